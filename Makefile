@@ -1,0 +1,147 @@
+# Isomer. `make` builds under build/; the README lists the other targets.
+
+VERSION := 1.0.0
+SONAME  := libshmem.so.1
+BUILD   ?= build
+CFLAGS  ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
+
+# ---- Flags ----
+
+# UCX=/prefix builds against another UCX.
+ifdef UCX
+UCX_CFLAGS := -isystem $(UCX)/include
+UCX_LIBS   := $(addprefix $(UCX)/lib/lib,ucp.so uct.so ucs.so) -Wl,-rpath,$(UCX)/lib
+else
+UCX_CFLAGS := $(shell $(PKG_CONFIG) --cflags ucx 2>/dev/null)
+UCX_LIBS   := $(shell $(PKG_CONFIG) --libs ucx 2>/dev/null) -luct -lucs
+endif
+system_cflags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
+                $(shell $(PKG_CONFIG) --cflags $1 2>/dev/null)))
+HOST_CFLAGS := $(call system_cflags,pmix hwloc)
+HOST_LIBS   := $(shell $(PKG_CONFIG) --libs pmix hwloc 2>/dev/null)
+
+WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
+            -Wformat=2 -Wundef -Wvla -Wwrite-strings
+SOURCE_FLAGS := -std=c11 -D_GNU_SOURCE -DISOMER_VERSION='"$(VERSION)"' -pthread \
+                -I. -Ioshmem -Ioshmem/include $(UCX_CFLAGS) $(HOST_CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(CPPFLAGS) $(WARNINGS) -fPIC -fvisibility=hidden -fno-plt $(CFLAGS)
+LINK    = $(CC) -pthread $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+
+sources = $(sort $(shell find $1 -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$1))
+
+# ---- Dependencies ----
+
+.PHONY: need-packages
+need-packages:
+	@PKG_CONFIG='$(PKG_CONFIG)' UCX='$(UCX)' oshmem/tools/packages check build
+
+$(BUILD)/obj/%.o: %.c Makefile | need-packages
+	@mkdir -p $(@D)
+	@echo "  CC    $<"
+	@$(COMPILE) -MMD -MP -c $< -o $@
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
+
+# ---- The library ----
+
+LAYERS  := $(addprefix oshmem/,runtime topo scoll core memheap rte base) sshmem spml
+LIBRARY := $(BUILD)/lib/libshmem.so
+HEADERS := $(patsubst oshmem/%,$(BUILD)/%,$(shell find oshmem/include -name '*.h'))
+# All but the public routines, for the tools and the unit tests.
+INTERNAL := $(BUILD)/obj/internal.a
+
+$(INTERNAL): $(call objects,$(LAYERS))
+	@rm -f $@ && $(AR) rcs $@ $^
+
+$(BUILD)/lib/libshmem.so.$(VERSION): $(call objects,oshmem/api $(LAYERS)) oshmem/api/exports.map
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(LINK) -shared -Wl,-soname,$(SONAME) -Wl,--version-script,oshmem/api/exports.map \
+	    -Wl,-z,nodelete $(filter %.o,$^) $(UCX_LIBS) $(HOST_LIBS) -ldl -lm -o $@
+
+$(LIBRARY): $(BUILD)/lib/libshmem.so.$(VERSION)
+	@ln -sf $(<F) $(@D)/$(SONAME) && ln -sf $(SONAME) $@
+
+$(BUILD)/include/%.h: oshmem/include/%.h
+	@mkdir -p $(@D) && cp $< $@
+
+# ---- The tools ----
+
+OSHCC := $(BUILD)/bin/oshcc
+TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ oshrun oshmem_info oshbench)
+# What a program needs before oshcc can build it.
+SDK := $(OSHCC) $(BUILD)/bin/oshc++ $(LIBRARY) $(HEADERS)
+
+$(BUILD)/bin/oshmem_info: TOOL_LIBS = $(UCX_LIBS)
+$(addprefix $(BUILD)/bin/,oshcc oshrun oshmem_info): $(BUILD)/bin/%: \
+        $$(call objects,oshmem/tools/$$*) $(INTERNAL)
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(LINK) $^ $(TOOL_LIBS) $(HOST_LIBS) -ldl -lm -o $@
+
+$(BUILD)/bin/oshc++: $(OSHCC)
+	@ln -sf oshcc $@
+
+$(BUILD)/bin/oshbench: $(call objects,oshmem/tools/oshbench) $(LIBRARY)
+	@mkdir -p $(@D)
+	@echo "  LINK  $@"
+	@$(LINK) $(filter %.o,$^) -L$(BUILD)/lib -lshmem -Wl,-rpath,'$$ORIGIN/../lib' -ldl -lm -o $@
+
+.PHONY: all clean
+all: $(SDK) $(TOOLS)
+
+clean:
+	rm -rf $(BUILD)
+
+# ---- Examples ----
+
+# ---- Tests ----
+
+# ---- Benchmarks ----
+
+# ---- Installing ----
+
+# ---- Lint ----
+
+C_FILES := $(sort $(shell find oshmem spml sshmem examples tests -name '*.[ch]' -o -name '*.cpp'))
+SCRIPTS := $(shell grep -rlIE '^\#!.*\b(ba)?sh\b' .ci oshmem tests docs)
+# One stamp for each file, so that only what changed is checked again. `make lint FILES=...` checks some.
+FILES ?= $(C_FILES)
+
+$(BUILD)/lint/%.c.ok: %.c .clang-tidy
+	@mkdir -p $(@D)
+	@echo "  LINT  $<"
+	@$(CC) $(SOURCE_FLAGS) $(LINT_FLAGS) $(if $(filter tests/%,$<),-Wall -Wextra,$(WARNINGS)) \
+	    -Werror -O1 -MMD -MP -MT $@ -MF $(@:.ok=.d) -S $< -o /dev/null
+	@clang-tidy --quiet $< -- $(SOURCE_FLAGS) $(LINT_FLAGS) 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+$(BUILD)/lint/%.cpp.ok: %.cpp .clang-tidy $(wildcard oshmem/include/*.h oshmem/include/*/*.h)
+	@mkdir -p $(@D)
+	@echo "  LINT  $<"
+	@clang-tidy --quiet $< -- -std=c++11 -I. -Ioshmem/include 2>$@.log || { cat $@.log; false; }
+	@touch $@
+
+-include $(shell find $(BUILD)/lint -name '*.d' 2>/dev/null)
+
+.PHONY: lint lint-files format
+lint:
+	@oshmem/tools/packages check lint
+	@clang-format --dry-run --Werror $(FILES)
+	@shellcheck $(SCRIPTS)
+	@tests/layers
+	@$(MAKE) $(JOBS) --keep-going lint-files
+
+lint-files: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(FILES)))
+	@:
+
+format:
+	@clang-format -i $(FILES)

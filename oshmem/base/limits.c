@@ -1,0 +1,116 @@
+#include "base/limits.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+#include <unistd.h>
+
+#include "base/message.h"
+
+size_t base_page_bytes(void)
+{
+    return (size_t)sysconf(_SC_PAGESIZE);
+}
+
+size_t base_read_number(const char *path, const char *label, size_t fallback)
+{
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return fallback;
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) != 0)
+            continue;
+        char *start = line + strlen(label), *end;
+        size_t number = strtoull(start, &end, 10);
+        if (end != start)
+            fallback = number;
+        break;
+    }
+    fclose(file);
+    return fallback;
+}
+
+/* A limit on any ancestor of `group` binds too. */
+static size_t lowest_limit(const char *mount, char *group, const char *file)
+{
+    size_t lowest = SIZE_MAX;
+    for (;;) {
+        char path[2 * PATH_MAX];
+        snprintf(path, sizeof path, "%s%s/%s", mount, group, file);
+        size_t limit = base_read_number(path, "", SIZE_MAX);
+        lowest = BASE_MIN(lowest, limit);
+        char *slash = strrchr(group, '/');
+        if (!slash)
+            return lowest;
+        *slash = '\0';
+    }
+}
+
+static size_t cgroup_limit(void)
+{
+    size_t lowest = SIZE_MAX;
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    if (!file)
+        return lowest;
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) {
+        line[strcspn(line, "\n")] = '\0';
+        char *version1 = strstr(line, ":memory:");
+        size_t limit = SIZE_MAX;
+        if (version1)
+            limit = lowest_limit("/sys/fs/cgroup/memory", version1 + strlen(":memory:"),
+                                 "memory.limit_in_bytes");
+        else if (strncmp(line, "0::", 3) == 0)
+            limit = lowest_limit("/sys/fs/cgroup", line + 3, "memory.max");
+        lowest = BASE_MIN(lowest, limit);
+    }
+    fclose(file);
+    return lowest;
+}
+
+struct base_limit base_memory_limit(void)
+{
+    struct sysinfo host = {0};
+    sysinfo(&host);
+    size_t memory = (host.totalram + host.totalswap) * host.mem_unit;
+    size_t group = cgroup_limit();
+    if (group < memory)
+        return (struct base_limit){group, "the cgroup's memory limit"};
+    return (struct base_limit){memory, "this host's memory"};
+}
+
+static size_t soft_limit(int resource)
+{
+    struct rlimit limit;
+    if (getrlimit((__rlimit_resource_t)resource, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return SIZE_MAX;
+    return limit.rlim_cur;
+}
+
+size_t base_address_space_left(void)
+{
+    size_t limit = soft_limit(RLIMIT_AS);
+    if (limit == SIZE_MAX)
+        return limit;
+    size_t used = base_read_number("/proc/self/statm", "", 0) * base_page_bytes();
+    return limit > used ? limit - used : 0;
+}
+
+const char *base_explain_errno(int error)
+{
+    if (error == EMFILE)
+        return base_reason("too many open files; raise ulimit -n, which is %zu",
+                           soft_limit(RLIMIT_NOFILE));
+    if (error == ENOMEM && soft_limit(RLIMIT_AS) != SIZE_MAX)
+        return base_reason("out of memory; raise ulimit -v, which is %s",
+                           base_size_text(soft_limit(RLIMIT_AS)));
+    if (error == EFBIG && soft_limit(RLIMIT_FSIZE) != SIZE_MAX)
+        return base_reason("shared memory counts as a file; raise ulimit -f, which is %s",
+                           base_size_text(soft_limit(RLIMIT_FSIZE)));
+    return strerror(error);
+}

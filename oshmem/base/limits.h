@@ -1,0 +1,26 @@
+/* What the host lets this process have. */
+#ifndef BASE_LIMITS_H
+#define BASE_LIMITS_H
+
+#include <stddef.h>
+
+struct base_limit {
+    size_t bytes;
+    const char *name; /* for messages: "this host's memory", "the cgroup's memory limit" */
+};
+
+/* The most memory that could ever be touched: RAM and swap, or the cgroup's limit. */
+struct base_limit base_memory_limit(void);
+
+/* What ulimit -v still leaves, or SIZE_MAX. */
+size_t base_address_space_left(void);
+
+size_t base_page_bytes(void);
+
+/* The first number in a /proc or /sys file after `label` (or "" for the start), else `fallback`. */
+size_t base_read_number(const char *path, const char *label, size_t fallback);
+
+/* strerror, with the limit that is the likely cause. It lasts as long as a base_reason. */
+const char *base_explain_errno(int error);
+
+#endif

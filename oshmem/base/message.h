@@ -1,0 +1,34 @@
+/* Messages: each is one line on stderr, "PE 3: shmem_long_p: what happened; what to do". */
+#ifndef BASE_MESSAGE_H
+#define BASE_MESSAGE_H
+
+#include "base/util.h"
+
+enum { BASE_REASON_BYTES = 512 };
+
+/* The public routine that this thread is in, or NULL. The api layer sets it. */
+extern BASE_HIDDEN BASE_THREAD_LOCAL const char *base_routine;
+
+struct base_reporter {
+    int pe;                    /* -1 leaves out the "PE n:" */
+    void (*take_turn)(void);   /* returns only in the PE that is to report a fatal error */
+    void (*abort)(int status); /* ends the other PEs */
+};
+extern BASE_HIDDEN struct base_reporter base_reporter;
+
+/* Reports a mistake and ends the whole job with status 1. */
+_Noreturn __attribute__((cold)) BASE_PRINTF(1, 2) void base_fatal(const char *format, ...);
+
+BASE_PRINTF(1, 2) void base_warn(const char *format, ...);
+
+/* Prints only under SHMEM_DEBUG. */
+BASE_PRINTF(1, 2) void base_debug(const char *format, ...);
+
+/* Formats the reason for a refusal. A function that can refuse returns one, or NULL for success.
+ * The text lasts until this thread has made eight more, so reasons can quote each other. */
+__attribute__((returns_nonnull)) BASE_PRINTF(1, 2) const char *base_reason(const char *format, ...);
+
+/* A size for people, such as "1.5 GiB". It lasts as long as a reason. */
+const char *base_size_text(size_t bytes);
+
+#endif

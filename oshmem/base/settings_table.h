@@ -1,0 +1,30 @@
+/* Every setting: X(name after SHMEM_, kind, default, the words it accepts, scope, help).
+ * Parsing, `oshmem_info --settings`, SHMEM_INFO and docs/settings.md all come from here. */
+#ifndef BASE_SETTINGS_TABLE_H
+#define BASE_SETTINGS_TABLE_H
+
+/* clang-format off */
+#define BASE_SETTINGS(X)                                                                           \
+    X(SYMMETRIC_SIZE, SIZE, "", "", JOB,                                                           \
+      "Fixes the size of each PE's heap. Unset, the heap grows as needed.")                        \
+    X(VERSION, PRESENT, "", "", PE, "Prints the library's version at start-up.")                   \
+    X(INFO, PRESENT, "", "", PE, "Prints every setting at start-up.")                              \
+    X(DEBUG, PRESENT, "", "", PE,                                                                  \
+      "Prints each PE's cores, its components and how it reaches each peer.")                      \
+    X(CHECK, BOOL, "0", "", JOB, "Checks every call for mistakes, as oshrun --check does.")        \
+    X(TIMEOUT, SECONDS, "0", "", JOB,                                                              \
+      "Reports what each PE is doing after this time, and ends the job. 0 is no limit.")           \
+    X(PROFILE, TEXT, "", "", JOB, "Writes a profile to this .html or .json file.")                 \
+    X(DIRECT, BOOL, "1", "", JOB,                                                                  \
+      "Lets PEs of one host load and store each other's memory. 0 sends everything through UCX.")  \
+    X(SPML, LIST, "", "", JOB, "The components that may move data.")                               \
+    X(SPML_UCX_BATCH, CHOICE, "auto", "auto,on,off", JOB,                                          \
+      "Batches small operations. auto batches over TCP; off uses UCX's own operations.")           \
+    X(SSHMEM, LIST, "", "", JOB, "The components that may supply symmetric memory.")               \
+    X(SSHMEM_HINTS, FLAGS, "", "direct,hugepages,cuda", JOB,                                       \
+      "What the default heap must be.")                                                            \
+    X(SCOLL, LIST, "", "", JOB, "The components that may serve collectives.")                      \
+    X(TOPO, LIST, "", "", JOB, "The components that may place grids and graphs.")
+/* clang-format on */
+
+#endif

@@ -1,0 +1,62 @@
+/* The one wait loop: spin, then yield, then sleep briefly, driving the SPML throughout. */
+#ifndef BASE_WAIT_H
+#define BASE_WAIT_H
+
+#include <stdatomic.h>
+
+#include "base/util.h"
+
+enum {
+    BASE_NO_PEER = -1,  /* the wait ends whatever other PEs' programs do */
+    BASE_ANY_PEER = -2, /* it ends when some other PE acts */
+};
+
+struct base_wait {
+    int peer; /* the PE whose program must act. If it has left, the job ends and names it. */
+    /* Optional, for hang reports: "waiting for == 1, value is 0". */
+    const char *(*describe)(const void *subject);
+    const void *subject;
+
+    /* The loop's own state; it starts as zero. */
+    unsigned spins;
+    bool watched;
+    uint64_t idle_since_ns, next_watch_ns;
+    uint64_t watched_since_ns;
+    const char *departure; /* how `peer` left, once that is known */
+};
+
+/* Filled in by the runtime. Each may be NULL. */
+struct base_wait_hooks {
+    _Atomic(bool (*)(void)) progress;     /* returns whether there was work */
+    _Atomic(void (*)(uint64_t ns)) sleep; /* may return early, when there is work */
+    void (*watch)(struct base_wait *);    /* now and then in a long wait */
+    void (*unwatch)(void);                /* at the end of a wait that was watched */
+    bool crowded;                         /* more PEs than cores: spinning only delays the others */
+};
+extern BASE_HIDDEN struct base_wait_hooks base_wait_hooks;
+
+/* One turn of the loop. Hold no lock that progress needs. */
+void base_wait_step(struct base_wait *wait);
+
+/* Drives the SPML once, for a routine that tests instead of waiting. */
+static inline bool base_progress(void)
+{
+    /* Acquire pairs with the runtime's store, which follows the SPML's set-up. */
+    bool (*progress)(void) = atomic_load_explicit(&base_wait_hooks.progress, memory_order_acquire);
+    return progress && progress();
+}
+
+/* BASE_WAIT_UNTIL(flag_is_set(), .peer = pe); */
+#define BASE_WAIT_UNTIL(condition, ...)             \
+    do {                                            \
+        if (!(condition)) {                         \
+            struct base_wait wait_ = {__VA_ARGS__}; \
+            do                                      \
+                base_wait_step(&wait_);             \
+            while (!(condition));                   \
+            if (wait_.watched)                      \
+                base_wait_hooks.unwatch();          \
+        }                                           \
+    } while (0)
+
+#endif

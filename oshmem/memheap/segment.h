@@ -1,0 +1,76 @@
+/* The table of segments: every range of symmetric memory, and how this PE sees its neighbours'
+ * copies. Segments are added inside collective calls and stay until the last finalize. */
+#ifndef MEMHEAP_SEGMENT_H
+#define MEMHEAP_SEGMENT_H
+
+#include <stdatomic.h>
+
+#include "sshmem/sshmem.h"
+
+enum memheap_kind {
+    MEMHEAP_HEAP,
+    MEMHEAP_GLOBALS,
+    MEMHEAP_READ_ONLY, /* the executable's constants: equal everywhere, so a PE reads its own */
+    MEMHEAP_INTERNAL,  /* the library's scratch space */
+    MEMHEAP_DEVICE,    /* the CPU can touch neither it nor its views */
+};
+
+struct memheap_segment {
+    /* The direct path reads only these four. */
+    char *base;
+    size_t bytes;
+    char **views;                       /* for each PE of the job its copy, or NULL */
+    const struct memheap_segment *next; /* among the segments of global variables */
+
+    int number; /* the same on all PEs */
+    enum memheap_kind kind;
+    bool direct; /* every PE of the job has the views of its whole host; else none has any */
+
+    const struct sshmem_component *component; /* NULL for the executable's segments */
+    struct sshmem_region region;
+    struct sshmem_view *attached; /* for each PE of this host */
+};
+
+/* The segment that holds `address`, or NULL. Safe while another thread adds a segment. */
+const struct memheap_segment *memheap_find(const void *address);
+
+int memheap_segment_count(void);
+struct memheap_segment *memheap_segment(int number);
+
+/* Fills in the next free entry, with no views yet, or returns NULL when the table is full. Others
+ * see it only after memheap_segment_commit. */
+struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind, void *base, size_t bytes);
+void memheap_segment_commit(struct memheap_segment *segment);
+void memheap_segment_abandon(struct memheap_segment *segment);
+
+/* Forgets every segment. Their memory and views are the caller's to release first. */
+void memheap_segments_clear(void);
+
+/* The heap's segments start on chunk boundaries of one reserved range, so a shift finds them. */
+enum { MEMHEAP_CHUNK_SHIFT = 24, MEMHEAP_MAX_CHUNKS = 1 << 19 };
+#define MEMHEAP_CHUNK_BYTES ((size_t)1 << MEMHEAP_CHUNK_SHIFT)
+
+struct memheap_index {
+    uintptr_t heap_base;
+    _Atomic size_t heap_chunks;            /* in use */
+    const struct memheap_segment *globals; /* never NULL */
+    const struct memheap_segment *chunks[MEMHEAP_MAX_CHUNKS];
+};
+extern BASE_HIDDEN struct memheap_index memheap_index;
+
+/* memheap_find for writable host memory of the program, inline. */
+BASE_INLINE const struct memheap_segment *memheap_find_writable(const void *address)
+{
+    size_t chunk = ((uintptr_t)address - memheap_index.heap_base) >> MEMHEAP_CHUNK_SHIFT;
+    /* Acquire pairs with the release in memheap_segment_commit. */
+    const struct memheap_segment *segment =
+        chunk < atomic_load_explicit(&memheap_index.heap_chunks, memory_order_acquire)
+            ? memheap_index.chunks[chunk]
+            : memheap_index.globals;
+    while (BASE_UNLIKELY((uintptr_t)address - (uintptr_t)segment->base >= segment->bytes))
+        if (!(segment = segment->next))
+            return NULL;
+    return segment;
+}
+
+#endif

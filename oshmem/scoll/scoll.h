@@ -1,0 +1,116 @@
+/* Collectives. Each team has a table of operations, filled from the components by priority.
+ *
+ * Callers have checked the arguments. Different teams may be used at once by different threads, and
+ * calls on one team may follow each other with nothing between. No operation writes a PE's `dest`
+ * or reads its `source` before that PE has entered, or after it has left. None completes the
+ * program's puts. Every wait names the PE that it waits for, so one that has left is reported. */
+#ifndef SCOLL_H
+#define SCOLL_H
+
+#include "base/select.h"
+#include "core/members.h"
+
+/* A PE can be in this many of the program's teams at once. */
+enum { SCOLL_MAX_TEAMS = 2048 };
+
+enum scoll_reduce_op {
+    SCOLL_AND,
+    SCOLL_OR,
+    SCOLL_XOR,
+    SCOLL_MAX,
+    SCOLL_MIN,
+    SCOLL_SUM,
+    SCOLL_PROD
+};
+
+/* Signed and unsigned alternate, by ascending size. */
+enum scoll_type {
+    SCOLL_INT8,
+    SCOLL_UINT8,
+    SCOLL_INT16,
+    SCOLL_UINT16,
+    SCOLL_INT32,
+    SCOLL_UINT32,
+    SCOLL_INT64,
+    SCOLL_UINT64,
+    SCOLL_FLOAT,
+    SCOLL_DOUBLE,
+    SCOLL_LONG_DOUBLE,
+    SCOLL_FLOAT_COMPLEX,
+    SCOLL_DOUBLE_COMPLEX,
+};
+
+enum scoll_operation {
+    SCOLL_SYNC,
+    SCOLL_BROADCAST, /* `dest` may equal `source` */
+    SCOLL_COLLECT,   /* `nelems` differs between PEs, and may be 0 with a NULL `source` */
+    SCOLL_FCOLLECT,
+    SCOLL_ALLTOALL, /* with strides */
+    SCOLL_REDUCE,   /* like the scans, `dest` may equal `source` */
+    SCOLL_INSCAN,
+    SCOLL_EXSCAN,
+    SCOLL_OPERATIONS,
+};
+
+/* One call. An operation reads only the fields that concern it. */
+struct scoll_call {
+    void *dest;
+    const void *source;
+    size_t nelems, width; /* `nelems` may be 0, and the pointers are then not looked at */
+    /* The buffers are any host memory, such as the stack. Otherwise they are symmetric. */
+    bool private_buffers;
+
+    int root;             /* an index into the team */
+    bool root_keeps_dest; /* the active-set broadcast does not write the root's `dest` */
+    size_t dest_stride, source_stride; /* in elements, at least 1 */
+    size_t dest_room; /* collect: bytes from `dest` to its segment's end; more is a fatal error */
+    enum scoll_reduce_op op;
+    enum scoll_type type;
+};
+
+/* Tells a team's messages from those of every other team that shares a PE with it. The top 8 bits
+ * of `high` are 0, which leaves them to components that make teams of their own. */
+struct scoll_id {
+    uint64_t high, low;
+};
+
+struct scoll_team;
+
+extern const struct base_framework scoll_framework;
+
+/* The symmetric scratch space that scoll_start wants. Pages that stay untouched cost nothing. */
+size_t scoll_scratch_bytes(void);
+
+/* Local, once the SPML is open and the scratch space, zeroed, is in the table of segments. Peers
+ * send only after a fence that follows. */
+void scoll_start(void *scratch);
+
+/* The SPML's receiver. */
+void scoll_receive(const void *message, size_t bytes);
+
+/* Returns when all that this PE has sent has reached the other PEs. */
+void scoll_quiet(void);
+
+/* Local, after every team is destroyed. */
+void scoll_stop(void);
+
+/* Collective over `members`, which must outlive the team. It cannot fail. Active sets are `spare`:
+ * there is no limit to their number, so they never take the room kept for SCOLL_MAX_TEAMS. */
+struct scoll_team *scoll_team_create(const struct core_members *members, struct scoll_id id,
+                                     bool spare);
+
+/* Collective, unless `job_is_ending`: then all PEs have met since their last collective. */
+void scoll_team_destroy(struct scoll_team *team, bool job_is_ending);
+
+/* `call` is NULL for SCOLL_SYNC. A sync, and a reduction of at least one element, return only when
+ * all members have entered, and carry ordinary stores from each member to all. */
+void scoll_run(struct scoll_team *team, enum scoll_operation operation,
+               const struct scoll_call *call);
+
+/* For reports: the name of the component that serves an operation. */
+const char *scoll_serving(const struct scoll_team *team, enum scoll_operation operation);
+
+/* For oshmem_info: NULL, or why the component can serve no team on this host as it is set up. */
+const char *scoll_component_refusal(const struct base_component *component);
+
+#endif

@@ -1,0 +1,9 @@
+#include "spml/spml.h"
+
+extern const struct spml_component spml_local;
+
+static const struct base_component *const components[] = {&spml_local.base, NULL};
+
+const struct base_framework spml_framework = {"spml", BASE_SETTING_SPML, components};
+
+const struct spml_component *spml_selected;

@@ -1,0 +1,192 @@
+/* The SPML carries what loads and stores cannot. Callers have checked every PE, range and
+ * alignment, and PE numbers are the job's. Every operation is safe from any thread, on shared
+ * contexts too. A failure after start-up ends the job with base_fatal. */
+#ifndef SPML_H
+#define SPML_H
+
+#include <stdatomic.h>
+
+#include "base/select.h"
+
+enum {
+    SPML_MAX_SEGMENTS = 128,
+    SPML_MAX_MESSAGE = 60 * 1024, /* header and data together */
+};
+
+/* A place in symmetric memory. Segments have the same numbers on all PEs, but not addresses. */
+struct spml_target {
+    int pe;
+    int segment;
+    size_t offset;
+};
+
+/* On 4 or 8 bytes. Values travel in the low bits of a uint64_t. */
+enum spml_atomic_op {
+    SPML_FETCH,
+    SPML_SWAP, /* with no result, a set */
+    SPML_COMPARE_SWAP,
+    SPML_ADD,
+    SPML_AND,
+    SPML_OR,
+    SPML_XOR,
+};
+
+struct spml_atomic {
+    enum spml_atomic_op op;
+    unsigned width;
+    uint64_t operand, compare;
+};
+
+/* `count` blocks of `block_bytes`. The strides are in bytes, from one block's start to the next. */
+struct spml_strides {
+    size_t count, block_bytes;
+    ptrdiff_t local_stride, remote_stride;
+};
+
+/* How to reach memory that the CPU cannot touch, such as a GPU's. The SPML carries puts and gets
+ * on such a segment as messages, whatever the transport, and calls these on the owner. `write` may
+ * finish late, once it has copied `source`; `settle` waits for that, and is called before anything
+ * that is ordered after the write is applied or acknowledged. */
+struct spml_access {
+    void (*write)(void *dest, const void *source, size_t bytes);
+    void (*read)(void *dest, const void *source, size_t bytes);
+    void (*settle)(void);
+};
+
+struct spml_segment {
+    void *base;
+    size_t bytes;
+    void *registration; /* the ucp_mem_h of memory that UCX allocated, which stays the caller's */
+    const struct spml_access *access; /* NULL for host memory */
+};
+
+/* What the PEs know before they choose an SPML. rte_job has the rest. */
+struct spml_request {
+    const char *globals_refusal; /* why neighbours cannot map the global variables, or NULL */
+};
+
+/* Called with each message, on any thread and with SPML locks held, so it must not call the SPML
+ * or wait. Messages arrive in any order, and the memory is valid only during the call. */
+typedef void spml_receiver(const void *message, size_t bytes);
+
+/* Ordering and completion are kept for each context. */
+struct spml_context;
+
+enum { SPML_ALL_PES = -1 };
+
+struct spml_ops {
+    /* Start-up, in this order. `open` may rte_publish, and an rte_fence follows it. It returns NULL
+     * or a reason. A job can open and close an SPML many times. */
+    const char *(*open)(spml_receiver *receiver);
+    /* Whether a network card does this PE's atomics. If any PE says so, all atomics come here. */
+    bool (*card_atomics)(void);
+    /* Local, and valid until close. Peers use a segment only after a fence that follows. */
+    const char *(*expose)(int number, const struct spml_segment *segment);
+    void (*withdraw)(int number); /* a segment that no peer has used */
+    /* Called on all PEs, once, as soon as some PE needs the operations below. From then on they
+     * complete while this PE is outside the library. A job that stays on the direct path never
+     * calls it, and pays for no thread and no polling. */
+    void (*serve)(void);
+
+    /* Shut-down. All contexts are destroyed and all PEs have met. `stop` drops remote keys and
+     * withdraws the segments. Then sshmem detaches, `disconnect` closes the endpoints, an rte_fence
+     * follows, sshmem destroys its memory, and `close` frees the rest. `progress` and `sleep` may
+     * be called until `close`. */
+    void (*stop)(void);
+    void (*disconnect)(void);
+    void (*close)(void);
+
+    /* The wait loop's hooks, in use from `serve` on. `progress` also sends whatever is batched on
+     * any context, and returns whether there was work. */
+    bool (*progress)(void);
+    void (*sleep)(uint64_t ns);
+
+    /* Cheap: resources are taken at first use. `private_use` says that one thread at a time uses
+     * it. Destroying follows a quiet. */
+    struct spml_context *(*context_create)(bool private_use);
+    void (*context_destroy)(struct spml_context *context);
+
+    /* Without `nbi`, a put returns when `source` is reusable, and a get or a fetching atomic when
+     * the result is there. `result` has `width` bytes, or is NULL. Sizes are never 0. */
+    void (*put)(struct spml_context *context, struct spml_target dest, const void *source,
+                size_t bytes, bool nbi);
+    void (*get)(struct spml_context *context, void *dest, struct spml_target source, size_t bytes,
+                bool nbi);
+    void (*put_strided)(struct spml_context *context, struct spml_target dest, const void *source,
+                        const struct spml_strides *strides);
+    void (*get_strided)(struct spml_context *context, void *dest, struct spml_target source,
+                        const struct spml_strides *strides);
+    void (*atomic)(struct spml_context *context, struct spml_target target,
+                   const struct spml_atomic *atomic, void *result, bool nbi);
+
+    /* Sends header and data, joined, to the receiver on `pe`, without delay. It returns when both
+     * are reusable. A quiet on the context waits until the receiver has had the message. */
+    void (*send)(struct spml_context *context, int pe, const void *header, size_t header_bytes,
+                 const void *data, size_t data_bytes);
+
+    /* For one PE or SPML_ALL_PES. Whatever follows a fence, gets included, takes effect after the
+     * puts and atomics before it. A quiet completes everything, nbi results included. */
+    void (*fence)(struct spml_context *context, int pe);
+    void (*quiet)(struct spml_context *context, int pe);
+
+    /* For reports: "native UCX" or "batches". It connects to no one. */
+    const char *(*route)(int pe);
+
+    /* For sshmem/ucx; NULL in other components. They return a ucp_context_h, and a ucp_ep_h that
+     * lasts until `disconnect`. Use an endpoint only between the two lock calls. */
+    void *(*ucx_context)(void);
+    void *(*ucx_lock_endpoint)(int pe);
+    void (*ucx_unlock_endpoint)(void);
+};
+
+struct spml_component {
+    struct base_component base;
+    const char *(*query)(const struct spml_request *request); /* NULL, or the reason for no */
+    /* It has only the start-up and shut-down operations, so every segment must be mapped. */
+    bool direct_only;
+    const struct spml_ops *ops;
+};
+
+extern const struct base_framework spml_framework;
+
+/* The job's choice, which the runtime sets. */
+extern BASE_HIDDEN const struct spml_component *spml_selected;
+
+static inline const struct spml_ops *spml(void)
+{
+    return spml_selected->ops;
+}
+
+/* Does `atomic` with the CPU, and returns the old value. The direct path and a receiver of batches
+ * share it, so their atomics exclude each other. Each is release and acquire at least, so a signal
+ * or lock carries the stores before it; that pairs with the acquire loads of the wait routines. */
+#define SPML_APPLY(T, word, atomic)                                                      \
+    switch ((atomic)->op) {                                                              \
+    case SPML_FETCH:                                                                     \
+        return atomic_load((_Atomic T *)(word));                                         \
+    case SPML_SWAP:                                                                      \
+        return atomic_exchange((_Atomic T *)(word), (T)(atomic)->operand);               \
+    case SPML_COMPARE_SWAP: {                                                            \
+        T old = (T)(atomic)->compare;                                                    \
+        atomic_compare_exchange_strong((_Atomic T *)(word), &old, (T)(atomic)->operand); \
+        return old;                                                                      \
+    }                                                                                    \
+    case SPML_ADD:                                                                       \
+        return atomic_fetch_add((_Atomic T *)(word), (T)(atomic)->operand);              \
+    case SPML_AND:                                                                       \
+        return atomic_fetch_and((_Atomic T *)(word), (T)(atomic)->operand);              \
+    case SPML_OR:                                                                        \
+        return atomic_fetch_or((_Atomic T *)(word), (T)(atomic)->operand);               \
+    default:                                                                             \
+        return atomic_fetch_xor((_Atomic T *)(word), (T)(atomic)->operand);              \
+    }
+
+BASE_INLINE uint64_t spml_apply_atomic(void *word, const struct spml_atomic *atomic)
+{
+    if (atomic->width == sizeof(uint32_t)) {
+        SPML_APPLY(uint32_t, word, atomic)
+    }
+    SPML_APPLY(uint64_t, word, atomic)
+}
+
+#endif
