@@ -1,0 +1,33 @@
+#include "base/machine.h"
+
+#include "base/util.h"
+
+/* x86 would move the calling thread from core to core. The others start drivers, or connect to X
+ * displays, to find devices that are of no use here. */
+static const char *const unwanted[] = {"x86", "gl", "opencl", "cuda", "nvml", "rsmi", "levelzero"};
+
+bool base_machine_load(struct base_machine *machine, bool with_devices)
+{
+    if (hwloc_topology_init(&machine->topology) != 0)
+        return false;
+    hwloc_topology_t topology = machine->topology;
+    for (size_t i = 0; i < BASE_COUNT(unwanted); i++) /* fails for those that this hwloc lacks */
+        hwloc_topology_set_components(topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST,
+                                      unwanted[i]);
+    hwloc_topology_set_flags(topology, HWLOC_TOPOLOGY_FLAG_INCLUDE_DISALLOWED);
+    if (with_devices)
+        hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
+
+    machine->binding = hwloc_bitmap_alloc();
+    if (machine->binding && hwloc_topology_load(topology) == 0 &&
+        hwloc_get_cpubind(topology, machine->binding, HWLOC_CPUBIND_PROCESS) == 0)
+        return true;
+    base_machine_free(machine);
+    return false;
+}
+
+void base_machine_free(struct base_machine *machine)
+{
+    hwloc_bitmap_free(machine->binding);
+    hwloc_topology_destroy(machine->topology);
+}
