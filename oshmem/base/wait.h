@@ -7,8 +7,9 @@
 #include "base/util.h"
 
 enum {
-    BASE_NO_PEER = -1,  /* the wait ends whatever other PEs' programs do */
-    BASE_ANY_PEER = -2, /* it ends when some other PE acts */
+    BASE_NO_PEER = -1,    /* the wait ends whatever other PEs' programs do */
+    BASE_ANY_PEER = -2,   /* it ends when some other PE acts */
+    BASE_EVERY_PEER = -3, /* it needs them all, and one that is finalizing still takes part */
 };
 
 struct base_wait {

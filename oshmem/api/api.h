@@ -1,0 +1,76 @@
+/* What the public routines share. Each is defined under its pshmem_ name, with the shmem_ name as a
+ * weak alias, and none calls another by its shmem_ name, so a profiler sees each call once. */
+#ifndef API_H
+#define API_H
+
+#include <pshmem.h>
+#include <shmemx.h>
+
+#include "base/message.h"
+#include "runtime/runtime.h"
+#include "runtime/team.h"
+
+/* Begins the definition of a standard routine:  API(int, shmem_my_pe, void) { ... } */
+#define API(Result, name, ...)                                               \
+    extern __typeof__(p##name) name __attribute__((weak, alias("p" #name))); \
+    Result p##name(__VA_ARGS__)
+
+/* Defines shmem_<name> and shmem_ctx_<name> with one body, which sees `routine` and `ctx`. */
+#define API_WITH_CTX(Result, name, parameters, ...)                     \
+    API(Result, shmem_##name, API_LIST parameters)                      \
+    {                                                                   \
+        const char *routine = "shmem_" #name;                           \
+        shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;                            \
+        __VA_ARGS__;                                                    \
+    }                                                                   \
+    API(Result, shmem_ctx_##name, shmem_ctx_t ctx, API_LIST parameters) \
+    {                                                                   \
+        const char *routine = "shmem_ctx_" #name;                       \
+        __VA_ARGS__;                                                    \
+    }
+#define API_LIST(...) __VA_ARGS__
+
+/* The name of the routine that API() began. */
+#define API_NAME (&__func__[1])
+
+/* Where a profile counts a routine's time. */
+enum api_activity { API_COMMUNICATING, API_WAITING };
+
+struct api_call {
+    const char *routine;
+    enum api_activity activity;
+};
+
+_Noreturn void api_not_running(const char *routine);
+
+BASE_INLINE struct api_call api_enter(const char *routine, enum api_activity activity)
+{
+    if (BASE_UNLIKELY(!runtime_running()))
+        api_not_running(routine);
+    base_routine = routine;
+    return (struct api_call){routine, activity};
+}
+
+BASE_INLINE void api_leave(const struct api_call *call)
+{
+    (void)call;
+    base_routine = NULL;
+}
+
+/* Opens every routine that is off the direct path, until the end of the block: it checks that the
+ * library is running, and names the routine for messages. */
+#define API_ENTER(routine, activity)                                       \
+    __attribute__((cleanup(api_leave), unused)) struct api_call api_call = \
+        api_enter(routine, activity)
+
+static inline struct runtime_team *api_team(shmem_team_t team)
+{
+    return runtime_team((uintptr_t)team);
+}
+
+static inline shmem_team_t api_team_handle(const struct runtime_team *team)
+{
+    return team ? (shmem_team_t)team->handle.value : SHMEM_TEAM_INVALID;
+}
+
+#endif

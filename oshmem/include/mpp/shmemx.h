@@ -1,0 +1,2 @@
+/* The place where old programs look. */
+#include "../shmemx.h"

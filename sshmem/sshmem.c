@@ -1,0 +1,36 @@
+#include "sshmem/sshmem.h"
+
+#include "base/limits.h"
+#include "base/message.h"
+
+extern const struct sshmem_component sshmem_mmap, sshmem_sysv;
+
+static const struct base_component *const components[] = {
+    &sshmem_mmap.base,
+    &sshmem_sysv.base,
+    NULL,
+};
+
+const struct base_framework sshmem_framework = {"sshmem", BASE_SETTING_SSHMEM, components};
+
+size_t sshmem_huge_page_bytes(void)
+{
+    return base_read_number("/proc/meminfo", "Hugepagesize:", 2048) * BASE_KIB;
+}
+
+const char *sshmem_query_host(const struct sshmem_request *request)
+{
+    if (request->hints & SSHMEM_CUDA)
+        return "it supplies host memory, and the hint is cuda";
+    if (!(request->hints & SSHMEM_HUGEPAGES))
+        return NULL;
+    size_t needed = request->bytes / sshmem_huge_page_bytes();
+    size_t available = base_read_number("/proc/meminfo", "HugePages_Free:", 0) -
+                       base_read_number("/proc/meminfo", "HugePages_Rsvd:", 0) +
+                       base_read_number("/proc/sys/vm/nr_overcommit_hugepages", "", 0);
+    if (available < needed)
+        return base_reason("the hint hugepages needs %zu huge pages and %zu are free; raise "
+                           "vm.nr_hugepages",
+                           needed, available);
+    return NULL;
+}
