@@ -103,7 +103,81 @@ clean:
 
 # ---- Examples ----
 
+# Examples and the tests' PE programs are built as a user would build them: with oshcc.
+# Those whose names begin with mpi use MPI too.
+EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+PE_CC = $(if $(filter mpi%,$(@F)),mpicc,$(CC))
+PE_COMPILER = OSHMEM_CC='$(PE_CC)' OSHMEM_CXX='$(CXX)' \
+              $(if $(wildcard $(@:$(BUILD)/%=%).cpp),$(BUILD)/bin/oshc++,$(OSHCC))
+define build_pe_program
+@mkdir -p $(@D)
+@echo "  OSHCC $<"
+@$(PE_COMPILER) -pthread -Wall -Wextra $(CFLAGS) $(PE_FLAGS) -MMD -MP -MT $@ -c $< -o $@.o
+@$(PE_COMPILER) -pthread $(CFLAGS) $(LDFLAGS) $(PE_FLAGS) $@.o -ldl -lm -o $@
+endef
+
+$(BUILD)/examples/%: examples/%.c | $(SDK)
+	$(build_pe_program)
+
+-include $(wildcard $(BUILD)/examples/*.d $(BUILD)/tests/*/programs/*.d)
+
+# A second make follows the installing, because pkg-config is asked while this file is read.
+.PHONY: examples run
+examples: $(EXAMPLES)
+
+run:
+	@UCX='$(UCX)' oshmem/tools/packages install build
+	@$(MAKE) $(JOBS) all $(BUILD)/examples/gups
+	$(BUILD)/bin/oshrun -n 4 $(BUILD)/examples/gups
+
 # ---- Tests ----
+
+# tests/support/job.h describes the layout, FILTER and CASES.
+TEST_FOLDERS := $(addprefix tests/,unit api tools faults)
+TEST_SOURCES := $(shell printf '%s\n' $(wildcard $(TEST_FOLDERS:=/*.c)) | grep -E -- '$(FILTER)')
+TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
+PROGRAMS := $(EXAMPLES) $(addprefix $(BUILD)/,\
+            $(basename $(wildcard $(TEST_FOLDERS:=/programs/*.c) $(TEST_FOLDERS:=/programs/*.cpp))))
+TEST_FLAGS := -DJOB_SOURCE='"$(CURDIR)"' -DJOB_BUILD='"$(abspath $(BUILD))"'
+LINT_FLAGS += $(TEST_FLAGS)
+
+$(BUILD)/obj/tests/%.o: private WARNINGS := -Wall -Wextra
+$(BUILD)/obj/tests/%.o: private CPPFLAGS += $(TEST_FLAGS) $(call system_cflags,criterion)
+$(BUILD)/obj/tests/%.o: private COMPILE += -O0
+
+$(filter $(BUILD)/tests/unit/%,$(TESTS)): $(BUILD)/obj/oshrun.a $(INTERNAL)
+$(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/support)
+	@mkdir -p $(@D)
+	@$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(shell $(PKG_CONFIG) --libs criterion) \
+	    $(UCX_LIBS) $(HOST_LIBS) -ldl -lm -o $@
+
+$(BUILD)/obj/oshrun.a: $(filter-out %/main.o,$(call objects,oshmem/tools/oshrun))
+	@mkdir -p $(@D) && rm -f $@ && $(AR) rcs $@ $^
+
+# Unoptimised, since compiling them takes longer than running them.
+$(BUILD)/tests/%: private PE_FLAGS = -O0 -D_GNU_SOURCE -I.
+$(BUILD)/tests/%: tests/%.c | $(SDK)
+	$(build_pe_program)
+$(BUILD)/tests/%: tests/%.cpp | $(SDK)
+	$(build_pe_program)
+
+# With a filter, only the tools and the programs ("FOLDER/NAME") that its files name are built.
+named = $(addprefix $(BUILD)/,$(shell \
+        grep -ohE '"(unit|api|tools|faults|examples)/[a-z0-9_]+|oshmem_info|oshbench' \
+            $(TEST_SOURCES) /dev/null | \
+        sed -E 's,^osh,bin/&,; s,"examples,examples,; s,"([a-z]+),tests/\1/programs,'))
+TEST_NEEDS = $(filter $(if $(FILTER),$(named),%),$(PROGRAMS) $(TOOLS)) \
+             $(if $(filter-out tests/unit/%,$(TEST_SOURCES)),$(SDK) $(BUILD)/bin/oshrun)
+
+.PHONY: test test-programs
+test:
+	@UCX='$(UCX)' oshmem/tools/packages install build test
+	@$(MAKE) $(JOBS) test-programs
+	@rm -rf $(BUILD)/tests/scratch
+	@CASES='$(CASES)' CC='$(CC)' CFLAGS='$(CFLAGS)' tests/run $(TESTS)
+
+test-programs: $$(TEST_NEEDS) $(TESTS)
+	@:
 
 # ---- Benchmarks ----
 
