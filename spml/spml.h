@@ -157,6 +157,25 @@ static inline const struct spml_ops *spml(void)
     return spml_selected->ops;
 }
 
+/* One of UCX's transports, on one device of this host. */
+struct spml_device {
+    char transport[16], name[32];
+    bool network;
+    int numa_node; /* the operating system's number, or -1 */
+    bool opened;   /* else the rest is unknown */
+    double latency_ns, bytes_per_second;
+    bool put, get, atomics; /* the transport has its own */
+};
+
+struct spml_devices {
+    int count;
+    struct spml_device *list; /* to free */
+};
+
+/* Lists all that exist, whatever UCX_TLS allows. It needs no job, and is safe from any thread. When
+ * memory runs out it returns a reason and an empty list, and otherwise NULL. */
+const char *spml_ucx_query_devices(struct spml_devices *devices);
+
 /* Does `atomic` with the CPU, and returns the old value. The direct path and a receiver of batches
  * share it, so their atomics exclude each other. Each is release and acquire at least, so a signal
  * or lock carries the stores before it; that pairs with the acquire loads of the wait routines. */

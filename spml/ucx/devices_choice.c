@@ -1,0 +1,212 @@
+/* Applies the rule of devices_rule.c to this host. UCX takes no preferences, only a list of devices
+ * to use. So a card is left out only in favour of another on the same network, and a PE stays on
+ * every network that its host is on. */
+#include "spml/ucx/devices.h"
+
+#include <ifaddrs.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucp/api/ucp.h>
+
+#include <hwloc/glibc-sched.h>
+
+#include "base/machine.h"
+#include "base/message.h"
+#include "rte/rte.h"
+
+enum { LINE_BYTES = 128 };
+
+/* Leaves `line` empty if the file cannot be read. */
+static char *read_line(const char *folder, const char *file, char line[LINE_BYTES])
+{
+    char path[2 * LINE_BYTES];
+    snprintf(path, sizeof path, "%s/%s", folder, file);
+    FILE *in = fopen(path, "re");
+    if (!in || !fgets(line, LINE_BYTES, in))
+        *line = '\0';
+    if (in)
+        fclose(in);
+    line[strcspn(line, "\n")] = '\0';
+    return line;
+}
+
+static uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return base_hash(hash, text, strlen(text) + 1);
+}
+
+/* 0 for an address that says nothing about the network, such as a link-local one. */
+static uint64_t hash_subnet(const struct ifaddrs *entry)
+{
+    if (!entry->ifa_addr || !entry->ifa_netmask)
+        return 0;
+    struct in6_addr subnet[2] = {0}; /* the address and the mask */
+    const struct sockaddr *parts[] = {entry->ifa_addr, entry->ifa_netmask};
+    for (int i = 0; i < 2; i++) {
+        if (entry->ifa_addr->sa_family == AF_INET)
+            subnet[i].s6_addr32[3] = ((const struct sockaddr_in *)parts[i])->sin_addr.s_addr;
+        else if (entry->ifa_addr->sa_family == AF_INET6)
+            subnet[i] = ((const struct sockaddr_in6 *)parts[i])->sin6_addr;
+        else
+            return 0;
+    }
+    if (IN6_IS_ADDR_LINKLOCAL(&subnet[0]))
+        return 0;
+    for (int i = 0; i < 4; i++)
+        subnet[0].s6_addr32[i] &= subnet[1].s6_addr32[i];
+    return base_hash(BASE_HASH_SEED, subnet, sizeof subnet);
+}
+
+/* These give a hash of the network and the speed, or 0 when the network is unknown. */
+static uint64_t kind_of_interface(const struct ifaddrs *addresses, const char *name)
+{
+    uint64_t subnets = 0;
+    for (; addresses; addresses = addresses->ifa_next)
+        if (strcmp(addresses->ifa_name, name) == 0)
+            subnets += hash_subnet(addresses);
+    char folder[LINE_BYTES], line[LINE_BYTES];
+    snprintf(folder, sizeof folder, "/sys/class/net/%.64s", name);
+    return subnets ? hash_text(subnets, read_line(folder, "speed", line)) : 0;
+}
+
+static uint64_t kind_of_rdma_port(const struct ifaddrs *addresses, const char *name,
+                                  const char *port)
+{
+    char folder[LINE_BYTES], line[LINE_BYTES];
+    snprintf(folder, sizeof folder, "/sys/class/infiniband/%.*s/ports/%s", (int)(port - name), name,
+             port + 1);
+    if (strcmp(read_line(folder, "link_layer", line), "InfiniBand") != 0)
+        return kind_of_interface(addresses, read_line(folder, "gid_attrs/ndevs/0", line));
+
+    /* Separate fabrics often keep the default prefix, so the subnet manager counts too. */
+    read_line(folder, "gids/0", line)[sizeof "fe80:0000:0000:0000"] = '\0';
+    uint64_t kind = hash_text(BASE_HASH_SEED, line);
+    kind = hash_text(kind, read_line(folder, "sm_lid", line));
+    return hash_text(kind, read_line(folder, "rate", line));
+}
+
+/* One card for each name among the network devices. Returns their number. */
+static int find_cards(const struct spml_devices *devices, struct spml_ucx_card *cards)
+{
+    struct ifaddrs *addresses = NULL;
+    if (getifaddrs(&addresses) != 0)
+        return 0;
+    int count = 0;
+    for (int i = 0; i < devices->count; i++) {
+        if (!devices->list[i].network)
+            continue;
+        const char *name = devices->list[i].name, *port = strchr(name, ':');
+        int card = 0;
+        while (card < count && strcmp(cards[card].name, name) != 0)
+            card++;
+        if (card == count) {
+            uint64_t kind = port ? kind_of_rdma_port(addresses, name, port)
+                                 : kind_of_interface(addresses, name);
+            cards[count++] = (struct spml_ucx_card){
+                .name = name, .kind = kind ? kind : hash_text(BASE_HASH_SEED, name)};
+        }
+        cards[card].kind = hash_text(cards[card].kind, devices->list[i].transport);
+    }
+    freeifaddrs(addresses);
+    return count;
+}
+
+static bool any_alike(const struct spml_ucx_card *cards, int count)
+{
+    for (int i = 0; i < count; i++)
+        for (int j = 0; j < i; j++)
+            if (cards[i].kind == cards[j].kind)
+                return true;
+    return false;
+}
+
+static hwloc_cpuset_t fetch_binding(hwloc_topology_t machine, int pe)
+{
+    size_t bytes;
+    cpu_set_t *cpus = rte_fetch(pe, "cpus", &bytes);
+    hwloc_cpuset_t binding = hwloc_bitmap_alloc();
+    if (!binding)
+        base_fatal("out of memory while choosing network cards; check ulimit -v");
+    hwloc_cpuset_from_glibc_sched_affinity(machine, binding, cpus, bytes);
+    free(cpus);
+    return binding;
+}
+
+static char *names_of_chosen(const struct spml_ucx_card *cards, int count)
+{
+    char *names = base_calloc((size_t)count, sizeof((struct spml_device *)0)->name), *end = names;
+    for (int i = 0; i < count; i++)
+        if (cards[i].chosen)
+            end = stpcpy(stpcpy(end, end == names ? "" : ","), cards[i].name);
+    return names;
+}
+
+static char *choose(struct spml_ucx_card *cards, int count)
+{
+    struct base_machine machine;
+    if (!any_alike(cards, count) || !base_machine_load(&machine, true))
+        return NULL;
+    hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
+    for (int i = 0; i < rte_job.n_local; i++)
+        bindings[i] = fetch_binding(machine.topology, rte_job.local_pes[i]);
+    spml_ucx_choose_cards(machine.topology, bindings, rte_job.n_local, rte_job.local_index, cards,
+                          count);
+    for (int i = 0; i < rte_job.n_local; i++)
+        hwloc_bitmap_free(bindings[i]);
+    free(bindings);
+    base_machine_free(&machine);
+    return names_of_chosen(cards, count);
+}
+
+/* In the environment, or in one of UCX's own files, which only its printed settings reveal. */
+static bool user_names_devices(void)
+{
+    ucp_config_t *config;
+    if (getenv("UCX_NET_DEVICES") || ucp_config_read(NULL, NULL, &config) != UCS_OK)
+        return true;
+    char *text = NULL;
+    size_t length;
+    FILE *stream = open_memstream(&text, &length);
+    if (stream) {
+        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
+        fclose(stream);
+    }
+    bool named = !text || !strstr(text, "UCX_NET_DEVICES=all\n");
+    free(text);
+    ucp_config_release(config);
+    return named;
+}
+
+/* Any failure leaves the choice to UCX. */
+static char *preferred_devices(void)
+{
+    cpu_set_t cpus; /* stays empty beyond CPU_SETSIZE CPUs */
+    CPU_ZERO(&cpus);
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    rte_publish("cpus", &cpus, sizeof cpus);
+    rte_fence();
+
+    struct spml_devices devices;
+    if (CPU_COUNT(&cpus) == 0 || user_names_devices() || spml_ucx_list_devices(&devices))
+        return NULL;
+    struct spml_ucx_card *cards = base_calloc((size_t)devices.count, sizeof *cards);
+    char *names = choose(cards, find_cards(&devices, cards));
+    free(cards);
+    free(devices.list);
+    if (names)
+        base_debug("network cards: %s", names);
+    return names;
+}
+
+const char *spml_ucx_preferred_devices(void)
+{
+    static char *names;
+    static bool known;
+    if (!known && rte_job.n_hosts > 1)
+        names = preferred_devices();
+    known = true;
+    return names;
+}
