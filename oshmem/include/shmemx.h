@@ -21,6 +21,31 @@ double shmemx_wtime(void);
  * team's barrier). NULL for any other word. */
 const char *shmemx_component_name(const char *framework);
 
+/* Grids and graphs as teams, after MPI's process topologies. All return 0 on success. Grids are
+ * row-major, PE numbers are the team's own, and -1 lies beyond an open edge. */
+
+/* Fills the zeros of `dims` as evenly as it can, so that all multiply to `npes`. */
+int shmemx_dims_create(int npes, int ndims, int *dims);
+
+/* Collective, with the same arguments on every PE. PEs left over get SHMEM_TEAM_INVALID. With
+ * `reorder`, neighbours are placed near each other. */
+int shmemx_team_create_cart(shmem_team_t parent, int ndims, const int *dims, const int *periodic,
+                            int reorder, shmem_team_t *team);
+int shmemx_team_create_graph(shmem_team_t parent, int nnodes, const int *index, const int *edges,
+                             int reorder, shmem_team_t *team);
+int shmemx_cart_sub(shmem_team_t team, const int *remain_dims, shmem_team_t *subteam);
+
+/* Local. A max* argument is the length of the arrays that receive the answer. */
+int shmemx_cart_ndims(shmem_team_t team, int *ndims);
+int shmemx_cart_get(shmem_team_t team, int maxdims, int *dims, int *periodic, int *coords);
+int shmemx_cart_coords(shmem_team_t team, int pe, int maxdims, int *coords);
+int shmemx_cart_pe(shmem_team_t team, const int *coords, int *pe);
+int shmemx_cart_shift(shmem_team_t team, int dim, int displacement, int *from, int *to);
+int shmemx_graph_dims(shmem_team_t team, int *nnodes, int *nedges);
+int shmemx_graph_get(shmem_team_t team, int maxindex, int maxedges, int *index, int *edges);
+int shmemx_graph_neighbors_count(shmem_team_t team, int pe, int *count);
+int shmemx_graph_neighbors(shmem_team_t team, int pe, int maxneighbors, int *neighbors);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }
