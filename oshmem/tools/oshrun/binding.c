@@ -1,0 +1,125 @@
+#include "tools/oshrun/binding.h"
+
+#include "base/message.h"
+
+const char *oshrun_topology_load(hwloc_topology_t *topology)
+{
+    /* Its plug-ins find only devices, and loading them takes as long as the rest of a launch. */
+    bool ours = !getenv("HWLOC_PLUGINS_PATH");
+    setenv("HWLOC_PLUGINS_PATH", "", 0);
+    int failed = hwloc_topology_init(topology);
+    if (ours)
+        unsetenv("HWLOC_PLUGINS_PATH");
+    if (failed || hwloc_topology_load(*topology))
+        return base_reason("hwloc cannot read this host's layout: %s", strerror(errno));
+
+    hwloc_cpuset_t given = hwloc_bitmap_alloc();
+    if (!hwloc_get_cpubind(*topology, given, HWLOC_CPUBIND_THREAD))
+        hwloc_topology_restrict(*topology, given, HWLOC_RESTRICT_FLAG_REMOVE_CPULESS);
+    hwloc_bitmap_free(given);
+    return NULL;
+}
+
+static hwloc_obj_type_t level_type(enum oshrun_level level)
+{
+    static const hwloc_obj_type_t types[] = {
+        [OSHRUN_HWTHREAD] = HWLOC_OBJ_PU,     [OSHRUN_CORE] = HWLOC_OBJ_CORE,
+        [OSHRUN_L1CACHE] = HWLOC_OBJ_L1CACHE, [OSHRUN_L2CACHE] = HWLOC_OBJ_L2CACHE,
+        [OSHRUN_L3CACHE] = HWLOC_OBJ_L3CACHE, [OSHRUN_NUMA] = HWLOC_OBJ_NUMANODE,
+        [OSHRUN_PACKAGE] = HWLOC_OBJ_PACKAGE,
+    };
+    return level < OSHRUN_HWTHREAD ? HWLOC_OBJ_MACHINE : types[level];
+}
+
+/* What is shared out: cores, unless the user counts hardware threads or the host shows no cores. */
+static hwloc_obj_type_t unit_type(hwloc_topology_t topology, const struct oshrun_options *options)
+{
+    bool threads = options->bind_to == OSHRUN_HWTHREAD || options->map_by == OSHRUN_HWTHREAD;
+    return threads || hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) <= 0 ? HWLOC_OBJ_PU
+                                                                              : HWLOC_OBJ_CORE;
+}
+
+int oshrun_default_pes(hwloc_topology_t topology, const struct oshrun_options *options)
+{
+    int64_t count = hwloc_get_nbobjs_by_type(topology, unit_type(topology, options));
+    if (options->pes_per_part)
+        count = (int64_t)options->pes_per_part *
+                hwloc_get_nbobjs_by_type(topology, level_type(options->map_by));
+    else if (options->cores_per_pe)
+        count /= options->cores_per_pe;
+    return (int)BASE_MIN(BASE_MAX(count, 1), OSHRUN_MAX_PES);
+}
+
+/* The part of the host that a PE is dealt to, and its place among the PEs there. */
+struct seat {
+    hwloc_const_cpuset_t part;
+    int index, count;
+};
+
+static struct seat find_seat(hwloc_topology_t topology, const struct oshrun_options *options,
+                             int pe)
+{
+    bool by_unit = options->map_by <= OSHRUN_CORE && !options->pes_per_part;
+    hwloc_obj_type_t type = by_unit ? HWLOC_OBJ_MACHINE : level_type(options->map_by);
+    int64_t run = options->pes_per_part ? options->pes_per_part : 1; /* PEs dealt at a time */
+    int64_t round = run * hwloc_get_nbobjs_by_type(topology, type);
+    int64_t part = pe % round / run;
+    int64_t in_last_round = BASE_MIN(BASE_MAX(options->pes % round - part * run, 0), run);
+    return (struct seat){
+        .part = hwloc_get_obj_by_type(topology, type, (unsigned)part)->cpuset,
+        .index = (int)(pe / round * run + pe % run),
+        .count = (int)(options->pes / round * run + in_last_round),
+    };
+}
+
+/* Replaces `cpus` by the whole of the first object of `type` that they touch. */
+static void widen(hwloc_topology_t topology, hwloc_obj_type_t type, hwloc_cpuset_t cpus)
+{
+    hwloc_obj_t part = hwloc_get_next_obj_covering_cpuset_by_type(topology, cpus, type, NULL);
+    if (part)
+        hwloc_bitmap_copy(cpus, part->cpuset);
+}
+
+static const char *check_level(hwloc_topology_t topology, const char *option,
+                               enum oshrun_level level)
+{
+    if (hwloc_get_nbobjs_by_type(topology, level_type(level)) > 0)
+        return NULL;
+    return base_reason("%s %s: hwloc finds no such part on this host", option,
+                       oshrun_level_name(level));
+}
+
+const char *oshrun_binding(hwloc_topology_t topology, const struct oshrun_options *options, int pe,
+                           hwloc_cpuset_t cpus)
+{
+    hwloc_bitmap_zero(cpus);
+    const char *why = check_level(topology, "--map-by", options->map_by);
+    if (why || (why = check_level(topology, "--bind-to", options->bind_to)))
+        return why;
+
+    hwloc_obj_type_t unit = unit_type(topology, options);
+    bool asked = options->bind_to || options->cores_per_pe;
+    if (options->bind_to == OSHRUN_NONE ||
+        (!asked && options->pes > hwloc_get_nbobjs_by_type(topology, unit)))
+        return NULL;
+
+    struct seat seat = find_seat(topology, options, pe);
+    int64_t units = hwloc_get_nbobjs_inside_cpuset_by_type(topology, seat.part, unit);
+    int64_t each = options->cores_per_pe;
+    if (each * seat.count > units)
+        return base_reason("--map-by PE=%d: %d PEs need %lld cores, and there are %lld", (int)each,
+                           seat.count, (long long)each * seat.count, (long long)units);
+    if (!each && (options->bind_to == OSHRUN_CORE || options->bind_to == OSHRUN_HWTHREAD))
+        each = 1;
+
+    int64_t first = each ? seat.index * each : seat.index * units / seat.count;
+    int64_t end = each ? first + each : (seat.index + 1) * units / seat.count;
+    for (int64_t i = first; units && i < BASE_MAX(end, first + 1); i++) {
+        hwloc_obj_t core =
+            hwloc_get_obj_inside_cpuset_by_type(topology, seat.part, unit, (unsigned)(i % units));
+        hwloc_bitmap_or(cpus, cpus, core->cpuset);
+    }
+    if (options->bind_to > OSHRUN_CORE)
+        widen(topology, level_type(options->bind_to), cpus);
+    return NULL;
+}

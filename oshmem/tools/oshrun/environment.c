@@ -1,0 +1,138 @@
+#include "tools/oshrun/environment.h"
+
+#include <fcntl.h>
+#include <libgen.h>
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/settings.h"
+#include "base/status.h"
+
+/* Adds the name of each variable that starts with one of `prefixes`. */
+static void find_variables(const char *prefixes, struct command *names)
+{
+    for (char **variable = environ; *variable; variable++) {
+        const char *cursor = prefixes, *prefix;
+        for (size_t length; (length = base_next_word(&cursor, &prefix));)
+            if (!strncmp(*variable, prefix, length))
+                command_add_part(names, *variable, strcspn(*variable, "="));
+    }
+}
+
+/* If oshrun itself was started by a launcher, that job's identity must not reach ours. */
+static void forget_outer_job(void)
+{
+    struct command names = {0};
+    find_variables(BASE_STATUS_VARIABLE
+                   " PMIX_NAMESPACE PMIX_RANK PMIX_SERVER_ PMIX_DSTORE_ "
+                   "PMIX_GDS_MODULE PMI_ OMPI_COMM_WORLD_ OMPI_MCA_orte_hnp_uri "
+                   "OMPI_MCA_orte_local_daemon_uri OMPI_MCA_ess",
+                   &names);
+    for (size_t i = 0; i < names.count; i++)
+        unsetenv(names.words[i]);
+    command_free(&names);
+}
+
+static const char *set_variables(const struct command *variables)
+{
+    for (size_t i = 0; i < variables->count; i++) {
+        const char *text = variables->words[i];
+        size_t length = strcspn(text, "=");
+        char *name = memcpy(base_calloc(length + 1, 1), text, length);
+        bool failed = text[length] && setenv(name, text + length + 1, 1);
+        free(name);
+        if (failed)
+            return base_reason("cannot set %s: %s", text, strerror(errno));
+    }
+    return NULL;
+}
+
+/* The report replaces the file by renaming, so it is the folder that must take a new file. */
+static int profile_error(const char *path)
+{
+    struct stat status;
+    if (!stat(path, &status)) {
+        if (S_ISDIR(status.st_mode))
+            return EISDIR;
+        if (access(path, W_OK))
+            return errno;
+    } else if (errno != ENOENT) {
+        return errno;
+    } else if (path[strlen(path) - 1] == '/') {
+        return EISDIR;
+    }
+    char probe[PATH_MAX + 32];
+    snprintf(probe, sizeof probe, "%.*s/.oshrun-XXXXXX", (int)(strrchr(path, '/') - path), path);
+    int fd = mkstemp(probe);
+    if (fd < 0)
+        return errno;
+    unlink(probe);
+    close(fd);
+    return 0;
+}
+
+static const char *set_profile(const char *name)
+{
+    char folder[PATH_MAX] = "", path[PATH_MAX];
+    int error;
+    if (*name != '/' && !getcwd(folder, sizeof folder))
+        error = errno;
+    else if (snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", name) >= PATH_MAX)
+        error = ENAMETOOLONG;
+    else
+        error = profile_error(path);
+    if (error)
+        return base_reason("cannot write the profile %.300s: %s", name, strerror(error));
+    setenv("SHMEM_PROFILE", path, 1);
+    return NULL;
+}
+
+/* libucs reads these as it loads, which is too early for the library to set them. */
+static void set_ucx_defaults(void)
+{
+    setenv("UCX_LOG_FILE", "stderr", 0); /* not into the program's output */
+    setenv("UCX_DEBUG_SIGNO", "0", 0);   /* SIGHUP ends a PE, like any process */
+    if (!getenv("UCX_HANDLE_ERRORS"))    /* a crash is one line, not a backtrace from each PE */
+        setenv("UCX_ERROR_SIGNALS", "", 0);
+}
+
+const char *oshrun_environment_prepare(const struct oshrun_options *options)
+{
+    forget_outer_job();
+    set_ucx_defaults();
+    const char *why = set_variables(&options->variables);
+    if (why || (why = base_settings_load()))
+        return why;
+
+    const char *profile =
+        options->profile ? options->profile : base_setting_text(BASE_SETTING_PROFILE);
+    if (*profile && (why = set_profile(profile)))
+        return why;
+
+    if (options->folder) {
+        char folder[PATH_MAX];
+        if (chdir(options->folder) || !getcwd(folder, sizeof folder))
+            return base_reason("--wdir %s: %s", options->folder, strerror(errno));
+        setenv("PWD", folder, 1);
+    }
+    return NULL;
+}
+
+void oshrun_environment_exports(const struct oshrun_options *options, struct command *names)
+{
+    find_variables("SHMEM_ SMA_ UCX_ OMPI_MCA_", names);
+    for (size_t i = 0; i < options->variables.count; i++) {
+        const char *text = options->variables.words[i];
+        command_add_part(names, text, strcspn(text, "="));
+        const char *name = names->words[names->count - 1];
+        bool needed = getenv(name);
+        for (size_t k = 0; k + 1 < names->count; k++)
+            needed &= strcmp(names->words[k], name) != 0;
+        if (!needed) {
+            free(names->words[--names->count]);
+            names->words[names->count] = NULL;
+        }
+    }
+}

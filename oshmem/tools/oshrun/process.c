@@ -1,0 +1,223 @@
+#include "tools/oshrun/process.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <hwloc/glibc-sched.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "base/limits.h"
+#include "base/message.h"
+
+enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
+
+static sigset_t heard, first_mask;
+static struct rlimit first_file_limit;
+static pid_t front;
+static atomic_int *exec_error; /* shared with the children until they exec */
+
+static void block_signals(void)
+{
+    static const int signals[] = {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+    sigemptyset(&heard);
+    for (size_t i = 0; i < BASE_COUNT(signals); i++)
+        sigaddset(&heard, signals[i]);
+    sigset_t blocked = heard;
+    sigaddset(&blocked, SIGPIPE); /* a failed write is dealt with where it happens */
+    sigaddset(&blocked, SIGXFSZ);
+    sigprocmask(SIG_BLOCK, &blocked, &first_mask);
+
+    for (size_t i = 0; i < BASE_COUNT(signals); i++) {
+        if (signal(signals[i], SIG_DFL) == SIG_IGN && signals[i] == SIGHUP) { /* nohup */
+            signal(SIGHUP, SIG_IGN);
+            sigdelset(&heard, SIGHUP);
+        }
+    }
+}
+
+static bool from_keyboard(const siginfo_t *info)
+{
+    return info->si_code == SI_KERNEL && (info->si_signo == SIGINT || info->si_signo == SIGQUIT);
+}
+
+static _Noreturn void stand_in_front(pid_t supervisor)
+{
+    int status;
+    while (waitpid(supervisor, &status, WNOHANG) != supervisor) {
+        siginfo_t info;
+        if (sigwaitinfo(&heard, &info) > 0 && info.si_signo != SIGCHLD && !from_keyboard(&info))
+            kill(supervisor, info.si_signo);
+    }
+    if (WIFEXITED(status))
+        _exit(WEXITSTATUS(status));
+    base_warn("the job's supervisor was killed by %s", oshrun_signal_text(WTERMSIG(status)));
+    _exit(128 + WTERMSIG(status));
+}
+
+void oshrun_become_supervisor(void)
+{
+    /* A closed stream's number must not be given to one of our own files. */
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            base_fatal("cannot open /dev/null: %s", base_explain_errno(errno));
+
+    getrlimit(RLIMIT_NOFILE, &first_file_limit);
+    block_signals();
+    front = getpid();
+    exec_error =
+        mmap(NULL, sizeof *exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t supervisor = exec_error == MAP_FAILED ? -1 : fork();
+    if (supervisor < 0)
+        base_fatal("cannot start a process: %s; check ulimit -u", strerror(errno));
+    if (supervisor > 0)
+        stand_in_front(supervisor);
+
+    prctl(PR_SET_NAME, "isomer-job"); /* so that killing oshrun by name spares it */
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    prctl(PR_SET_PDEATHSIG, SIGCHLD);
+}
+
+struct oshrun_signal oshrun_wait(uint64_t deadline_ns)
+{
+    if (front && getppid() != front) {
+        front = 0;
+        return (struct oshrun_signal){.number = SIGKILL, .pass_on = true};
+    }
+    uint64_t now = base_now_ns();
+    struct timespec time = base_timespec(deadline_ns > now ? deadline_ns - now : 0);
+    siginfo_t info;
+    if (sigtimedwait(&heard, &info, deadline_ns == OSHRUN_NEVER ? NULL : &time) < 0 ||
+        info.si_signo == SIGCHLD)
+        return (struct oshrun_signal){0};
+    return (struct oshrun_signal){.number = info.si_signo, .pass_on = !from_keyboard(&info)};
+}
+
+void oshrun_wake(void)
+{
+    kill(getpid(), SIGCHLD);
+}
+
+const char *oshrun_reserve_descriptors(size_t count)
+{
+    rlim_t most = first_file_limit.rlim_max;
+    if (count > most)
+        return base_reason("this job needs %zu open files, and the limit is %zu; raise ulimit -n "
+                           "or start fewer PEs",
+                           count, (size_t)most);
+    setrlimit(RLIMIT_NOFILE, &(struct rlimit){most, most});
+    return NULL;
+}
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status))
+        return false;
+    errno = S_ISDIR(status.st_mode) ? EISDIR : EACCES;
+    return S_ISREG(status.st_mode) && !access(path, X_OK);
+}
+
+char *oshrun_find_on_path(const char *name, bool (*accept)(const char *path))
+{
+    const char *folder = getenv("PATH");
+    for (folder = folder ? folder : "/usr/bin:/bin"; *folder; folder += *folder == ':') {
+        char path[PATH_MAX];
+        int length = (int)strcspn(folder, ":");
+        if (length && snprintf(path, sizeof path, "%.*s/%s", length, folder, name) < PATH_MAX &&
+            is_executable(path) && (!accept || accept(path)))
+            return strdup(path);
+        folder += length;
+    }
+    return NULL;
+}
+
+char *oshrun_find_program(const char *name)
+{
+    char *path = strchr(name, '/') ? NULL : oshrun_find_on_path(name, NULL);
+    if (!path && is_executable(name) &&
+        asprintf(&path, "%s%s", strchr(name, '/') ? "" : "./", name) < 0)
+        return NULL;
+    return path;
+}
+
+/* oshrun has threads, so this makes system calls only. */
+static _Noreturn void become(const struct oshrun_child *child, pid_t parent, const cpu_set_t *cpus)
+{
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        _exit(1);
+    if (cpus)
+        sched_setaffinity(0, CPU_ALLOC_SIZE(MAX_CPUS), cpus);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        dup2(child->streams[fd], fd);
+    setrlimit(RLIMIT_NOFILE, &first_file_limit);
+    sigprocmask(SIG_SETMASK, &first_mask, NULL);
+    execve(child->path, child->arguments, child->environment);
+    *exec_error = errno;
+    _exit(127);
+}
+
+pid_t oshrun_spawn(const struct oshrun_child *child)
+{
+    cpu_set_t cpus[MAX_CPUS / CPU_SETSIZE];
+    bool bound = child->cpus && !hwloc_bitmap_iszero(child->cpus);
+    if (bound)
+        hwloc_cpuset_to_glibc_sched_affinity(NULL, child->cpus, cpus, sizeof cpus);
+    pid_t parent = getpid(), pid = fork();
+    if (pid == 0)
+        become(child, parent, bound ? cpus : NULL);
+    return pid;
+}
+
+int oshrun_exec_error(void)
+{
+    return *exec_error;
+}
+
+static int kill_children(void)
+{
+    int killed = 0;
+    DIR *processes = opendir("/proc");
+    if (!processes)
+        return 0;
+    for (struct dirent *entry; (entry = readdir(processes));) {
+        pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
+        siginfo_t info; /* only a child can be waited for, and its id is ours until we reap it */
+        if (pid > 0 && !waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT))
+            killed += !kill(pid, SIGKILL);
+    }
+    closedir(processes);
+    return killed;
+}
+
+/* As the subreaper, we inherit the children of each process that we kill. */
+void oshrun_sweep(void)
+{
+    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+        if (reaped)
+            continue;
+        int killed = kill_children();
+        if (!killed)
+            return;
+        while (killed--)
+            wait(NULL);
+    }
+}
+
+const char *oshrun_signal_text(int number)
+{
+    const char *name = sigabbrev_np(number);
+    return name ? base_reason("SIG%s (%s)", name, strsignal(number))
+                : base_reason("signal %d", number);
+}
