@@ -1,0 +1,79 @@
+#include "tools/oshmem_info/json.h"
+
+#include <math.h>
+
+static void begin_value(struct json *json, const char *key)
+{
+    if (json->depth > 0)
+        fprintf(json->out, "%s\n%*s", json->needs_comma ? "," : "", 2 * json->depth, "");
+    if (key)
+        fprintf(json->out, "\"%s\": ", key);
+    json->needs_comma = true;
+}
+
+void json_open(struct json *json, const char *key, char bracket)
+{
+    begin_value(json, key);
+    fputc(bracket, json->out);
+    json->depth++;
+    json->needs_comma = false;
+}
+
+void json_close(struct json *json, char bracket)
+{
+    json->depth--;
+    fprintf(json->out, "\n%*s%c%s", 2 * json->depth, "", bracket, json->depth ? "" : "\n");
+    json->needs_comma = true;
+}
+
+/* The bytes in the UTF-8 character at `c`, or 0 if there is no valid one. */
+static int character_bytes(const unsigned char *c)
+{
+    static const unsigned least[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (*c < 0x80)
+        return 1;
+    if (*c < 0xc0 || *c >= 0xf8)
+        return 0;
+    int bytes = 2 + (*c >= 0xe0) + (*c >= 0xf0);
+    unsigned code = *c & (0x7fu >> bytes);
+    for (int i = 1; i < bytes; i++) {
+        if ((c[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (c[i] & 0x3fu);
+    }
+    return code >= least[bytes] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? bytes : 0;
+}
+
+void json_string(struct json *json, const char *key, const char *text)
+{
+    begin_value(json, key);
+    if (!text) {
+        fputs("null", json->out);
+        return;
+    }
+    fputc('"', json->out);
+    for (const unsigned char *c = (const unsigned char *)text; *c;) {
+        int bytes = character_bytes(c);
+        if (bytes == 0 || *c < ' ')
+            fprintf(json->out, "\\u%04x", bytes ? *c : 0xfffd);
+        else
+            fprintf(json->out, "%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", bytes, c);
+        c += bytes ? bytes : 1;
+    }
+    fputc('"', json->out);
+}
+
+void json_number(struct json *json, const char *key, double number)
+{
+    begin_value(json, key);
+    if (isfinite(number))
+        fprintf(json->out, "%.12g", number);
+    else
+        fputs("null", json->out);
+}
+
+void json_bool(struct json *json, const char *key, bool value)
+{
+    begin_value(json, key);
+    fputs(value ? "true" : "false", json->out);
+}
