@@ -24,6 +24,20 @@
     X(SSHMEM_HINTS, FLAGS, "", "direct,hugepages,cuda", JOB,                                       \
       "What the default heap must be.")                                                            \
     X(SCOLL, LIST, "", "", JOB, "The components that may serve collectives.")                      \
+    X(SCOLL_SHM_RADIX, CHOICE, "auto", "auto,2,4,8,16", JOB,                                       \
+      "How many PEs of one host meet in each round of a collective.")                              \
+    X(SCOLL_TREE_SYNC, CHOICE, "auto", "auto,dissemination,nary", JOB,                             \
+      "Forces scoll tree's algorithm for barriers and syncs.")                                     \
+    X(SCOLL_TREE_BROADCAST, CHOICE, "auto", "auto,binomial,binary,chain,pipeline", JOB,            \
+      "Forces scoll tree's algorithm for broadcasts.")                                             \
+    X(SCOLL_TREE_COLLECT, CHOICE, "auto", "auto,bruck,gather,ring", JOB,                           \
+      "Forces scoll tree's algorithm for collect and fcollect.")                                   \
+    X(SCOLL_TREE_ALLTOALL, CHOICE, "auto", "auto,bruck,spread,pairwise", JOB,                      \
+      "Forces scoll tree's algorithm for alltoall and alltoalls.")                                 \
+    X(SCOLL_TREE_REDUCE, CHOICE, "auto", "auto,doubling,halving,nary,ordered", JOB,                \
+      "Forces scoll tree's algorithm for reductions.")                                             \
+    X(SCOLL_TREE_SCAN, CHOICE, "auto", "auto,doubling,pipeline", JOB,                              \
+      "Forces scoll tree's algorithm for scans.")                                                  \
     X(TOPO, LIST, "", "", JOB, "The components that may place grids and graphs.")
 /* clang-format on */
 

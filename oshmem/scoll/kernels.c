@@ -1,0 +1,138 @@
+#include "scoll/kernels.h"
+
+#include <stdatomic.h>
+
+enum { TYPES = SCOLL_DOUBLE_COMPLEX + 1, OPS = SCOLL_PROD + 1, BLOCK_BYTES = 128 };
+
+#define OP_and(a, b) ((a) & (b))
+#define OP_or(a, b) ((a) | (b))
+#define OP_xor(a, b) ((a) ^ (b))
+#define OP_max(a, b) ((a) > (b) ? (a) : (b))
+#define OP_min(a, b) ((a) < (b) ? (a) : (b))
+#define OP_sum(a, b) ((a) + (b))
+#define OP_prod(a, b) ((a) * (b))
+/* Two 16-bit factors would become ints, and could overflow. */
+#define OP_wrap(a, b) (1U * (a) * (b))
+
+/* Element i depends only on the operands' element i, even when `out` is one of them. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#pragma clang diagnostic ignored "-Wpass-failed"
+#else
+#define INDEPENDENT _Pragma("GCC ivdep") _Pragma("GCC unroll 8")
+#endif
+
+/* At -O2 gcc vectorises only loops of a known length, hence the blocks. */
+#define VECTOR_KERNEL(isa, op, T)                                                             \
+    TARGET_##isa static void isa##_##op##_##T(void *out, const void *left, const void *right, \
+                                              size_t nelems)                                  \
+    {                                                                                         \
+        enum { LANES = BLOCK_BYTES / sizeof(T) };                                             \
+        T *result = out;                                                                      \
+        const T *a = left, *b = right;                                                        \
+        for (; nelems >= LANES; nelems -= LANES, result += LANES, a += LANES, b += LANES) {   \
+            INDEPENDENT                                                                       \
+            for (size_t i = 0; i < LANES; i++)                                                \
+                result[i] = (T)OP_##op(a[i], b[i]);                                           \
+        }                                                                                     \
+        for (size_t i = 0; i < nelems; i++)                                                   \
+            result[i] = (T)OP_##op(a[i], b[i]);                                               \
+    }
+
+/* One version serves every CPU, so that no host fuses a complex product where another rounds. */
+#define SCALAR_KERNEL(name, op, T)                                                  \
+    static void name(void *out, const void *left, const void *right, size_t nelems) \
+    {                                                                               \
+        for (size_t i = 0; i < nelems; i++)                                         \
+            ((T *)out)[i] = OP_##op(((const T *)left)[i], ((const T *)right)[i]);   \
+    }
+
+SCALAR_KERNEL(max_long_double, max, long double)
+SCALAR_KERNEL(min_long_double, min, long double)
+SCALAR_KERNEL(sum_long_double, sum, long double)
+SCALAR_KERNEL(prod_long_double, prod, long double)
+SCALAR_KERNEL(prod_complex_float, prod, float _Complex)
+SCALAR_KERNEL(prod_complex_double, prod, double _Complex)
+
+/* clang-format off */
+/* Signed types share the unsigned kernels, which wrap, for all but the comparisons. */
+#define INTEGER_KERNELS(isa, bits)                                                                 \
+    VECTOR_KERNEL(isa, and, uint##bits##_t) VECTOR_KERNEL(isa, or, uint##bits##_t)                 \
+    VECTOR_KERNEL(isa, xor, uint##bits##_t)                                                        \
+    VECTOR_KERNEL(isa, sum, uint##bits##_t) VECTOR_KERNEL(isa, wrap, uint##bits##_t)               \
+    VECTOR_KERNEL(isa, max, uint##bits##_t) VECTOR_KERNEL(isa, min, uint##bits##_t)                \
+    VECTOR_KERNEL(isa, max, int##bits##_t) VECTOR_KERNEL(isa, min, int##bits##_t)
+
+#define REAL_KERNELS(isa, T)                                                                       \
+    VECTOR_KERNEL(isa, max, T) VECTOR_KERNEL(isa, min, T)                                          \
+    VECTOR_KERNEL(isa, sum, T) VECTOR_KERNEL(isa, prod, T)                                         \
+    static void isa##_sum_complex_##T(void *out, const void *left, const void *right, size_t n)    \
+    {                                                                                              \
+        isa##_sum_##T(out, left, right, 2 * n);                                                    \
+    }
+
+#define INTEGER_ROW(isa, T, U)                                                                     \
+    {isa##_and_##U, isa##_or_##U, isa##_xor_##U, isa##_max_##T, isa##_min_##T, isa##_sum_##U,      \
+     isa##_wrap_##U}
+#define INTEGER_ROWS(isa, bits)                                                                    \
+    INTEGER_ROW(isa, int##bits##_t, uint##bits##_t),                                               \
+    INTEGER_ROW(isa, uint##bits##_t, uint##bits##_t)
+#define REAL_ROW(isa, T) {[SCOLL_MAX] = isa##_max_##T, isa##_min_##T, isa##_sum_##T, isa##_prod_##T}
+
+#define KERNELS(isa)                                                                               \
+    INTEGER_KERNELS(isa, 8) INTEGER_KERNELS(isa, 16)                                               \
+    INTEGER_KERNELS(isa, 32) INTEGER_KERNELS(isa, 64)                                              \
+    REAL_KERNELS(isa, float) REAL_KERNELS(isa, double)                                             \
+    static scoll_kernel *const isa[TYPES][OPS] = {                                                 \
+        INTEGER_ROWS(isa, 8), INTEGER_ROWS(isa, 16), INTEGER_ROWS(isa, 32), INTEGER_ROWS(isa, 64), \
+        REAL_ROW(isa, float), REAL_ROW(isa, double),                                               \
+        {[SCOLL_MAX] = max_long_double, min_long_double, sum_long_double, prod_long_double},       \
+        {[SCOLL_SUM] = isa##_sum_complex_float, prod_complex_float},                               \
+        {[SCOLL_SUM] = isa##_sum_complex_double, prod_complex_double},                             \
+    };
+/* clang-format on */
+
+#define TARGET_baseline
+KERNELS(baseline)
+
+#ifdef __x86_64__
+#define TARGET_avx2 __attribute__((target("avx2")))
+#define TARGET_avx512 __attribute__((target("avx512f,avx512bw,avx512dq")))
+KERNELS(avx2)
+KERNELS(avx512)
+
+static scoll_kernel *const (*const kernels[])[OPS] = {baseline, avx2, avx512};
+
+enum scoll_isa scoll_best_isa(void)
+{
+    __builtin_cpu_init(); /* a constructor may get here before the compiler's own has run */
+    if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq"))
+        return SCOLL_AVX512;
+    return __builtin_cpu_supports("avx2") ? SCOLL_AVX2 : SCOLL_BASELINE;
+}
+#else
+static scoll_kernel *const (*const kernels[])[OPS] = {baseline};
+
+enum scoll_isa scoll_best_isa(void)
+{
+    return SCOLL_BASELINE;
+}
+#endif
+
+scoll_kernel *scoll_kernel_of(enum scoll_isa isa, enum scoll_type type, enum scoll_reduce_op op)
+{
+    return kernels[isa][type][op];
+}
+
+scoll_kernel *scoll_kernel_for(const struct scoll_call *call)
+{
+    /* Relaxed: threads that race store the same value. */
+    static atomic_int best = -1;
+    int isa = atomic_load_explicit(&best, memory_order_relaxed);
+    if (BASE_UNLIKELY(isa < 0)) {
+        isa = (int)scoll_best_isa();
+        atomic_store_explicit(&best, isa, memory_order_relaxed);
+    }
+    return kernels[isa][call->type][call->op];
+}

@@ -1,0 +1,22 @@
+/* Carries messages between PEs that map each other's scratch space, where there may be no SPML to
+ * carry them. Each PE has one queue, at the start of that space, which all its neighbours write. */
+#ifndef SCOLL_QUEUE_H
+#define SCOLL_QUEUE_H
+
+#include "base/util.h"
+
+enum { SCOLL_QUEUE_MAX_MESSAGE = 8 * 1024 + 96 }; /* header and data together */
+
+size_t scoll_queue_bytes(void);
+
+/* `own` is zeroed. */
+void scoll_queue_start(void *own);
+
+/* Returns false, having done nothing, when the queue is full. */
+bool scoll_queue_push(void *queue, const void *header, size_t header_bytes, const void *data,
+                      size_t data_bytes);
+
+/* Gives what this PE's queue holds to scoll_receive. Safe from any thread. */
+void scoll_queue_drain(void);
+
+#endif

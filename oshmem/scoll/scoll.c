@@ -1,0 +1,186 @@
+/* The framework: fills each team's table from the components, and sends calls through it. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "memheap/segment.h"
+#include "scoll/message.h"
+#include "scoll/queue.h"
+
+static const struct base_component *const components[] = {
+    &scoll_shm.base,
+    &scoll_hier.base,
+    &scoll_tree.base,
+    NULL,
+};
+
+const struct base_framework scoll_framework = {
+    .name = "scoll",
+    .list = BASE_SETTING_SCOLL,
+    .components = components,
+};
+
+static const char *const operation_names[SCOLL_OPERATIONS] = {
+    "sync", "broadcast", "collect", "fcollect", "alltoall", "reduction", "scan", "scan",
+};
+
+static const struct base_component *candidates[BASE_MAX_COMPONENTS];
+static int n_candidates;
+static const struct memheap_segment *scratch_segment;
+static size_t scratch_start; /* within its segment */
+static atomic_bool wrappers_awake;
+
+static const struct scoll_component *whole(const struct base_component *component)
+{
+    return (const struct scoll_component *)component;
+}
+
+/* The queue comes first, then each component's part. */
+static size_t scratch_before(const struct base_component *component)
+{
+    size_t bytes = scoll_queue_bytes();
+    for (const struct base_component *const *each = components; *each != component; each++)
+        bytes += whole(*each)->scratch_bytes;
+    return bytes;
+}
+
+size_t scoll_scratch_bytes(void)
+{
+    return scratch_before(NULL);
+}
+
+char *scoll_scratch_view(int pe)
+{
+    char *view = scratch_segment->direct ? scratch_segment->views[pe] : NULL;
+    return view ? view + scratch_start : NULL;
+}
+
+void scoll_start(void *scratch)
+{
+    scratch_segment = memheap_find(scratch);
+    scratch_start = (size_t)((char *)scratch - scratch_segment->base);
+    scoll_queue_start(scratch);
+    scoll_messages_start();
+    n_candidates = base_candidates(&scoll_framework, candidates);
+    for (int i = 0; i < n_candidates; i++)
+        if (whole(candidates[i])->start)
+            whole(candidates[i])->start(scratch_before(candidates[i]));
+}
+
+void scoll_stop(void)
+{
+    scoll_messages_stop();
+    scratch_segment = NULL;
+    atomic_store(&wrappers_awake, false);
+}
+
+const char *scoll_component_refusal(const struct base_component *component)
+{
+    return whole(component)->refusal ? whole(component)->refusal() : NULL;
+}
+
+static _Noreturn void fail_unserved(const struct scoll_team *team, enum scoll_operation operation)
+{
+    char reasons[BASE_REASON_BYTES] = "";
+    for (int i = 0; i < team->n_modules; i++) {
+        const struct scoll_module *module = &team->modules[i];
+        size_t used = strlen(reasons);
+        if (!module->component->wrapper)
+            snprintf(reasons + used, sizeof reasons - used, "scoll %s: %s | ",
+                     module->component->base.name,
+                     module->refusal ? module->refusal : "it leaves this call to another");
+    }
+    base_fatal("no scoll component can serve a %s on this team of %d: %sSHMEM_SCOLL=%s leaves no "
+               "other; allow tree, which serves everything",
+               operation_names[operation], team->size, reasons,
+               base_setting_text(BASE_SETTING_SCOLL));
+}
+
+/* The first module from `start` on that has the operation, or NULL. */
+static struct scoll_module *first_serving(struct scoll_team *team, struct scoll_module *start,
+                                          enum scoll_operation operation, bool wrappers)
+{
+    for (struct scoll_module *each = start; each < team->modules + team->n_modules; each++)
+        if (!each->refusal && each->component->functions[operation] &&
+            (wrappers || !each->component->wrapper))
+            return each;
+    return NULL;
+}
+
+struct scoll_team *scoll_team_create(const struct core_members *members, struct scoll_id id,
+                                     bool spare)
+{
+    struct scoll_team *team =
+        base_calloc(1, sizeof *team + (size_t)n_candidates * sizeof team->modules[0]);
+    team->members = members;
+    team->size = members->size;
+    team->me = members->me;
+    team->spare = spare;
+    team->id = id;
+    team->n_modules = n_candidates;
+    for (int i = 0; i < n_candidates; i++) {
+        struct scoll_module *module = &team->modules[i];
+        *module = (struct scoll_module){.component = whole(candidates[i]), .team = team};
+        if (module->component->attach)
+            module->refusal = module->component->attach(module);
+    }
+    for (int wrappers = 0; wrappers < 2; wrappers++)
+        for (enum scoll_operation operation = 0; operation < SCOLL_OPERATIONS; operation++)
+            team->table[wrappers][operation] =
+                first_serving(team, team->modules, operation, wrappers);
+    if (!team->table[false][SCOLL_SYNC])
+        fail_unserved(team, SCOLL_SYNC);
+    return team;
+}
+
+void scoll_team_destroy(struct scoll_team *team, bool job_is_ending)
+{
+    for (int i = team->n_modules - 1; i >= 0; i--) {
+        struct scoll_module *module = &team->modules[i];
+        if (!module->refusal && module->component->detach)
+            module->component->detach(module, job_is_ending);
+    }
+    scoll_tree_cache_free(&team->trees);
+    free(team->scratch.memory);
+    free(team->records.memory);
+    free(team);
+}
+
+void scoll_wake_wrappers(void)
+{
+    atomic_store(&wrappers_awake, true);
+}
+
+static bool awake(void)
+{
+    /* Acquire pairs with scoll_wake_wrappers, which follows the wrapper's set-up. */
+    return atomic_load_explicit(&wrappers_awake, memory_order_acquire);
+}
+
+static inline void dispatch(struct scoll_team *team, struct scoll_module *module,
+                            enum scoll_operation operation, const struct scoll_call *call)
+{
+    if (BASE_UNLIKELY(!module))
+        fail_unserved(team, operation);
+    module->component->functions[operation](module, operation, call);
+}
+
+void scoll_run(struct scoll_team *team, enum scoll_operation operation,
+               const struct scoll_call *call)
+{
+    if (operation == SCOLL_SYNC || operation == SCOLL_COLLECT || call->nelems)
+        dispatch(team, team->table[awake()][operation], operation, call);
+}
+
+void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
+                const struct scoll_call *call)
+{
+    struct scoll_team *team = module->team;
+    dispatch(team, first_serving(team, module + 1, operation, awake()), operation, call);
+}
+
+const char *scoll_serving(const struct scoll_team *team, enum scoll_operation operation)
+{
+    const struct scoll_module *module = team->table[awake()][operation];
+    return module ? module->component->base.name : "none";
+}

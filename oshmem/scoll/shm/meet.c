@@ -1,0 +1,73 @@
+/* Meetings, and how PEs show each other their buffers at one. */
+#include "memheap/segment.h"
+#include "scoll/shm/shm.h"
+
+/* A dissemination barrier. In each round a PE hears from radix - 1 others, and with them from all
+ * that they have heard from. With a radix of at least the size there is a single round. */
+void scoll_shm_meet(struct scoll_shm_team *shm, size_t bytes)
+{
+    const struct scoll_team *team = shm->team;
+    struct scoll_shm_box *mine = scoll_shm_next_box(shm);
+    uint64_t round = ++shm->meeting * SCOLL_SHM_ROUNDS;
+    mine->bytes = bytes;
+    for (int reach = 1; reach < team->size; reach *= shm->radix, round++) {
+        /* Release and acquire pair with each other, and chain from round to round. */
+        atomic_store_explicit(&mine->flag, round, memory_order_release);
+        int end = BASE_MIN(reach * shm->radix, team->size);
+        for (int distance = reach; distance < end; distance += reach) {
+            int index = scoll_around(team, -distance);
+            const _Atomic uint64_t *flag = &scoll_shm_box(shm, index)->flag;
+            BASE_WAIT_UNTIL(atomic_load_explicit(flag, memory_order_acquire) >= round,
+                            .peer = core_member(team->members, index));
+        }
+    }
+}
+
+struct place {
+    int segment; /* -1 when neighbours cannot reach it */
+    size_t offset;
+};
+
+static struct place place_of(const struct scoll_call *call, const void *address)
+{
+    const struct memheap_segment *segment = call->private_buffers ? NULL : memheap_find(address);
+    if (!segment || !segment->direct || segment->kind == MEMHEAP_DEVICE)
+        return (struct place){.segment = -1};
+    return (struct place){segment->number, (size_t)((const char *)address - segment->base)};
+}
+
+static char *view_of(struct place place, int pe)
+{
+    return place.segment < 0 ? NULL : memheap_segment(place.segment)->views[pe] + place.offset;
+}
+
+void scoll_shm_offer(const struct scoll_shm_team *shm, const struct scoll_call *call)
+{
+    struct place places[2] = {place_of(call, call->source), place_of(call, call->dest)};
+    memcpy(scoll_shm_next_box(shm)->data, places, sizeof places);
+}
+
+void scoll_shm_locate(struct scoll_shm_team *shm, int index)
+{
+    struct place places[2];
+    int pe = core_member(shm->team->members, index);
+    memcpy(places, scoll_shm_box(shm, index)->data, sizeof places);
+    shm->members[index].source = view_of(places[0], pe);
+    shm->members[index].dest = view_of(places[1], pe);
+}
+
+bool scoll_shm_share(struct scoll_shm_team *shm, const struct scoll_call *call, size_t bytes,
+                     bool dests)
+{
+    if (call->private_buffers)
+        return false;
+    scoll_shm_offer(shm, call);
+    scoll_shm_meet(shm, bytes);
+    for (int i = 0; i < shm->team->size; i++) {
+        scoll_shm_expect(shm, i, bytes);
+        scoll_shm_locate(shm, i);
+        if (!shm->members[i].source || (dests && !shm->members[i].dest))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,171 @@
+/* The component: gives each team a slot, of two boxes, in every member's scratch space. */
+#include "scoll/shm/shm.h"
+
+#include <stdlib.h>
+
+#include "rte/rte.h"
+#include "scoll/message.h"
+
+/* Most programs have few teams, so only the first slots are large: a network card may pin them. */
+enum {
+    LARGE_SLOTS = 32,
+    LARGE_BOX_BYTES = 16 * 1024 + 128,
+    SMALL_BOX_BYTES = 256,
+    SPARE_SLOTS = 256,
+    SLOTS = SCOLL_MAX_TEAMS + SPARE_SLOTS + 8, /* and a few for the library's own teams */
+};
+
+enum { RADIX = 8, RIDE_BYTES = 512 };
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct {
+    size_t offset; /* of the slots in the scratch space */
+    bool taken[SLOTS];
+    int spares;
+    /* No flag in a free slot is past this meeting. Flags are never reset, because a slow member of
+     * the slot's last team may still be looking at one. */
+    uint64_t last_meeting;
+} slots;
+
+/* What the members tell each other. */
+struct claim {
+    uint64_t last_meeting;
+    int32_t slot; /* -1 for none */
+    int32_t crowded;
+};
+
+static size_t box_bytes(int slot)
+{
+    return slot < LARGE_SLOTS ? LARGE_BOX_BYTES : SMALL_BOX_BYTES;
+}
+
+static struct scoll_shm_box *box_of(int pe, int slot, int which)
+{
+    size_t large = (size_t)BASE_MIN(slot, LARGE_SLOTS), small = (size_t)slot - large;
+    size_t offset = 2 * (large * LARGE_BOX_BYTES + small * SMALL_BOX_BYTES);
+    return (void *)(scoll_scratch_view(pe) + slots.offset + offset +
+                    (size_t)which * box_bytes(slot));
+}
+
+static struct claim claim_slot(bool spare)
+{
+    pthread_mutex_lock(&lock);
+    struct claim claim = {slots.last_meeting, -1, base_wait_hooks.crowded};
+    bool *free_slot = memchr(slots.taken, false, SLOTS);
+    if (free_slot && (!spare || slots.spares < SPARE_SLOTS)) {
+        *free_slot = true;
+        slots.spares += spare;
+        claim.slot = (int32_t)(free_slot - slots.taken);
+    }
+    pthread_mutex_unlock(&lock);
+    return claim;
+}
+
+static void release_slot(int slot, bool spare, uint64_t last_meeting)
+{
+    if (slot < 0)
+        return;
+    pthread_mutex_lock(&lock);
+    slots.taken[slot] = false;
+    slots.spares -= spare;
+    slots.last_meeting = BASE_MAX(slots.last_meeting, last_meeting);
+    pthread_mutex_unlock(&lock);
+}
+
+static void shm_start(size_t scratch_offset)
+{
+    memset(&slots, 0, sizeof slots);
+    slots.offset = scratch_offset;
+}
+
+static const char *shm_refusal(void)
+{
+    return base_setting_on(BASE_SETTING_DIRECT)
+               ? NULL
+               : "it needs loads and stores between PEs, which SHMEM_DIRECT=0 forbids";
+}
+
+static struct scoll_shm_team *join(const struct scoll_team *team, const struct claim *claims)
+{
+    struct scoll_shm_team *shm =
+        base_calloc(1, sizeof *shm + (size_t)team->size * sizeof shm->members[0]);
+    shm->team = team;
+    shm->slot = claims[team->me].slot;
+    shm->room = SIZE_MAX;
+    bool crowded = false;
+    for (int i = 0; i < team->size; i++) {
+        for (int which = 0; which < 2; which++)
+            shm->members[i].boxes[which] =
+                box_of(core_member(team->members, i), claims[i].slot, which);
+        shm->room = BASE_MIN(shm->room, box_bytes(claims[i].slot) - sizeof(struct scoll_shm_box));
+        shm->meeting = BASE_MAX(shm->meeting, claims[i].last_meeting);
+        crowded |= claims[i].crowded;
+    }
+
+    /* When PEs share cores, each round costs a turn through the scheduler, which outweighs all. */
+    int64_t forced = base_setting_number(BASE_SETTING_SCOLL_SHM_RADIX);
+    shm->radix = forced ? 1 << forced : crowded ? BASE_MAX(team->size, 2) : RADIX;
+    shm->ride_bytes = crowded ? shm->room : BASE_MIN(shm->room, RIDE_BYTES);
+    return shm;
+}
+
+static const char *shm_attach(struct scoll_module *module)
+{
+    struct scoll_team *team = module->team;
+    if (!scoll_scratch_view(rte_job.pe))
+        return shm_refusal() ? shm_refusal() : "the PEs cannot map each other's memory";
+    for (int i = 0; i < team->size; i++)
+        if (!rte_is_local(core_member(team->members, i)))
+            return "the team spans several hosts";
+
+    struct claim *claims = scoll_reserve(&team->scratch, (size_t)team->size * sizeof *claims);
+    claims[team->me] = claim_slot(team->spare);
+    scoll_allgather(team,
+                    &(struct scoll_blocks){.base = (char *)claims, .block_bytes = sizeof *claims});
+    for (int i = 0; i < team->size; i++) {
+        if (claims[i].slot < 0) {
+            release_slot(claims[team->me].slot, team->spare, 0);
+            return "some PE has no scratch space left for another team";
+        }
+    }
+    module->state = join(team, claims);
+    return NULL;
+}
+
+static void shm_detach(struct scoll_module *module, bool job_is_ending)
+{
+    struct scoll_shm_team *shm = module->state;
+    if (!job_is_ending) /* others may still be reading this PE's box */
+        scoll_shm_meet(shm, 0);
+    release_slot(shm->slot, module->team->spare, shm->meeting);
+    free(shm);
+}
+
+static void shm_sync(struct scoll_module *module, enum scoll_operation operation,
+                     const struct scoll_call *call)
+{
+    (void)operation;
+    (void)call;
+    scoll_shm_meet(module->state, 0);
+}
+
+const struct scoll_component scoll_shm = {
+    .base = {.name = "shm", .default_priority = 60},
+    .functions =
+        {
+            [SCOLL_SYNC] = shm_sync,
+            [SCOLL_BROADCAST] = scoll_shm_broadcast,
+            [SCOLL_COLLECT] = scoll_shm_collect,
+            [SCOLL_FCOLLECT] = scoll_shm_collect,
+            [SCOLL_ALLTOALL] = scoll_shm_alltoall,
+            [SCOLL_REDUCE] = scoll_shm_reduce,
+            [SCOLL_INSCAN] = scoll_shm_reduce,
+            [SCOLL_EXSCAN] = scoll_shm_reduce,
+        },
+    .scratch_bytes = 2 * ((size_t)LARGE_SLOTS * LARGE_BOX_BYTES +
+                          (size_t)(SLOTS - LARGE_SLOTS) * SMALL_BOX_BYTES),
+    .refusal = shm_refusal,
+    .start = shm_start,
+    .attach = shm_attach,
+    .detach = shm_detach,
+};

@@ -1,0 +1,105 @@
+/* What the base gives the components: the team, its table of operations and its pools. */
+#ifndef SCOLL_TEAM_H
+#define SCOLL_TEAM_H
+
+#include <string.h>
+
+#include "scoll/scoll.h"
+#include "scoll/trees.h"
+
+struct scoll_module;
+
+/* The base has already returned from calls that move nothing. */
+typedef void scoll_function(struct scoll_module *module, enum scoll_operation operation,
+                            const struct scoll_call *call);
+
+struct scoll_component {
+    struct base_component base;
+    scoll_function *functions[SCOLL_OPERATIONS]; /* NULL leaves one to the next component */
+    /* It only prepares calls for the next component, and is left out until scoll_wake_wrappers. */
+    bool wrapper;
+    size_t scratch_bytes; /* of symmetric scratch space; a multiple of the cache line */
+
+    /* The rest may be NULL. `refusal` and `attach` return NULL, or the reason for no. */
+    const char *(*refusal)(void);
+    void (*start)(size_t scratch_offset);
+    /* Collective, and all members must give the same answer. */
+    const char *(*attach)(struct scoll_module *module);
+    void (*detach)(struct scoll_module *module, bool job_is_ending);
+};
+
+/* A component's part in one team. */
+struct scoll_module {
+    const struct scoll_component *component;
+    struct scoll_team *team;
+    void *state;
+    const char *refusal; /* why it does not serve the team; a string that lasts */
+};
+
+/* Memory that is kept for the next call. */
+struct scoll_pool {
+    void *memory;
+    size_t bytes;
+};
+
+struct scoll_team {
+    struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
+    const struct core_members *members;
+    int size, me;
+    bool spare;
+
+    struct scoll_id id;
+    uint64_t round;    /* tags messages; see scoll_begin_round */
+    int one_way_calls; /* since the members last waited for each other */
+
+    struct scoll_tree_cache trees;
+    struct scoll_pool scratch, records;
+
+    int n_modules;
+    struct scoll_module modules[]; /* by priority */
+};
+
+extern const struct scoll_component scoll_shm, scoll_hier, scoll_tree;
+
+/* Hands a call to the next component that has the operation. With none, the job ends. */
+void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
+                const struct scoll_call *call);
+
+/* From now on, calls on every team go through the wrappers. */
+void scoll_wake_wrappers(void);
+
+/* At least `bytes`, aligned for any type. Growing loses the contents. */
+__attribute__((returns_nonnull)) void *scoll_reserve(struct scoll_pool *pool, size_t bytes);
+
+/* The scratch space of the job's PE `pe`, or NULL when it is not mapped here. */
+char *scoll_scratch_view(int pe);
+
+/* Ends the job if what a collect gathers does not fit its `dest`. */
+void scoll_check_room(const struct scoll_call *call, size_t total_bytes);
+
+_Noreturn void scoll_fail_on_size(int pe, size_t their_bytes, size_t my_bytes);
+
+/* Strides are in elements. */
+void scoll_copy_strided(void *dest, size_t dest_stride, const void *source, size_t source_stride,
+                        size_t nelems, size_t width);
+
+/* The buffers are the same or apart, and may be NULL when `bytes` is 0. */
+static inline void scoll_copy(void *dest, const void *source, size_t bytes)
+{
+    if (dest != source && bytes)
+        memcpy(dest, source, bytes);
+}
+
+static inline size_t scoll_bytes(const struct scoll_call *call)
+{
+    return call->nelems * call->width;
+}
+
+/* The member `distance` places on, around the ring. The distance lies between -size and size. */
+static inline int scoll_around(const struct scoll_team *team, int distance)
+{
+    int index = team->me + distance;
+    return index < 0 ? index + team->size : index >= team->size ? index - team->size : index;
+}
+
+#endif

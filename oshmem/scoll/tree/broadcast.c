@@ -1,0 +1,67 @@
+/* Broadcasts differ only in their tree. A binomial one has the fewest steps, but its root sends
+ * the data log2(size) times. In the others it moves in segments, so that all levels work at once,
+ * and a PE sends it at most twice (binary, chain) or once (pipeline). */
+#include "scoll/tree/tree.h"
+
+enum { BINOMIAL = 1, BINARY, CHAIN, PIPELINE };
+
+void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_tree *tree, void *dest,
+                        const void *source, size_t bytes, size_t segment_bytes)
+{
+    bool receives = tree->parent >= 0;
+    const char *data = receives ? dest : source;
+    struct scoll_receive receive;
+    scoll_begin_round(team);
+    if (receives)
+        scoll_post(&receive, team, tree->parent, 0, dest, BASE_MIN(bytes, segment_bytes));
+
+    for (size_t start = 0, step = 0; start < bytes; step++) {
+        size_t length = BASE_MIN(bytes - start, segment_bytes), next = start + length;
+        if (receives)
+            scoll_await(&receive);
+        if (receives && next < bytes) /* it arrives while this one is passed on */
+            scoll_post(&receive, team, tree->parent, (unsigned)step + 1, (char *)dest + next,
+                       BASE_MIN(bytes - next, segment_bytes));
+        for (int i = 0; i < tree->n_children; i++)
+            scoll_send(team, tree->children[i], (unsigned)step, data + start, length);
+        start = next;
+    }
+}
+
+/* A line of PEs pays off once there are more segments than it is long. */
+static int choose(int size, size_t bytes)
+{
+    size_t segments = bytes / SCOLL_TREE_SEGMENT_BYTES;
+    if (size <= 2 || segments < 2)
+        return BINOMIAL;
+    if (segments >= 2 * (size_t)size)
+        return PIPELINE;
+    return segments >= (size_t)size ? CHAIN : BINARY;
+}
+
+void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void *source,
+                       size_t bytes)
+{
+    static const enum scoll_shape shapes[] = {
+        [BINOMIAL] = SCOLL_BINOMIAL,
+        [BINARY] = SCOLL_BINARY,
+        [CHAIN] = SCOLL_CHAIN,
+        [PIPELINE] = SCOLL_PIPELINE,
+    };
+    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_BROADCAST);
+    if (algorithm == SCOLL_TREE_AUTO)
+        algorithm = choose(team->size, bytes);
+    scoll_tree_fan_out(team, scoll_tree_of(team, shapes[algorithm], root), dest, source, bytes,
+                       algorithm == BINOMIAL ? bytes : SCOLL_TREE_SEGMENT_BYTES);
+}
+
+void scoll_tree_broadcast(struct scoll_module *module, enum scoll_operation operation,
+                          const struct scoll_call *call)
+{
+    (void)operation;
+    struct scoll_team *team = module->team;
+    scoll_tree_spread(team, call->root, call->dest, call->source, scoll_bytes(call));
+    if (team->me == call->root && !call->root_keeps_dest)
+        scoll_copy(call->dest, call->source, scoll_bytes(call));
+    scoll_tree_limit_lead(team);
+}

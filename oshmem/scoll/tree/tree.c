@@ -1,0 +1,33 @@
+#include "scoll/tree/tree.h"
+
+enum { NARY_FANOUT = 4, CHAINS = 2 };
+
+const struct scoll_tree *scoll_tree_of(struct scoll_team *team, enum scoll_shape shape, int root)
+{
+    return scoll_tree_cached(&team->trees, shape, team->size, team->me, root,
+                             shape == SCOLL_CHAIN ? CHAINS : NARY_FANOUT);
+}
+
+struct scoll_call scoll_tree_part(const struct scoll_call *call, size_t first, size_t most_bytes)
+{
+    struct scoll_call part = *call;
+    part.dest = (char *)call->dest + first * call->width;
+    part.source = (const char *)call->source + first * call->width;
+    part.nelems = BASE_MIN(call->nelems - first, most_bytes / call->width);
+    return part;
+}
+
+const struct scoll_component scoll_tree = {
+    .base = {.name = "tree", .default_priority = 10},
+    .functions =
+        {
+            [SCOLL_SYNC] = scoll_tree_sync,
+            [SCOLL_BROADCAST] = scoll_tree_broadcast,
+            [SCOLL_COLLECT] = scoll_tree_collect,
+            [SCOLL_FCOLLECT] = scoll_tree_collect,
+            [SCOLL_ALLTOALL] = scoll_tree_alltoall,
+            [SCOLL_REDUCE] = scoll_tree_reduce,
+            [SCOLL_INSCAN] = scoll_tree_scan,
+            [SCOLL_EXSCAN] = scoll_tree_scan,
+        },
+};
