@@ -1,8 +1,8 @@
 #include "spml/spml.h"
 
-extern const struct spml_component spml_local;
+extern const struct spml_component spml_ucx, spml_local;
 
-static const struct base_component *const components[] = {&spml_local.base, NULL};
+static const struct base_component *const components[] = {&spml_ucx.base, &spml_local.base, NULL};
 
 const struct base_framework spml_framework = {"spml", BASE_SETTING_SPML, components};
 

@@ -45,8 +45,8 @@ struct spml_strides {
 
 /* How to reach memory that the CPU cannot touch, such as a GPU's. The SPML carries puts and gets
  * on such a segment as messages, whatever the transport, and calls these on the owner. `write` may
- * finish late, once it has copied `source`; `settle` waits for that, and is called before anything
- * that is ordered after the write is applied or acknowledged. */
+ * finish late, once it has copied `source`, but writes take effect in order. `settle` waits for
+ * them, and is called before anything else that follows is applied or acknowledged. */
 struct spml_access {
     void (*write)(void *dest, const void *source, size_t bytes);
     void (*read)(void *dest, const void *source, size_t bytes);
@@ -66,7 +66,7 @@ struct spml_request {
 };
 
 /* Called with each message, on any thread and with SPML locks held, so it must not call the SPML
- * or wait. Messages arrive in any order, and the memory is valid only during the call. */
+ * or wait. Messages arrive in any order. The memory is unaligned, and valid only during the call. */
 typedef void spml_receiver(const void *message, size_t bytes);
 
 /* Ordering and completion are kept for each context. */
@@ -132,11 +132,13 @@ struct spml_ops {
     /* For reports: "native UCX" or "batches". It connects to no one. */
     const char *(*route)(int pe);
 
-    /* For sshmem/ucx; NULL in other components. They return a ucp_context_h, and a ucp_ep_h that
-     * lasts until `disconnect`. Use an endpoint only between the two lock calls. */
-    void *(*ucx_context)(void);
-    void *(*ucx_lock_endpoint)(int pe);
-    void (*ucx_unlock_endpoint)(void);
+    /* For sshmem/ucx; NULL in other components. `ucx_lock` returns the ucp_context_h. Until
+     * `ucx_unlock` the caller may use UCX, whose messages are dropped meanwhile. `ucx_endpoint`
+     * needs the lock, and returns a ucp_ep_h that lasts until `disconnect`, or NULL. */
+    bool (*ucx_has_transport)(const char *name);
+    void *(*ucx_lock)(void);
+    void *(*ucx_endpoint)(int pe);
+    void (*ucx_unlock)(void);
 };
 
 struct spml_component {

@@ -3,9 +3,10 @@
 #include "base/limits.h"
 #include "base/message.h"
 
-extern const struct sshmem_component sshmem_mmap, sshmem_sysv;
+extern const struct sshmem_component sshmem_ucx, sshmem_mmap, sshmem_sysv;
 
 static const struct base_component *const components[] = {
+    &sshmem_ucx.base,
     &sshmem_mmap.base,
     &sshmem_sysv.base,
     NULL,

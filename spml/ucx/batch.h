@@ -1,0 +1,104 @@
+/* The format of a batch, and its decoder. Nothing here knows UCX or any global state.
+ *
+ * A batch is a run of records with no padding. Each starts with a struct spml_record:
+ *
+ *     kind                     `bytes` is     what follows                  result
+ *     PUT                      the length     the data
+ *     GET                      the length                                   the data
+ *     PUT_BLOCKS               a block's      struct spml_blocks, the data
+ *     GET_BLOCKS               a block's      struct spml_blocks            the data
+ *     ATOMIC                   the width      the operand
+ *     FETCH_ATOMIC             the width      the operand, the comparand    the old value
+ *     MESSAGE                  the length     the message
+ *
+ * Results travel back as bare bytes, in the order of their records. */
+#ifndef SPML_UCX_BATCH_H
+#define SPML_UCX_BATCH_H
+
+#include <string.h>
+
+#include "spml/spml.h"
+
+enum spml_record_kind {
+    SPML_RECORD_PUT,
+    SPML_RECORD_GET,
+    SPML_RECORD_PUT_BLOCKS,
+    SPML_RECORD_GET_BLOCKS,
+    SPML_RECORD_ATOMIC,
+    SPML_RECORD_FETCH_ATOMIC,
+    SPML_RECORD_MESSAGE,
+};
+
+struct spml_record {
+    uint8_t kind;
+    uint8_t op; /* an enum spml_atomic_op */
+    uint16_t segment;
+    uint32_t bytes;
+    uint64_t offset;
+};
+
+struct spml_blocks {
+    uint64_t count;
+    int64_t stride; /* in bytes */
+};
+
+enum {
+    /* With the envelope and UCX's headers, this fits one TCP segment of 64 KiB. */
+    SPML_BATCH_BYTES = 63 * 1024,
+    /* From this size on, data is sent from where it lies instead of being copied first. */
+    SPML_BULK_BYTES = 16 * 1024,
+    /* One more segment holds the remote keys of the others. It can only be read. */
+    SPML_KEY_SEGMENT = SPML_MAX_SEGMENTS,
+};
+
+/* Where a batch takes effect. */
+struct spml_batch_sink {
+    const struct spml_segment *segments; /* SPML_KEY_SEGMENT + 1 of them; unused ones are empty */
+    spml_receiver *receiver;
+    /* Both add at most SPML_BATCH_BYTES to the results: room to fill, or bytes that stay put. */
+    void *(*reserve)(struct spml_batch_sink *sink, size_t bytes);
+    void (*lend)(struct spml_batch_sink *sink, const void *data, size_t bytes);
+    const struct spml_access *unsettled; /* has writes under way */
+};
+
+/* Applies the records in order. At a bad one it stops, and returns what is wrong; else NULL. */
+const char *spml_batch_apply(struct spml_batch_sink *sink, const void *batch, size_t bytes);
+
+/* Applies one put whose data came apart from its record. */
+const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml_record *record,
+                                 const void *data);
+
+/* Waits until every put applied so far is in memory. */
+void spml_batch_settle(struct spml_batch_sink *sink);
+
+/* Copies `count` blocks between two strided arrays. */
+void spml_copy_blocks(void *dest, ptrdiff_t dest_stride, const void *source,
+                      ptrdiff_t source_stride, size_t count, size_t block_bytes);
+
+/* Writes the head of a record, and returns where the rest goes. */
+static inline char *spml_record_write(char *out, struct spml_record record)
+{
+    memcpy(out, &record, sizeof record);
+    return out + sizeof record;
+}
+
+static inline struct spml_record spml_record_for(enum spml_record_kind kind,
+                                                 struct spml_target target, size_t bytes)
+{
+    return (struct spml_record){.kind = (uint8_t)kind,
+                                .segment = (uint16_t)target.segment,
+                                .bytes = (uint32_t)bytes,
+                                .offset = target.offset};
+}
+
+/* Stores an atomic's value, from the low bits, in `width` bytes. */
+static inline void spml_value_write(void *out, uint64_t value, size_t width)
+{
+    uint32_t narrow = (uint32_t)value;
+    if (width == sizeof narrow)
+        memcpy(out, &narrow, sizeof narrow);
+    else
+        memcpy(out, &value, sizeof value);
+}
+
+#endif

@@ -1,0 +1,89 @@
+#include "spml/ucx/log.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <ucs/debug/debug.h>
+#include <ucs/debug/log_def.h>
+
+#include "base/limits.h"
+#include "base/message.h"
+
+static atomic_int hushes;
+static pthread_mutex_t first_error_lock = PTHREAD_MUTEX_INITIALIZER;
+static char first_error[BASE_REASON_BYTES];
+
+void spml_log_hush(void)
+{
+    pthread_mutex_lock(&first_error_lock);
+    first_error[0] = '\0';
+    pthread_mutex_unlock(&first_error_lock);
+    hushes++;
+}
+
+void spml_log_resume(void)
+{
+    hushes--;
+}
+
+const char *spml_log_explain(ucs_status_t status)
+{
+    pthread_mutex_lock(&first_error_lock);
+    const char *reason = base_reason("%s", *first_error ? first_error : ucs_status_string(status));
+    pthread_mutex_unlock(&first_error_lock);
+    if (strstr(reason, strerror(EMFILE)))
+        return base_explain_errno(EMFILE);
+    if (status == UCS_ERR_NO_MEMORY || strstr(reason, strerror(ENOMEM)))
+        return base_reason("%s (%s)", base_explain_errno(ENOMEM), reason);
+    return reason;
+}
+
+/* UCX's own handler writes to stdout, into the program's output. */
+static BASE_PRINTF(6, 0) ucs_log_func_rc_t
+    log_to_stderr(const char *file, unsigned line, const char *function, ucs_log_level_t level,
+                  const ucs_log_component_config_t *component, const char *format,
+                  va_list arguments)
+{
+    (void)file, (void)line, (void)function, (void)component;
+    bool hushed = hushes && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN);
+    if (!hushed && (level == UCS_LOG_LEVEL_FATAL || *ucs_global_opts.log_file))
+        return UCS_LOG_FUNC_RC_CONTINUE;
+
+    char text[BASE_REASON_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+    (hushed ? base_debug : base_warn)("UCX %s: %s", ucs_log_level_names[level], text);
+    if (hushed && level == UCS_LOG_LEVEL_ERROR) {
+        pthread_mutex_lock(&first_error_lock);
+        if (!*first_error)
+            memcpy(first_error, text, sizeof text);
+        pthread_mutex_unlock(&first_error_lock);
+    }
+    return UCS_LOG_FUNC_RC_STOP;
+}
+
+/* Restores the handler that libucs replaced, unless someone has replaced libucs's since. */
+static void take_back(int signal)
+{
+    struct sigaction action;
+    Dl_info handler, libucs;
+    if (sigaction(signal, NULL, &action) == 0 && dladdr((void *)action.sa_handler, &handler) &&
+        dladdr((void *)ucs_debug_disable_signal, &libucs) && handler.dli_fbase == libucs.dli_fbase)
+        ucs_debug_disable_signal(signal);
+}
+
+/* On loading, libucs makes SIGHUP harmless and catches crashes, to print a backtrace that can
+ * deadlock. The program gets those signals back unless the user has configured them. */
+__attribute__((constructor)) static void tame_libucs(void)
+{
+    static const int crashes[] = {SIGILL, SIGSEGV, SIGBUS, SIGFPE};
+    ucs_log_push_handler(log_to_stderr);
+    if (!getenv("UCX_DEBUG_SIGNO"))
+        take_back(SIGHUP);
+    if (!getenv("UCX_HANDLE_ERRORS") && !getenv("UCX_ERROR_SIGNALS"))
+        for (size_t i = 0; i < BASE_COUNT(crashes); i++)
+            take_back(crashes[i]);
+}

@@ -1,0 +1,190 @@
+/* Starts UCX with the transports that suit the job. The user's UCX_* settings always win. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/message.h"
+#include "rte/rte.h"
+#include "spml/ucx/devices.h"
+#include "spml/ucx/log.h"
+#include "spml/ucx/sysv.h"
+#include "spml/ucx/worker.h"
+
+struct spml_worker spml_worker;
+static char *resources; /* ucp_context_print_info's text: UCX has no query for its transports */
+
+/* UCX_TLS, tried in this order. One shared-memory transport is enough, and each costs time and
+ * memory. When SysV limits are tight, PEs may get different ones, so each takes all that it can. */
+static const struct {
+    const char *one_host, *many_hosts;
+} transports[] = {
+    {"self,sysv", "^posix"},     {"self,sysv,posix,tcp", "all"}, {"self,posix,tcp", "^sysv"},
+    {"self,sysv,tcp", "^posix"}, {"self,tcp", "^sysv,posix"},
+};
+
+#define PRINT_TO(text, call)                                                          \
+    do {                                                                              \
+        size_t length_;                                                               \
+        FILE *stream = open_memstream(&(text), &length_);                             \
+        if (!stream || ((call), fclose(stream)) != 0)                                 \
+            base_fatal("cannot read UCX's settings: %s", base_explain_errno(ENOMEM)); \
+    } while (0)
+
+/* The rest of the line that holds `label`. */
+static const char *line_after(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    found = found ? found + strlen(label) : "";
+    return base_reason("%.*s", (int)strcspn(found, "\n"), found);
+}
+
+/* Whether a list of transports takes in TCP, and names none that needs another network device. */
+static bool network_is_only_tcp(const char *list)
+{
+    static const char known[] = "all,tcp,self,sm,shm,mm,sysv,posix,cma,knem,xpmem,cuda,cuda_copy";
+    if (*list == '^')
+        return !strstr(list, "tcp");
+    const char *cursor = list, *word;
+    for (size_t length; (length = base_next_word(&cursor, &word));)
+        if (base_word_index(known, word, length) < 0)
+            return false;
+    return strstr(list, "tcp") || strstr(list, "all");
+}
+
+/* Returns whether the user chose the transports, in the environment or in ucx.conf. */
+static bool choose_transports(ucp_config_t *config, size_t attempt)
+{
+    char *text;
+    PRINT_TO(text, ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG));
+    const char *list = line_after(text, "UCX_TLS=");
+    bool any_device = strcmp(line_after(text, "UCX_NET_DEVICES="), "all") == 0;
+    bool chosen = getenv("UCX_TLS") || strcmp(list, "all") != 0;
+    free(text);
+
+    bool one_host = rte_job.n_hosts == 1;
+    if (!chosen) {
+        list = one_host ? transports[attempt].one_host : transports[attempt].many_hosts;
+        ucp_config_modify(config, "TLS", list);
+    }
+    if (one_host && !chosen)
+        ucp_config_modify(config, "NET_DEVICES", strstr(list, "tcp") ? "lo" : "all");
+    else if (one_host && any_device && !getenv("UCX_NET_DEVICES") && network_is_only_tcp(list))
+        ucp_config_modify(config, "NET_DEVICES", "lo");
+    return chosen;
+}
+
+static bool user_set(const char *prefix, const char *name)
+{
+    return getenv(base_reason("UCX_%s%s", prefix, name)) || getenv(base_reason("UCX_%s", name));
+}
+
+/* Sets UCX_<prefix><name>. Before 1.17, UCX takes the name alone, for every transport. */
+static void prefer(ucp_config_t *config, const char *prefix, const char *name, const char *value)
+{
+    unsigned major, minor, release;
+    ucp_get_version(&major, &minor, &release);
+    if (!user_set(prefix, name))
+        ucp_config_modify(config, base_reason("%s%s", major > 1 || minor >= 17 ? prefix : "", name),
+                          value);
+}
+
+static void tune(ucp_config_t *config)
+{
+    /* UCX's posix allocator writes every page, and can leave a file behind. */
+    prefer(config, "", "ALLOC_PRIO", "md:sysv,mmap,heap");
+    prefer(config, "SYSV_", "HUGETLB_MODE", "no"); /* only the hint asks for huge pages */
+    if (rte_job.n_hosts == 1) /* we keep no received buffer, so a FIFO's worth is enough */
+        prefer(config, "SYSV_", "RX_BUFS_GROW", "72");
+    if (!user_set("TCP_", "RX_SEG_SIZE")) /* a whole batch in one system call */
+        prefer(config, "TCP_", "TX_SEG_SIZE", "64k");
+}
+
+static ucs_status_t start_context(size_t attempt, const char *cards, bool *chosen)
+{
+    ucp_config_t *config;
+    ucs_status_t status = ucp_config_read(NULL, NULL, &config);
+    if (status != UCS_OK)
+        return status;
+    *chosen = choose_transports(config, attempt);
+    if (cards)
+        ucp_config_modify(config, "NET_DEVICES", cards);
+    tune(config);
+    ucp_params_t params = {
+        .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
+                      UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
+        .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO32 | UCP_FEATURE_AMO64 | UCP_FEATURE_AM |
+                    UCP_FEATURE_WAKEUP,
+        .estimated_num_eps = (size_t)rte_job.n_pes,
+        .estimated_num_ppn = (size_t)rte_job.n_local,
+    };
+    status = ucp_init(&params, config, &spml_worker.context);
+    ucp_config_release(config);
+    return status;
+}
+
+static ucs_status_t start_worker(void)
+{
+    ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
+                                  .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    ucs_status_t status = ucp_worker_create(spml_worker.context, &params, &spml_worker.handle);
+    if (status != UCS_OK)
+        ucp_cleanup(spml_worker.context);
+    return status;
+}
+
+/* UCX prints a resource as transport/device. */
+static bool names_card(const char *text)
+{
+    static const char *const cards[] = {"rc_verbs/", "rc_mlx5/", "dc_mlx5/", "ugni_rdma/", "srd/"};
+    for (size_t i = 0; i < BASE_COUNT(cards); i++)
+        if (strstr(text, cards[i]))
+            return true;
+    return false;
+}
+
+bool spml_worker_has_transport(const char *name)
+{
+    return strstr(resources, base_reason(" %s/", name)) != NULL;
+}
+
+static void learn_transports(void)
+{
+    char *worker;
+    PRINT_TO(resources, ucp_context_print_info(spml_worker.context, stream));
+    PRINT_TO(worker, ucp_worker_print_info(spml_worker.handle, stream));
+    spml_worker.has_card = names_card(resources);
+    spml_worker.card_atomics = names_card(line_after(worker, "atomics:"));
+    spml_worker.has_shared_memory =
+        spml_worker_has_transport("sysv") || spml_worker_has_transport("posix");
+    free(worker);
+}
+
+const char *spml_worker_create(void)
+{
+    const char *cards = spml_ucx_preferred_devices(), *failure = NULL;
+    bool chosen = false;
+    for (size_t i = spml_sysv_is_roomy() ? 0 : 1; i < BASE_COUNT(transports) && !chosen; i++) {
+        spml_log_hush();
+        ucs_status_t status = start_context(i, cards, &chosen);
+        if (status == UCS_OK)
+            status = start_worker();
+        spml_log_resume();
+        if (status == UCS_OK) {
+            spml_sysv_restrict();
+            learn_transports();
+            return NULL;
+        }
+        failure = base_reason("UCX cannot start: %s", spml_log_explain(status));
+    }
+    return failure;
+}
+
+void spml_worker_destroy(void)
+{
+    ucp_worker_destroy(spml_worker.handle);
+    ucp_cleanup(spml_worker.context);
+    free(resources);
+    spml_worker = (struct spml_worker){0};
+}

@@ -1,0 +1,191 @@
+/* spml/ucx: reaches any PE through UCX. docs/network.md describes how. */
+#include "rte/rte.h"
+#include "spml/ucx/log.h"
+#include "spml/ucx/progress.h"
+#include "spml/ucx/segments.h"
+
+/* Closing an endpoint needs its peer. All data has arrived by then, so giving up loses nothing. */
+#define DISCONNECT_LIMIT_NS (5 * BASE_SECOND)
+
+static atomic_uint closing; /* endpoints */
+static bool disconnected;
+
+static const char *ucx_query(const struct spml_request *request)
+{
+    (void)request;
+    return NULL;
+}
+
+static const char *ucx_open(spml_receiver *receiver)
+{
+    const char *failure = spml_worker_create();
+    if (failure)
+        return failure;
+    spml_receive_open(spml_segments, receiver);
+    spml_peers_open();
+    return NULL;
+}
+
+static bool ucx_card_atomics(void)
+{
+    return spml_worker.card_atomics && spml_route_is_native(rte_job.pe);
+}
+
+static void ucx_stop(void)
+{
+    spml_lock();
+    spml_peers_drop_keys();
+    spml_unlock();
+    for (int number = 0; number < SPML_MAX_SEGMENTS; number++)
+        spml_segment_withdraw(number);
+}
+
+static void ucx_disconnect(void)
+{
+    /* From here on, UCX could only report peers that are quicker to leave. */
+    spml_log_hush();
+    disconnected = true;
+    /* Peers need this PE's help to close over a network, even in a job that never used it. */
+    if (spml_worker.has_card || spml_worker_has_transport("tcp"))
+        spml_progress_start();
+    closing = 0;
+    spml_lock();
+    spml_peers_disconnect(&closing);
+    spml_unlock();
+    uint64_t deadline = base_now_ns() + DISCONNECT_LIMIT_NS;
+    SPML_WAIT_UNTIL((spml_progress(), closing == 0) || base_now_ns() > deadline);
+}
+
+/* It also follows an `open` that another PE could not match, with nothing in between. */
+static void ucx_close(void)
+{
+    if (!disconnected)
+        spml_log_hush();
+    disconnected = false;
+    spml_progress_stop();
+    spml_worker_destroy();
+    spml_stream_close();
+    spml_peers_close();
+    spml_log_resume();
+}
+
+static bool goes_native(const struct spml_link *link, struct spml_target target)
+{
+    return link->native && !spml_segments[target.segment].access;
+}
+
+static void ucx_put(struct spml_context *context, struct spml_target dest, const void *source,
+                    size_t bytes, bool nbi)
+{
+    struct spml_link *link = spml_link(context, dest.pe);
+    if (goes_native(link, dest))
+        spml_native_put(link, dest, source, &(struct spml_strides){1, bytes, 0, 0}, nbi);
+    else
+        spml_batched_put(link, dest, source, bytes, nbi);
+}
+
+static void ucx_put_strided(struct spml_context *context, struct spml_target dest,
+                            const void *source, const struct spml_strides *strides)
+{
+    struct spml_link *link = spml_link(context, dest.pe);
+    if (goes_native(link, dest))
+        spml_native_put(link, dest, source, strides, false);
+    else
+        spml_batched_put_strided(link, dest, source, strides);
+}
+
+static void get_blocks(struct spml_context *context, void *dest, struct spml_target source,
+                       const struct spml_strides *strides, bool nbi)
+{
+    struct spml_link *link = spml_link(context, source.pe);
+    if (goes_native(link, source))
+        spml_native_get(link, dest, source, strides, nbi);
+    else
+        spml_batched_get(link, dest, source, strides, nbi);
+}
+
+static void ucx_get(struct spml_context *context, void *dest, struct spml_target source,
+                    size_t bytes, bool nbi)
+{
+    get_blocks(context, dest, source, &(struct spml_strides){1, bytes, 0, 0}, nbi);
+}
+
+static void ucx_get_strided(struct spml_context *context, void *dest, struct spml_target source,
+                            const struct spml_strides *strides)
+{
+    get_blocks(context, dest, source, strides, false);
+}
+
+static void ucx_atomic(struct spml_context *context, struct spml_target target,
+                       const struct spml_atomic *atomic, void *result, bool nbi)
+{
+    struct spml_link *link = spml_link(context, target.pe);
+    if (link->native)
+        spml_native_atomic(link, target, atomic, result, nbi);
+    else
+        spml_batched_atomic(link, target, atomic, result, nbi);
+}
+
+static void ucx_send(struct spml_context *context, int pe, const void *header, size_t header_bytes,
+                     const void *data, size_t data_bytes)
+{
+    spml_batched_send(spml_link(context, pe), header, header_bytes, data, data_bytes);
+}
+
+static const char *ucx_route(int pe)
+{
+    return spml_route_is_native(pe) ? "native UCX" : "batches";
+}
+
+static void *ucx_lock(void)
+{
+    spml_lock();
+    spml_log_hush();
+    return spml_worker.context;
+}
+
+static void *ucx_endpoint(int pe)
+{
+    const char *why;
+    return spml_try_endpoint(spml_peer(pe), 0, &why);
+}
+
+static void ucx_unlock(void)
+{
+    spml_log_resume();
+    spml_unlock();
+}
+
+static const struct spml_ops ucx_ops = {
+    .open = ucx_open,
+    .card_atomics = ucx_card_atomics,
+    .expose = spml_segment_expose,
+    .withdraw = spml_segment_withdraw,
+    .serve = spml_progress_start,
+    .stop = ucx_stop,
+    .disconnect = ucx_disconnect,
+    .close = ucx_close,
+    .progress = spml_progress,
+    .sleep = spml_sleep,
+    .context_create = spml_context_create,
+    .context_destroy = spml_context_destroy,
+    .put = ucx_put,
+    .get = ucx_get,
+    .put_strided = ucx_put_strided,
+    .get_strided = ucx_get_strided,
+    .atomic = ucx_atomic,
+    .send = ucx_send,
+    .fence = spml_fence,
+    .quiet = spml_quiet,
+    .route = ucx_route,
+    .ucx_has_transport = spml_worker_has_transport,
+    .ucx_lock = ucx_lock,
+    .ucx_endpoint = ucx_endpoint,
+    .ucx_unlock = ucx_unlock,
+};
+
+const struct spml_component spml_ucx = {
+    .base = {.name = "ucx", .default_priority = 100},
+    .query = ucx_query,
+    .ops = &ucx_ops,
+};
