@@ -63,3 +63,9 @@ void base_wait_step(struct base_wait *wait)
     else /* oversleeps by at most a small part of the time already waited */
         nap(BASE_MIN(idle / 32, LONGEST_SLEEP_NS));
 }
+
+void base_poll_failed(void)
+{
+    if (!base_progress() && base_wait_hooks.crowded)
+        sched_yield();
+}

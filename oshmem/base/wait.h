@@ -22,7 +22,7 @@ struct base_wait {
     unsigned spins;
     bool watched;
     uint64_t idle_since_ns, next_watch_ns;
-    uint64_t watched_since_ns;
+    uint64_t watched_since_ns, next_probe_ns;
     const char *departure; /* how `peer` left, once that is known */
 };
 
@@ -46,6 +46,9 @@ static inline bool base_progress(void)
     bool (*progress)(void) = atomic_load_explicit(&base_wait_hooks.progress, memory_order_acquire);
     return progress && progress();
 }
+
+/* After a test that found nothing: the program is probably in a wait loop of its own. */
+void base_poll_failed(void);
 
 /* BASE_WAIT_UNTIL(flag_is_set(), .peer = pe); */
 #define BASE_WAIT_UNTIL(condition, ...)             \

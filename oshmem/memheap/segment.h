@@ -22,11 +22,13 @@ struct memheap_segment {
     char **views;                       /* for each PE of the job its copy, or NULL */
     const struct memheap_segment *next; /* among the segments of global variables */
 
-    int number; /* the same on all PEs */
+    int number;        /* the same on all PEs */
+    uint64_t position; /* of `base`; as well aligned as a heap segment's address */
     enum memheap_kind kind;
     bool direct; /* every PE of the job has the views of its whole host; else none has any */
 
     const struct sshmem_component *component; /* NULL for the executable's segments */
+    size_t used_bytes; /* past this, no block has ever been, so the memory is still zero */
     struct sshmem_region region;
     struct sshmem_view *attached; /* for each PE of this host */
 };
@@ -46,6 +48,13 @@ void memheap_segment_abandon(struct memheap_segment *segment);
 /* Forgets every segment. Their memory and views are the caller's to release first. */
 void memheap_segments_clear(void);
 
+/* Names a symmetric address with a number that is the same on every PE. */
+enum { MEMHEAP_POSITION_SHIFT = 44 };
+static inline uint64_t memheap_position(const struct memheap_segment *segment, const void *address)
+{
+    return segment->position + ((uintptr_t)address - (uintptr_t)segment->base);
+}
+
 /* The heap's segments start on chunk boundaries of one reserved range, so a shift finds them. */
 enum { MEMHEAP_CHUNK_SHIFT = 24, MEMHEAP_MAX_CHUNKS = 1 << 19 };
 #define MEMHEAP_CHUNK_BYTES ((size_t)1 << MEMHEAP_CHUNK_SHIFT)
@@ -53,7 +62,7 @@ enum { MEMHEAP_CHUNK_SHIFT = 24, MEMHEAP_MAX_CHUNKS = 1 << 19 };
 struct memheap_index {
     uintptr_t heap_base;
     _Atomic size_t heap_chunks;            /* in use */
-    const struct memheap_segment *globals; /* never NULL */
+    const struct memheap_segment *globals; /* set at start-up: every executable has data */
     const struct memheap_segment *chunks[MEMHEAP_MAX_CHUNKS];
 };
 extern BASE_HIDDEN struct memheap_index memheap_index;

@@ -1,0 +1,189 @@
+#include "core/condition.h"
+
+#include <inttypes.h>
+
+#include "base/message.h"
+#include "base/wait.h"
+#include "core/access.h"
+
+/* Widens element `index`. Acquire, so that what the sender ordered before the update is seen after
+ * it; that pairs with the sender's fence, or with the release of its atomic or signal. */
+BASE_INLINE uint64_t load(const struct core_condition *condition, const void *array, size_t index)
+{
+    if (condition->width == 8)
+        return __atomic_load_n((const uint64_t *)array + index, __ATOMIC_ACQUIRE);
+    if (condition->width == 4) {
+        uint32_t value = __atomic_load_n((const uint32_t *)array + index, __ATOMIC_ACQUIRE);
+        return condition->is_signed ? (uint64_t)(int32_t)value : value;
+    }
+    uint16_t value = __atomic_load_n((const uint16_t *)array + index, __ATOMIC_ACQUIRE);
+    return condition->is_signed ? (uint64_t)(int16_t)value : value;
+}
+
+BASE_INLINE uint64_t wanted(const struct core_condition *condition, size_t index)
+{
+    return load(condition, condition->values, condition->vector ? index : 0);
+}
+
+BASE_INLINE bool compare(const struct core_condition *condition, uint64_t value, uint64_t with)
+{
+    enum { BELOW = 1, EQUAL = 2, ABOVE = 4 };
+    static const unsigned char accepts[] = {
+        [CORE_EQ] = EQUAL,         [CORE_NE] = BELOW | ABOVE, [CORE_GT] = ABOVE,
+        [CORE_GE] = ABOVE | EQUAL, [CORE_LT] = BELOW,         [CORE_LE] = BELOW | EQUAL,
+    };
+    bool below = condition->is_signed ? (int64_t)value < (int64_t)with : value < with;
+    return accepts[condition->cmp] & (value == with ? EQUAL : below ? BELOW : ABOVE);
+}
+
+static bool included(const struct core_condition *condition, size_t index)
+{
+    return !condition->status || !condition->status[index];
+}
+
+BASE_INLINE bool met(const struct core_condition *condition, size_t index)
+{
+    return compare(condition, load(condition, condition->ivars, index), wanted(condition, index));
+}
+
+/* The first element that is waited for, or nelems. */
+static size_t first_included(const struct core_condition *condition)
+{
+    size_t index = 0;
+    while (index < condition->nelems && !included(condition, index))
+        index++;
+    return index;
+}
+
+static void check(const struct core_condition *condition)
+{
+    if (condition->cmp < CORE_EQ || condition->cmp > CORE_LE)
+        base_fatal("the comparison %d is invalid; use SHMEM_CMP_EQ, NE, GT, GE, LT or LE",
+                   condition->cmp);
+    if (!condition->nelems)
+        return;
+    size_t bytes = core_bytes(condition->nelems, condition->width);
+    core_symmetric(condition->nelems == 1 ? "ivar" : "ivars", condition->ivars, bytes,
+                   condition->width, CORE_ATOMIC_READ);
+    if (condition->vector)
+        core_check_local("cmp_values", condition->values, bytes);
+}
+
+struct element {
+    const struct core_condition *condition;
+    size_t index;
+};
+
+static const char *number_text(const struct core_condition *condition, uint64_t value)
+{
+    return condition->is_signed ? base_reason("%" PRId64, (int64_t)value)
+                                : base_reason("%" PRIu64, value);
+}
+
+static const char *describe(const void *subject)
+{
+    static const char *const signs[] = {NULL, "==", "!=", ">", ">=", "<", "<="};
+    const struct element *element = subject;
+    const struct core_condition *condition = element->condition;
+    return base_reason("waiting for %s %s, value is %s%s", signs[condition->cmp],
+                       number_text(condition, wanted(condition, element->index)),
+                       number_text(condition, load(condition, condition->ivars, element->index)),
+                       condition->nelems > 1
+                           ? base_reason(" at index %zu of %zu", element->index, condition->nelems)
+                           : "");
+}
+
+#define WAIT_UNTIL(done, condition, index)                             \
+    BASE_WAIT_UNTIL(done, .peer = BASE_ANY_PEER, .describe = describe, \
+                    .subject = &(struct element){condition, index})
+
+static uint64_t await_element(const struct core_condition *condition, size_t index)
+{
+    uint64_t value, with = wanted(condition, index);
+    WAIT_UNTIL(compare(condition, value = load(condition, condition->ivars, index), with),
+               condition, index);
+    return value;
+}
+
+uint64_t core_await_value(const struct core_condition *condition)
+{
+    check(condition);
+    return await_element(condition, 0);
+}
+
+bool core_await_all(const struct core_condition *condition, bool block)
+{
+    check(condition);
+    for (size_t i = 0; i < condition->nelems; i++) {
+        if (!included(condition, i))
+            continue;
+        if (block) {
+            await_element(condition, i);
+        } else if (!met(condition, i)) {
+            base_poll_failed();
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Repeated calls must come to every element that meets the condition. So a search goes on from the
+ * last result, or starts at random when another array was searched in between. */
+static size_t find_any(const struct core_condition *condition)
+{
+    static BASE_THREAD_LOCAL struct {
+        const void *ivars;
+        size_t next;
+        uint64_t random;
+    } last;
+    if (last.ivars != condition->ivars) {
+        last.ivars = condition->ivars;
+        last.next = last.random >> 24;
+        last.random = last.random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
+    }
+    size_t index = last.next % condition->nelems;
+    for (size_t tried = 0; tried < condition->nelems; tried++) {
+        if (included(condition, index) && met(condition, index)) {
+            last.next = index + 1;
+            return index;
+        }
+        index = index + 1 < condition->nelems ? index + 1 : 0;
+    }
+    return SIZE_MAX;
+}
+
+size_t core_await_any(const struct core_condition *condition, bool block)
+{
+    check(condition);
+    size_t first = first_included(condition), found;
+    if (first == condition->nelems)
+        return SIZE_MAX;
+    if (block)
+        WAIT_UNTIL((found = find_any(condition)) != SIZE_MAX, condition, first);
+    else if ((found = find_any(condition)) == SIZE_MAX)
+        base_poll_failed();
+    return found;
+}
+
+static size_t find_some(const struct core_condition *condition, size_t *indices)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < condition->nelems; i++)
+        if (included(condition, i) && met(condition, i))
+            indices[count++] = i;
+    return count;
+}
+
+size_t core_await_some(const struct core_condition *condition, size_t *indices, bool block)
+{
+    check(condition);
+    size_t first = first_included(condition), count;
+    if (first == condition->nelems)
+        return 0;
+    core_check_local("indices", indices, condition->nelems * sizeof *indices);
+    if (block)
+        WAIT_UNTIL((count = find_some(condition, indices)), condition, first);
+    else if (!(count = find_some(condition, indices)))
+        base_poll_failed();
+    return count;
+}

@@ -1,0 +1,79 @@
+/* Contexts: how a call's PE numbers are read, and which operations a fence or quiet covers. */
+#ifndef CORE_CONTEXT_H
+#define CORE_CONTEXT_H
+
+#include "core/handles.h"
+#include "core/members.h"
+#include "spml/spml.h"
+
+enum { CORE_DEFAULT_CONTEXT = 1, CORE_CONTEXT_SLOTS = 1 << 14 };
+
+enum core_sharing { CORE_SHARED, CORE_SERIALIZED, CORE_PRIVATE };
+
+struct core_context {
+    _Alignas(BASE_CACHE_LINE) struct core_handle handle; /* its value is the shmem_ctx_t */
+    struct core_members members;                         /* borrowed from the team */
+    _Atomic(struct spml_context *) wire;                 /* made when the SPML is first needed */
+    atomic_bool wired_to_neighbour; /* it has used the SPML for a PE that stores reach too */
+    enum core_sharing sharing;
+    pthread_t creator;
+    _Atomic uintptr_t team; /* 0 until the context is whole */
+};
+
+extern BASE_HIDDEN struct core_context core_contexts[CORE_CONTEXT_SLOTS];
+
+/* The context behind a handle, or NULL. */
+BASE_INLINE struct core_context *core_context_find(uintptr_t handle)
+{
+    struct core_context *context = &core_contexts[handle % CORE_CONTEXT_SLOTS];
+    if (handle == CORE_DEFAULT_CONTEXT || core_handle_is(&context->handle, handle))
+        return context;
+    return NULL;
+}
+
+/* The same, but a misuse ends the job. */
+struct core_context *core_context(uintptr_t handle);
+
+/* The job's number for the context's `pe`. One that does not exist ends the job. */
+int core_context_pe(const struct core_context *context, int pe);
+
+void core_contexts_start(const struct core_members *world, uintptr_t world_handle);
+
+/* NULL when there are too many. */
+struct core_context *core_context_create(const struct core_members *members, uintptr_t team,
+                                         enum core_sharing sharing);
+void core_context_destroy(struct core_context *context);
+
+/* Destroys a team's contexts. */
+void core_contexts_destroy_team(uintptr_t team);
+
+void core_contexts_quiet(void);
+void core_contexts_stop(void);
+
+/* The SPML's side of the context, for an operation on `pe`. */
+struct spml_context *core_wire(struct core_context *context, int pe);
+
+/* For the job's `pe`, or SPML_ALL_PES. */
+void core_fence(struct core_context *context, int pe);
+void core_quiet(struct core_context *context, int pe);
+
+/* NULL while only loads and stores have been used, which the two fences below cover. */
+BASE_INLINE struct spml_context *core_wire_if_any(const struct core_context *context)
+{
+    /* Acquire pairs with the exchange in core_wire. */
+    return atomic_load_explicit(&context->wire, memory_order_acquire);
+}
+
+/* Orders earlier stores before later ones. It pairs with the acquire loads of the wait routines. */
+BASE_INLINE void core_fence_stores(void)
+{
+    atomic_thread_fence(memory_order_release);
+}
+
+/* Also orders them before later loads, so it pairs with another PE's quiet too. */
+BASE_INLINE void core_quiet_stores(void)
+{
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+#endif

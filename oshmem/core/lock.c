@@ -1,0 +1,132 @@
+/* An MCS queue in one long. On the lock's home PE, one half holds the queue's tail. On every PE the
+ * other half is that PE's place in the queue. PEs are stored plus 1, so a free lock is all zeros.
+ */
+#include "core/lock.h"
+
+#include "base/message.h"
+#include "base/wait.h"
+#include "core/rma.h"
+#include "rte/rte.h"
+
+#define QUEUED (UINT32_C(1) << 31)  /* this PE holds the lock or waits for it */
+#define GRANTED (UINT32_C(1) << 30) /* set by the PE before */
+#define NEXT (GRANTED - 1)          /* set by the PE after */
+
+struct queue {
+    uint32_t *tail, *place;
+    int home;
+    uint32_t me;
+};
+
+static struct queue queue_of(long *lock)
+{
+    _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock has two halves");
+    const struct memheap_segment *segment =
+        core_symmetric("lock", lock, sizeof *lock, sizeof *lock, CORE_ATOMIC_WRITE);
+    /* An array of locks spreads over the PEs. */
+    uint32_t index = (uint32_t)(memheap_position(segment, lock) / sizeof *lock);
+    uint32_t *halves = (uint32_t *)lock;
+    return (struct queue){&halves[0], &halves[1], (int)(index % (uint32_t)rte_job.n_pes),
+                          (uint32_t)rte_job.pe + 1};
+}
+
+static void apply(uint32_t *half, int pe, struct spml_atomic atomic, uint32_t *old)
+{
+    atomic.width = sizeof *half;
+    core_atomic(&core_contexts[CORE_DEFAULT_CONTEXT], "lock", half, &atomic, old, pe, false);
+}
+
+static int as_pe(uint32_t stored)
+{
+    if (stored > (uint32_t)rte_job.n_pes)
+        base_fatal("the lock holds the stray value %#x; set it to 0 on every PE before first use",
+                   stored);
+    return (int)stored - 1;
+}
+
+static void tell(const struct queue *queue, int pe, uint32_t bits)
+{
+    apply(queue->place, pe, (struct spml_atomic){.op = SPML_OR, .operand = bits}, NULL);
+    base_progress(); /* that PE waits for it, so it must not sit in a batch */
+}
+
+static bool replace_tail(const struct queue *queue, uint32_t expected, uint32_t tail)
+{
+    uint32_t old;
+    apply(queue->tail, queue->home,
+          (struct spml_atomic){.op = SPML_COMPARE_SWAP, .operand = tail, .compare = expected},
+          &old);
+    as_pe(old);
+    return old == expected;
+}
+
+/* Acquire pairs with the atomic in tell(), which follows the last holder's quiet. */
+static uint32_t read_place(const struct queue *queue)
+{
+    return __atomic_load_n(queue->place, __ATOMIC_ACQUIRE);
+}
+
+/* No other PE writes the place while this one is outside the queue. The atomic that joins the queue
+ * or hands the lock on follows this store, and publishes it. */
+static void write_place(const struct queue *queue, uint32_t value)
+{
+    __atomic_store_n(queue->place, value, __ATOMIC_RELAXED);
+    core_fence_stores();
+}
+
+static const char *describe(const void *lock)
+{
+    (void)lock;
+    return "waiting for the lock";
+}
+
+void core_lock_set(long *lock)
+{
+    struct queue queue = queue_of(lock);
+    if (read_place(&queue))
+        base_fatal(
+            "this PE already holds lock %p, or it did not start as 0; a lock cannot be taken "
+            "twice, so clear it first",
+            (void *)lock);
+    write_place(&queue, QUEUED);
+    uint32_t tail;
+    apply(queue.tail, queue.home, (struct spml_atomic){.op = SPML_SWAP, .operand = queue.me},
+          &tail);
+    if (!tail)
+        return;
+    int before = as_pe(tail);
+    if (before == rte_job.pe)
+        base_fatal("lock %p did not start as 0; set it so on every PE first", (void *)lock);
+    tell(&queue, before, queue.me);
+    BASE_WAIT_UNTIL(read_place(&queue) & GRANTED, .peer = before, .describe = describe);
+}
+
+bool core_lock_try(long *lock)
+{
+    struct queue queue = queue_of(lock);
+    if (read_place(&queue))
+        return false;
+    write_place(&queue, QUEUED);
+    if (replace_tail(&queue, 0, queue.me))
+        return true;
+    write_place(&queue, 0);
+    base_poll_failed();
+    return false;
+}
+
+void core_lock_clear(long *lock)
+{
+    struct queue queue = queue_of(lock);
+    if (!(read_place(&queue) & QUEUED))
+        base_fatal("lock %p is not held by this PE; clear only a lock that it has set",
+                   (void *)lock);
+    core_quiet(&core_contexts[CORE_DEFAULT_CONTEXT], SPML_ALL_PES);
+    if (!(read_place(&queue) & NEXT) && replace_tail(&queue, queue.me, 0)) {
+        write_place(&queue, 0);
+        return;
+    }
+    BASE_WAIT_UNTIL(read_place(&queue) & NEXT, .peer = BASE_NO_PEER);
+    int next = as_pe(read_place(&queue) & NEXT);
+    write_place(&queue, 0);
+    tell(&queue, next, GRANTED);
+}

@@ -1,0 +1,167 @@
+#include "memheap/heap.h"
+
+#include "base/message.h"
+#include "memheap/blocks.h"
+
+enum {
+    GUARD_BYTES = 64,
+    LINE_ALIGNED_FROM = 256, /* longer blocks start on a cache line, which copies them faster */
+};
+
+static struct memheap_blocks host_blocks, device_blocks;
+static size_t guard_bytes;
+
+/* Only memheap_check_access can run beside a change, so only a guarded heap locks. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_ulong changes = 1;
+
+static void begin_change(void)
+{
+    if (guard_bytes) {
+        pthread_mutex_lock(&lock);
+        changes++;
+    }
+}
+
+static void end_change(void)
+{
+    if (guard_bytes)
+        pthread_mutex_unlock(&lock);
+}
+
+static struct memheap_blocks *blocks_of(enum memheap_kind kind)
+{
+    return kind == MEMHEAP_DEVICE ? &device_blocks : &host_blocks;
+}
+
+static struct memheap_block *block_at(const struct memheap_segment *segment, const void *address)
+{
+    return memheap_blocks_find(blocks_of(segment->kind), memheap_position(segment, address));
+}
+
+static struct memheap_segment *segment_of(const struct memheap_block *block)
+{
+    return memheap_segment((int)(block->position >> MEMHEAP_POSITION_SHIFT));
+}
+
+static char *address_of(const struct memheap_block *block)
+{
+    const struct memheap_segment *segment = segment_of(block);
+    return segment->base + (block->position - segment->position);
+}
+
+/* Returns how much of the block was used before. */
+static size_t mark_used(const struct memheap_block *block)
+{
+    struct memheap_segment *segment = segment_of(block);
+    size_t start = block->position - segment->position, used = segment->used_bytes;
+    segment->used_bytes = BASE_MAX(used, start + block->bytes);
+    return used > start ? BASE_MIN(used - start, block->requested) : 0;
+}
+
+void memheap_start(bool guarded)
+{
+    guard_bytes = guarded ? GUARD_BYTES : 0;
+}
+
+void memheap_stop(void)
+{
+    changes++;
+    memheap_blocks_clear(&host_blocks);
+    memheap_blocks_clear(&device_blocks);
+}
+
+void memheap_supply(const struct memheap_segment *segment)
+{
+    begin_change();
+    memheap_blocks_add(blocks_of(segment->kind), segment->position, segment->bytes);
+    end_change();
+}
+
+void *memheap_allocate(enum memheap_kind kind, size_t bytes, size_t alignment, size_t *dirty_bytes)
+{
+    size_t preferred =
+        bytes >= LINE_ALIGNED_FROM ? BASE_MAX(alignment, BASE_CACHE_LINE) : alignment;
+    begin_change();
+    struct memheap_block *block =
+        memheap_blocks_take(blocks_of(kind), bytes, guard_bytes, preferred);
+    if (!block) /* the last bytes of a heap are worth more than a guard or a faster copy */
+        block = memheap_blocks_take(blocks_of(kind), bytes, 0, alignment);
+    end_change();
+    if (!block)
+        return NULL;
+    *dirty_bytes = mark_used(block);
+    return address_of(block);
+}
+
+size_t memheap_block_bytes(const void *pointer)
+{
+    const struct memheap_segment *segment = memheap_find(pointer);
+    if (!segment || !memheap_has_blocks(segment))
+        base_fatal("%p is not a block of the symmetric heap; pass only what shmem_malloc and its "
+                   "kin returned",
+                   pointer);
+    const struct memheap_block *block = block_at(segment, pointer);
+    if (!block->requested)
+        base_fatal("%p was already freed, or is not a block; free each block once", pointer);
+    if (address_of(block) != pointer)
+        base_fatal("%p is not a block, but %td bytes into the one at %p; pass that", pointer,
+                   (const char *)pointer - address_of(block), (void *)address_of(block));
+    return block->requested;
+}
+
+bool memheap_resize(void *pointer, size_t bytes)
+{
+    const struct memheap_segment *segment = memheap_find(pointer);
+    struct memheap_block *block = block_at(segment, pointer);
+    begin_change();
+    bool resized = memheap_blocks_resize(blocks_of(segment->kind), block, bytes, guard_bytes);
+    end_change();
+    mark_used(block);
+    return resized;
+}
+
+void memheap_free(void *pointer)
+{
+    const struct memheap_segment *segment = memheap_find(pointer);
+    begin_change();
+    memheap_blocks_release(blocks_of(segment->kind), block_at(segment, pointer));
+    end_change();
+}
+
+void memheap_check_access(const struct memheap_segment *segment, const char *what,
+                          const void *address, size_t bytes)
+{
+    /* Most accesses fall in one of the last few blocks, and need neither lock nor search. */
+    static BASE_THREAD_LOCAL struct {
+        unsigned long changes;
+        struct span {
+            uintptr_t start, end;
+        } spans[3];
+    } recent;
+    uintptr_t start = (uintptr_t)address;
+    if (recent.changes == changes)
+        for (size_t i = 0; i < BASE_COUNT(recent.spans); i++)
+            if (start >= recent.spans[i].start && start + bytes <= recent.spans[i].end)
+                return;
+
+    pthread_mutex_lock(&lock);
+    const struct memheap_block block = *block_at(segment, address);
+    for (size_t i = BASE_COUNT(recent.spans) - 1; i > 0; i--)
+        recent.spans[i] = recent.changes == changes ? recent.spans[i - 1] : (struct span){0};
+    recent.changes = changes;
+    pthread_mutex_unlock(&lock);
+
+    char *block_start = address_of(&block);
+    recent.spans[0] =
+        (struct span){(uintptr_t)block_start, (uintptr_t)block_start + block.requested};
+    if (!block.requested)
+        base_fatal("%s %p is in heap memory that was freed or never allocated; check the index and "
+                   "when the block is freed",
+                   what, address);
+    if (start + bytes > recent.spans[0].end)
+        base_fatal("%s runs past its heap block: %zu bytes at offset %zu of the %zu-byte block at "
+                   "%p; check the index and the count",
+                   what, bytes, (size_t)(start - (uintptr_t)block_start), block.requested,
+                   (void *)block_start);
+}

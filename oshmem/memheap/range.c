@@ -1,0 +1,71 @@
+#include "memheap/range.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+#include "base/limits.h"
+#include "base/message.h"
+#include "rte/rte.h"
+
+/* Untouched pages cost nothing and a block never spans two segments, so the heap may well exceed
+ * the host's memory. */
+enum { TIMES_MEMORY = 16 };
+
+static size_t range_bytes;
+
+void *memheap_reserve(void *address, size_t bytes)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0);
+    void *start = mmap(address, bytes, PROT_NONE, flags, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
+static bool reserve_aligned(size_t bytes, size_t alignment)
+{
+    char *start = memheap_reserve(NULL, bytes + alignment);
+    if (!start)
+        return false;
+    size_t gap = -(uintptr_t)start & (alignment - 1);
+    if (gap)
+        munmap(start, gap);
+    munmap(start + gap + bytes, alignment - gap);
+    memheap_index.heap_base = (uintptr_t)start + gap;
+    range_bytes = bytes;
+    return true;
+}
+
+const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment)
+{
+    if (fixed_bytes > MEMHEAP_MAX_BYTES)
+        return base_reason("a heap can have at most %s", base_size_text(MEMHEAP_MAX_BYTES));
+    /* Under ulimit -v, leave as much for each neighbour's view, and for the program itself. */
+    size_t left = base_address_space_left(), share = left / ((size_t)rte_job.n_local + 1);
+    size_t memory = base_memory_limit().bytes;
+    size_t wanted = BASE_MIN(memory * TIMES_MEMORY, BASE_MIN(share, MEMHEAP_MAX_BYTES));
+    size_t least = BASE_MAX(fixed_bytes, MEMHEAP_CHUNK_BYTES);
+
+    for (size_t bytes = fixed_bytes ? least : BASE_MAX(wanted, least); bytes >= least; bytes /= 2) {
+        size_t whole = base_round_up(bytes, MEMHEAP_CHUNK_BYTES);
+        for (*alignment = BASE_GIB; *alignment >= MEMHEAP_CHUNK_BYTES; *alignment /= 2)
+            if (reserve_aligned(whole, *alignment))
+                return NULL;
+    }
+    return base_reason("cannot reserve %s of address space for the heap: %s", base_size_text(least),
+                       base_explain_errno(ENOMEM));
+}
+
+void memheap_range_release(void)
+{
+    munmap((void *)memheap_index.heap_base, range_bytes);
+    memheap_index.heap_base = range_bytes = 0;
+}
+
+const char *memheap_range_next(size_t bytes, void **address)
+{
+    size_t used = memheap_index.heap_chunks << MEMHEAP_CHUNK_SHIFT;
+    if (bytes > range_bytes - used)
+        return base_reason("the heap may span %s of address space%s", base_size_text(range_bytes),
+                           base_address_space_left() == SIZE_MAX ? "" : "; raise ulimit -v");
+    *address = (void *)(memheap_index.heap_base + used);
+    return NULL;
+}

@@ -1,0 +1,88 @@
+#include "memheap/segment.h"
+
+#include <stdlib.h>
+
+#include "rte/rte.h"
+
+struct memheap_index memheap_index;
+
+static struct memheap_segment segments[SPML_MAX_SEGMENTS];
+static atomic_int count; /* each store publishes an entry to the loads in memheap_find */
+
+int memheap_segment_count(void)
+{
+    return count;
+}
+
+struct memheap_segment *memheap_segment(int number)
+{
+    return &segments[number];
+}
+
+const struct memheap_segment *memheap_find(const void *address)
+{
+    const struct memheap_segment *writable = memheap_find_writable(address);
+    if (writable)
+        return writable;
+    for (int i = 0, end = count; i < end; i++)
+        if ((uintptr_t)address - (uintptr_t)segments[i].base < segments[i].bytes)
+            return &segments[i];
+    return NULL;
+}
+
+struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind, void *base, size_t bytes)
+{
+    if (count == SPML_MAX_SEGMENTS)
+        return NULL;
+    segments[count] = (struct memheap_segment){
+        .base = base,
+        .bytes = bytes,
+        .views = base_calloc((size_t)rte_job.n_pes, sizeof(char *)),
+        .number = count,
+        .kind = kind,
+        .attached = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_view)),
+    };
+    return &segments[count];
+}
+
+static void index_chunks(const struct memheap_segment *segment)
+{
+    size_t offset = (uintptr_t)segment->base - memheap_index.heap_base;
+    size_t end = base_round_up(offset + segment->bytes, MEMHEAP_CHUNK_BYTES) >> MEMHEAP_CHUNK_SHIFT;
+    for (size_t chunk = offset >> MEMHEAP_CHUNK_SHIFT; chunk < end; chunk++)
+        memheap_index.chunks[chunk] = segment;
+    /* Release pairs with the acquire in memheap_find_writable. */
+    atomic_store_explicit(&memheap_index.heap_chunks, end, memory_order_release);
+}
+
+void memheap_segment_commit(struct memheap_segment *segment)
+{
+    segment->position = (uint64_t)segment->number << MEMHEAP_POSITION_SHIFT;
+    if (segment->kind == MEMHEAP_HEAP) {
+        segment->position += (uintptr_t)segment->base - memheap_index.heap_base;
+        index_chunks(segment);
+    } else if (segment->kind == MEMHEAP_GLOBALS) {
+        /* Appended, so that .data and .bss come before the large sections. */
+        if (!memheap_index.globals)
+            memheap_index.globals = segment;
+        for (int i = 0; i < count; i++)
+            if (segments[i].kind == MEMHEAP_GLOBALS && !segments[i].next)
+                segments[i].next = segment;
+    }
+    count++;
+}
+
+void memheap_segment_abandon(struct memheap_segment *segment)
+{
+    free(segment->views);
+    free(segment->attached);
+    *segment = (struct memheap_segment){0};
+}
+
+void memheap_segments_clear(void)
+{
+    memheap_index.heap_chunks = 0;
+    memheap_index.globals = NULL;
+    while (count)
+        memheap_segment_abandon(&segments[--count]);
+}
