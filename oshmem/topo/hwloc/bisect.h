@@ -8,8 +8,8 @@
 struct topo_part {
     const int *nodes;
     int count;
-    const bool *may_cut; /* may_cut[k]: the first set can have k PEs */
-    int even_cut;        /* the most even such k */
+    const bool *may_cut;     /* may_cut[k]: the first set can have k PEs */
+    int first_cut, even_cut; /* the least such k, and the most even */
 };
 
 struct topo_bisector {

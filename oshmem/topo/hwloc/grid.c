@@ -55,22 +55,32 @@ static void count_layers(struct layers *layers, const struct topo_part *part, in
         layers->sizes[layers->coords[i] - low]++;
 }
 
-/* The flat cut nearest the middle, or else the even cut. */
+static int gcd(int a, int b)
+{
+    return b ? gcd(b, a % b) : a;
+}
+
+/* A flat cut, or else the even cut. The best flat one leaves room for the largest tiles, whose
+ * sides divide a host's size: with hosts of 16, twelve layers become 4 and 8, not 6 and 6. */
 static struct plane best_plane(struct layers *layers, const struct topo_part *part, int dim)
 {
     count_layers(layers, part, dim);
-    int flat = 0, smaller = 0, thickest = 0;
+    int even = BASE_MIN(part->even_cut, part->count - part->even_cut);
+    int flat = 0, best_side = 0, best_smaller = 0, thickest = 0;
     for (int c = 0, k = 0; c < layers->extent; c++) {
         thickest = BASE_MAX(thickest, layers->sizes[c]);
         k += layers->sizes[c];
-        if (BASE_MIN(k, part->count - k) > smaller && part->may_cut[k]) {
+        int smaller = BASE_MIN(k, part->count - k);
+        /* A sliver would divide badly, and deepen the recursion. */
+        if (2 * smaller < even || !part->may_cut[k])
+            continue;
+        int side = gcd(gcd(layers->extent, c + 1), part->first_cut);
+        if (side > best_side || (side == best_side && smaller > best_smaller)) {
             flat = k;
-            smaller = BASE_MIN(k, part->count - k);
+            best_side = side;
+            best_smaller = smaller;
         }
     }
-    /* A sliver would divide badly, and deepen the recursion. */
-    if (2 * (int64_t)smaller < BASE_MIN(part->even_cut, part->count - part->even_cut))
-        flat = 0;
 
     bool ring = layers->grid->periodic[dim] && layers->extent == layers->grid->dims[dim];
     int64_t links = (int64_t)thickest * (ring ? 2 : 1);

@@ -73,11 +73,15 @@ static void arrange(struct seating *seating, int start, int count)
         return;
 
     struct topo_part part = {.nodes = nodes, .count = count, .may_cut = seating->may_cut};
-    for (int k = 1; k < count; k++) {
+    for (int k = count - 1, best = 0; k > 0; k--) {
         seating->may_cut[k] = seats[k - 1].place.at[level] != seats[k].place.at[level];
-        if (seating->may_cut[k] &&
-            BASE_MIN(k, count - k) > BASE_MIN(part.even_cut, count - part.even_cut))
+        if (!seating->may_cut[k])
+            continue;
+        part.first_cut = k;
+        if (BASE_MIN(k, count - k) >= best) {
+            best = BASE_MIN(k, count - k);
             part.even_cut = k;
+        }
     }
     seating->bisector->bisect(seating->state, &part, seating->first);
 
