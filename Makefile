@@ -181,6 +181,25 @@ test-programs: $$(TEST_NEEDS) $(TESTS)
 
 # ---- Benchmarks ----
 
+# ---- Topologies and devices ----
+
+# That test makes each function that it wraps fail in turn.
+$(BUILD)/tests/unit/devices: private LINK += $(shell sed -nE \
+        's/^(WRAP|TAKES|RELEASES).([a-z_]+),.*/-Wl,--wrap=\2/p' tests/unit/devices.c)
+
+$(BUILD)/bench/topo: $(BUILD)/obj/tests/bench/topo.o $(INTERNAL)
+	@mkdir -p $(@D)
+	@$(LINK) $^ $(HOST_LIBS) -ldl -lm -o $@
+
+.PHONY: bench-topo settings-page
+bench-topo: $(BUILD)/bench/topo $(BUILD)/examples/heat $(BUILD)/bin/oshrun
+	$(BUILD)/bench/topo
+	tests/testhosts 2 tests/bench/heat $(abspath $(BUILD))
+
+# Rewrites the table in docs/settings.md, which a test keeps equal to the library's.
+settings-page: $(BUILD)/bin/oshmem_info
+	oshmem/tools/settings-page $< >$(BUILD)/settings.md && cp $(BUILD)/settings.md docs/settings.md
+
 # ---- Installing ----
 
 # ---- Lint ----
