@@ -2,16 +2,26 @@
 #include "base/message.h"
 #include "base/version.h"
 #include "tools/oshrun/environment.h"
+#include "tools/oshrun/handover.h"
 #include "tools/oshrun/local.h"
 
 static int run(struct oshrun_options *options)
 {
-    const char *why = oshrun_environment_prepare(options);
-    if (why)
+    struct oshrun_hosts hosts = {0};
+    const char *why = oshrun_hosts_find(&hosts, options);
+    bool here = hosts.count ? oshrun_hosts_only_this(&hosts) : !oshrun_slurm_has_several_hosts();
+    if (!why && here && !hosts.count && options->pes_per_host)
+        why = oshrun_hosts_read_list(&hosts, "localhost");
+    if (!why && hosts.count)
+        why = oshrun_hosts_place(&hosts, options);
+    if (why || (why = oshrun_environment_prepare(options)))
         base_fatal("%s", why);
-    if (options->host_lists.count || options->hostfiles.count)
-        base_fatal("this build runs jobs on one host only");
-    return oshrun_run_here(options);
+
+    here |= hosts.count && oshrun_hosts_only_this(&hosts); /* the others may have got no PE */
+    int status =
+        here && !options->launcher ? oshrun_run_here(options) : oshrun_hand_over(options, &hosts);
+    oshrun_hosts_free(&hosts);
+    return status;
 }
 
 int main(int argc, char **argv)

@@ -1,0 +1,51 @@
+/* The hosts of a job, where they are listed, and how many PEs each gets. */
+#ifndef OSHRUN_HOSTS_H
+#define OSHRUN_HOSTS_H
+
+#include "tools/oshrun/options.h"
+
+enum { OSHRUN_MAX_HOSTS = 65536 };
+
+struct oshrun_host {
+    char *name;
+    uint64_t key; /* equal for names that differ only in case */
+    int slots, pes;
+};
+
+struct oshrun_hosts {
+    struct oshrun_host *at;
+    int count;
+    int slots;      /* of all hosts together */
+    bool allocated; /* they are a scheduler's allocation, not the user's list */
+};
+
+/* All that return text return NULL or a reason. A name that comes again adds its slots. */
+const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_t length,
+                             int slots);
+void oshrun_hosts_free(struct oshrun_hosts *hosts);
+
+/* "a:2,b", as --host takes it. */
+const char *oshrun_hosts_read_list(struct oshrun_hosts *hosts, const char *list);
+
+/* A hostfile's text, with a NUL after its `bytes`. The reason starts with the line's number. */
+const char *oshrun_hosts_read_text(struct oshrun_hosts *hosts, const char *text, size_t bytes);
+const char *oshrun_hosts_read_file(struct oshrun_hosts *hosts, const char *path);
+
+/* Slurm's "n[01-03,7],gpu1" and "4(x4),2". */
+const char *oshrun_hosts_read_slurm(struct oshrun_hosts *hosts, const char *nodes,
+                                    const char *slots);
+
+/* The hosts that Slurm, PBS or LSF gave this job; none outside an allocation. */
+const char *oshrun_hosts_read_allocation(struct oshrun_hosts *hosts);
+bool oshrun_in_slurm(void);
+bool oshrun_slurm_has_several_hosts(void); /* known even where their names are not */
+
+/* The user's hosts, else the allocation's, else none. */
+const char *oshrun_hosts_find(struct oshrun_hosts *hosts, const struct oshrun_options *options);
+
+/* Settles options->pes, shares them out, and drops the hosts that get none. */
+const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options *options);
+
+bool oshrun_hosts_only_this(const struct oshrun_hosts *hosts);
+
+#endif
