@@ -135,7 +135,7 @@ static void judge_exit(struct job *job, int pe, pid_t pid, int how, enum base_pe
 static void reap(struct job *job)
 {
     int how;
-    for (pid_t pid; (pid = waitpid(-1, &how, WNOHANG)) > 0;) {
+    for (pid_t pid; (pid = oshrun_reap(&how, WNOHANG)) > 0;) {
         int pe = 0;
         while (pe < job->page->count && job->pids[pe] != pid)
             pe++;

@@ -70,6 +70,14 @@ static bool is_crowded(const struct oshrun_hosts *hosts)
     return false;
 }
 
+static bool is_even(const struct oshrun_hosts *hosts)
+{
+    for (int i = 0; i < hosts->count; i++)
+        if (hosts->at[i].pes != hosts->at[0].pes)
+            return false;
+    return true;
+}
+
 /* A word of any length, written with stdio. */
 struct word {
     FILE *out;
@@ -125,6 +133,26 @@ static const char *open_mpi_level(const struct oshrun_options *options, enum osh
     return oshrun_level_name(level);
 }
 
+static void add_open_mpi_mapping(const struct oshrun_options *options,
+                                 const struct oshrun_hosts *hosts, struct command *command)
+{
+    /* PRRTE cannot map by node onto uneven hosts, but it can number their PEs that way. */
+    bool rank_by_node = options->map_by == OSHRUN_NODE && !is_even(hosts);
+    bool by_slot = options->map_by <= OSHRUN_SLOT || rank_by_node ||
+                   (options->map_by == OSHRUN_CORE && !options->pes_per_part);
+    const char *map = open_mpi_level(options, by_slot ? OSHRUN_SLOT : options->map_by);
+    if (options->pes_per_part)
+        map = base_reason("ppr:%d:%s", options->pes_per_part, map);
+    if (options->cores_per_pe)
+        map = base_reason("%s:PE=%d", map, options->cores_per_pe);
+    /* It lets a host take more than its allocation; in a map by socket PRRTE then fills one host. */
+    if (by_slot || options->map_by == OSHRUN_NODE)
+        map = base_reason("%s:OVERSUBSCRIBE", map);
+    command_add_words(command, base_reason("--map-by %s", map));
+    if (rank_by_node)
+        command_add_words(command, "--rank-by node");
+}
+
 static void add_open_mpi_options(const struct oshrun_options *options,
                                  const struct oshrun_hosts *hosts, const struct command *exports,
                                  struct command *command)
@@ -142,18 +170,7 @@ static void add_open_mpi_options(const struct oshrun_options *options,
         end_word(&list, command);
     }
 
-    bool by_slot = !options->map_by || (options->map_by == OSHRUN_CORE && !options->pes_per_part);
-    const char *map = open_mpi_level(options, by_slot ? OSHRUN_SLOT : options->map_by);
-    if (options->pes_per_part)
-        map = base_reason("ppr:%d:%s", options->pes_per_part, map);
-    if (options->cores_per_pe)
-        map = base_reason("%s:PE=%d", map, options->cores_per_pe);
-    /* This lets a host take more than its allocation, but in other maps prterun then ignores our
-     * slots. */
-    bool overfill =
-        by_slot || options->map_by == OSHRUN_SLOT || (hosts->allocated && is_crowded(hosts));
-    command_add_words(command, base_reason("--map-by %s%s", map, overfill ? ":OVERSUBSCRIBE" : ""));
-
+    add_open_mpi_mapping(options, hosts, command);
     enum oshrun_level level = binding(options);
     command_add_words(command, base_reason("--bind-to %s%s", open_mpi_level(options, level),
                                            level == OSHRUN_NONE ? "" : ":overload-allowed"));
@@ -186,9 +203,7 @@ static void add_host_of_each_pe(const struct oshrun_hosts *hosts, bool in_turn, 
 static void add_srun_placement(const struct oshrun_options *options,
                                const struct oshrun_hosts *hosts, struct command *command)
 {
-    bool even = true, in_turn = options->map_by == OSHRUN_NODE;
-    for (int i = 0; i < hosts->count; i++)
-        even &= hosts->at[i].pes == hosts->at[0].pes;
+    bool even = is_even(hosts), in_turn = options->map_by == OSHRUN_NODE;
     bool exact = !even && (!hosts->allocated || options->pes_per_host);
     int per_host = hosts->count && even ? hosts->at[0].pes : options->pes_per_host;
 

@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -25,6 +26,7 @@ enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
 static sigset_t heard, first_mask;
 static struct rlimit first_file_limit;
 static pid_t front;
+static time_t started;
 static atomic_int *exec_error; /* shared with the children until they exec */
 
 static void block_signals(void)
@@ -75,6 +77,7 @@ void oshrun_become_supervisor(void)
     getrlimit(RLIMIT_NOFILE, &first_file_limit);
     block_signals();
     front = getpid();
+    started = time(NULL);
     exec_error =
         mmap(NULL, sizeof *exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t supervisor = exec_error == MAP_FAILED ? -1 : fork();
@@ -185,6 +188,27 @@ int oshrun_exec_error(void)
     return *exec_error;
 }
 
+/* A segment is marked for removal just after it is made, and a kill can fall between the two. */
+static void remove_segments_of(pid_t creator)
+{
+    struct shm_info totals;
+    for (int index = shmctl(0, SHM_INFO, (struct shmid_ds *)&totals); index >= 0; index--) {
+        struct shmid_ds segment;
+        int id = shmctl(index, SHM_STAT, &segment);
+        if (id >= 0 && segment.shm_cpid == creator && segment.shm_perm.__key == IPC_PRIVATE &&
+            segment.shm_perm.cuid == geteuid() && segment.shm_ctime >= started)
+            shmctl(id, IPC_RMID, NULL);
+    }
+}
+
+pid_t oshrun_reap(int *how, int flags)
+{
+    pid_t pid = waitpid(-1, how, flags);
+    if (pid > 0 && WIFSIGNALED(*how))
+        remove_segments_of(pid);
+    return pid;
+}
+
 static int kill_children(void)
 {
     int killed = 0;
@@ -204,14 +228,15 @@ static int kill_children(void)
 /* As the subreaper, we inherit the children of each process that we kill. */
 void oshrun_sweep(void)
 {
-    for (pid_t reaped; (reaped = waitpid(-1, NULL, WNOHANG)) >= 0;) {
+    int how;
+    for (pid_t reaped; (reaped = oshrun_reap(&how, WNOHANG)) >= 0;) {
         if (reaped)
             continue;
         int killed = kill_children();
         if (!killed)
             return;
         while (killed--)
-            wait(NULL);
+            oshrun_reap(&how, 0);
     }
 }
 

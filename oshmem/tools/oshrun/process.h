@@ -46,6 +46,9 @@ pid_t oshrun_spawn(const struct oshrun_child *child);
 /* The errno of an exec that failed in some child, or 0. */
 int oshrun_exec_error(void);
 
+/* waitpid for any child, which also removes what a killed one could not. */
+pid_t oshrun_reap(int *how, int flags);
+
 /* Kills and reaps every descendant that is left. */
 void oshrun_sweep(void);
 
