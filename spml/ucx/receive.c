@@ -124,6 +124,26 @@ static void keep_early(struct spml_peer *peer, const struct spml_envelope *envel
     *place = early;
 }
 
+void spml_receive(const struct spml_envelope *envelope, const void *data, size_t bytes)
+{
+    if (envelope->pe >= (uint32_t)rte_job.n_pes)
+        base_fatal("a message is from PE %u, which this job does not have", envelope->pe);
+    struct spml_peer *peer = spml_peer((int)envelope->pe);
+    if (envelope->number <= peer->applied)
+        base_fatal("a message from PE %d came twice", peer->pe);
+    if (envelope->number == peer->applied + 1)
+        apply(peer, envelope, data, bytes);
+    else
+        keep_early(peer, envelope, data, bytes);
+
+    while (peer->early && peer->early->envelope.number == peer->applied + 1) {
+        struct spml_early *early = peer->early;
+        peer->early = early->next;
+        apply(peer, &early->envelope, early->data, early->bytes);
+        free(early);
+    }
+}
+
 static ucs_status_t arrived(void *unused, const void *header, size_t header_bytes, void *data,
                             size_t bytes, const ucp_am_recv_param_t *params)
 {
@@ -132,23 +152,7 @@ static ucs_status_t arrived(void *unused, const void *header, size_t header_byte
     if (header_bytes != sizeof envelope || params->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
         base_fatal("a message has no valid envelope; check that all PEs use the same library");
     memcpy(&envelope, header, sizeof envelope);
-    if (envelope.pe >= (uint32_t)rte_job.n_pes)
-        base_fatal("a message is from PE %u, which this job does not have", envelope.pe);
-
-    struct spml_peer *peer = spml_peer((int)envelope.pe);
-    if (envelope.number <= peer->applied)
-        base_fatal("a message from PE %d came twice", peer->pe);
-    if (envelope.number == peer->applied + 1)
-        apply(peer, &envelope, data, bytes);
-    else
-        keep_early(peer, &envelope, data, bytes);
-
-    while (peer->early && peer->early->envelope.number == peer->applied + 1) {
-        struct spml_early *early = peer->early;
-        peer->early = early->next;
-        apply(peer, &early->envelope, early->data, early->bytes);
-        free(early);
-    }
+    spml_receive(&envelope, data, bytes);
     return UCS_OK;
 }
 

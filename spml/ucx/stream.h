@@ -60,6 +60,9 @@ void spml_stream_close(void);
 /* receive.c: starts applying the peers' messages to `segments`. */
 void spml_receive_open(const struct spml_segment *segments, spml_receiver *receiver);
 
+/* Applies a message that UCX delivered, or keeps it until its turn. */
+void spml_receive(const struct spml_envelope *envelope, const void *data, size_t bytes);
+
 /* The last message from `peer` whose effects are all in memory. */
 uint64_t spml_receive_settled(struct spml_peer *peer);
 

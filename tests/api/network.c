@@ -1,0 +1,108 @@
+#include <signal.h>
+
+#include "tests/support/job.h"
+
+#define NATIVE "SHMEM_SPML_UCX_BATCH=off"
+#define NO_STORES "SHMEM_DIRECT=0"
+
+static void passes_silently(const struct job *job)
+{
+    job_expect_silent(job_ok(job));
+}
+
+Test(network, batches_between_two_hosts)
+{
+    /* Four operations a round: ten million. */
+    passes_silently(
+        JOB(.program = "api/network", .hosts = "1+1", .env = LIST("FLOOD_ROUNDS=2500000")));
+}
+
+Test(network, batches_and_stores_on_three_hosts)
+{
+    passes_silently(JOB(.program = "api/network", .hosts = "1+1+2"));
+}
+
+Test(network, native_operations_between_two_hosts)
+{
+    passes_silently(JOB(.program = "api/network", .hosts = "1+1", .env = LIST(NATIVE)));
+}
+
+Test(network, native_operations_and_stores_on_three_hosts)
+{
+    passes_silently(JOB(.program = "api/network", .hosts = "1+1+2", .env = LIST(NATIVE),
+                        .args = LIST("atomics", "contexts", "threads", "keys")));
+}
+
+Test(network, native_operations_on_shared_memory)
+{
+    passes_silently(JOB(.program = "api/network", .npes = 2, .env = LIST(NO_STORES)));
+}
+
+Test(network, batches_on_shared_memory)
+{
+    passes_silently(JOB(.program = "api/network", .npes = 3,
+                        .env = LIST(NO_STORES, "SHMEM_SPML_UCX_BATCH=on")));
+}
+
+Test(network, batches_on_loopback_with_a_heap_that_cannot_be_mapped)
+{
+    passes_silently(JOB(.program = "api/network", .npes = 2, .env = LIST("UCX_TLS=tcp,self")));
+}
+
+/* A test host has eth0, so there is a port to open by mistake. */
+static const struct job_result *on_host_with_card(const char *settings)
+{
+    return job_ok(
+        JOB(.hosts = "2", .shell = job_format("unset UCX_NET_DEVICES; %s oshrun -n 2 %s", settings,
+                                              job_program("api/network_process"))));
+}
+
+Test(network, one_host_opens_ports_only_on_loopback_unless_asked)
+{
+    job_expect_out(on_host_with_card(NO_STORES), "outside ports: no");
+    job_expect_out(on_host_with_card("UCX_TLS=tcp,self"), "outside ports: no");
+    job_expect_out(on_host_with_card("UCX_TLS=tcp,self UCX_NET_DEVICES=eth0"),
+                   "outside ports: yes");
+}
+
+Test(network, only_a_job_that_needs_the_thread_has_it_and_segments_are_private)
+{
+    job_expect_out(job_ok(JOB(.program = "api/network_process", .npes = 2)),
+                   "progress thread: no, segments: yes");
+    job_expect_out(job_ok(JOB(.program = "api/network_process", .npes = 2, .env = LIST(NO_STORES))),
+                   "progress thread: yes, segments: yes");
+}
+
+Test(network, ucx_logs_to_stderr)
+{
+    const struct job_result *job = job_ok(JOB(.program = "api/network_process", .npes = 2,
+                                              .env = LIST(NO_STORES, "UCX_LOG_LEVEL=info")));
+    job_expect_err(job, "UCX INFO");
+    cr_assert_eq(job_count(job->out, "\n"), 1, "%s", job_describe(job));
+}
+
+Test(network, ucx_keeps_no_signal)
+{
+    static const int signals[] = {SIGHUP, SIGILL};
+    for (size_t i = 0; i < 2; i++) {
+        const struct job_result *job = job_run(
+            JOB(.program = "api/network_process", .args = LIST(job_format("%d", signals[i]))));
+        job_expect_status(job, 128 + signals[i]);
+        job_expect_silent(job);
+    }
+}
+
+/* A test host has SysV limits and a /dev/shm of its own. */
+static void runs_under(const char *limits, const char *hosts)
+{
+    passes_silently(
+        JOB(.hosts = hosts, .shell = job_format("%s && " NO_STORES " oshrun --host $HOSTS %s",
+                                                limits, job_program("api/network_process"))));
+}
+
+Test(network, other_transports_take_over_from_sysv_and_dev_shm)
+{
+    runs_under("echo 3 >/proc/sys/kernel/shmmni", "2");
+    runs_under("echo 4096 >/proc/sys/kernel/shmmax", "2+1");
+    runs_under("echo 0 >/proc/sys/kernel/shmmni && mount -t tmpfs -o size=64k none /dev/shm", "2");
+}

@@ -1,0 +1,53 @@
+/* libFuzzer target for the decoder of batches. AddressSanitizer guards the ends of each segment. */
+#include <stdlib.h>
+
+#include "spml/ucx/batch.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static char results[SPML_BATCH_BYTES];
+
+static void *reserve(struct spml_batch_sink *sink, size_t bytes)
+{
+    (void)sink;
+    if (bytes > sizeof results)
+        abort();
+    return results + sizeof results - bytes;
+}
+
+static void lend(struct spml_batch_sink *sink, const void *data, size_t bytes)
+{
+    memcpy(reserve(sink, bytes), data, bytes);
+}
+
+static void receive(const void *message, size_t bytes)
+{
+    memcpy(results, message, BASE_MIN(bytes, sizeof results));
+}
+
+static void copy(void *dest, const void *source, size_t bytes)
+{
+    memcpy(dest, source, bytes);
+}
+
+static void settle(void)
+{
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static uint64_t small[5], large[20000], device[64], keys[16];
+    static const uint64_t zeros[BASE_COUNT(keys)];
+    static const struct spml_access access = {copy, copy, settle};
+    static const struct spml_segment segments[SPML_KEY_SEGMENT + 1] = {
+        {small, sizeof small, NULL, NULL},
+        {large, sizeof large, NULL, NULL},
+        {device, sizeof device, NULL, &access},
+        [SPML_KEY_SEGMENT] = {keys, sizeof keys, NULL, NULL},
+    };
+    struct spml_batch_sink sink = {segments, receive, reserve, lend, NULL};
+    spml_batch_apply(&sink, data, size);
+    if (memcmp(keys, zeros, sizeof keys) != 0)
+        abort();
+    return 0;
+}

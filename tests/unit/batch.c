@@ -1,0 +1,230 @@
+#include <criterion/criterion.h>
+
+#include "rte/rte.h"
+#include "spml/ucx/stream.h"
+
+enum { HOST, DEVICE, UNUSED, WORDS = 1 << 14 };
+
+static uint64_t memory[WORDS], device[4], keys[2];
+static char batch[SPML_BATCH_BYTES], results[sizeof memory], message[16], events[16];
+static size_t batch_bytes, result_bytes;
+
+static void note(char event)
+{
+    events[strlen(events)] = event;
+}
+
+static void device_write(void *dest, const void *source, size_t bytes)
+{
+    note('w');
+    memcpy(dest, source, bytes);
+}
+
+static void device_read(void *dest, const void *source, size_t bytes)
+{
+    note('r');
+    memcpy(dest, source, bytes);
+}
+
+static void device_settle(void)
+{
+    note('s');
+}
+
+static void receive(const void *data, size_t bytes)
+{
+    note('m');
+    memcpy(message + strlen(message), data, bytes);
+}
+
+static void *reserve(struct spml_batch_sink *sink, size_t bytes)
+{
+    (void)sink;
+    cr_assert_leq(bytes, SPML_BATCH_BYTES);
+    result_bytes += bytes;
+    return results + result_bytes - bytes;
+}
+
+static void lend(struct spml_batch_sink *sink, const void *data, size_t bytes)
+{
+    memcpy(reserve(sink, bytes), data, bytes);
+}
+
+static const struct spml_access device_access = {device_write, device_read, device_settle};
+static const struct spml_segment segments[SPML_KEY_SEGMENT + 1] = {
+    [HOST] = {memory, sizeof memory, NULL, NULL},
+    [DEVICE] = {device, sizeof device, NULL, &device_access},
+    [SPML_KEY_SEGMENT] = {keys, sizeof keys, NULL, NULL},
+};
+static struct spml_batch_sink sink = {segments, receive, reserve, lend, NULL};
+
+static void append(struct spml_record record, const uint64_t *words, size_t count)
+{
+    memcpy(spml_record_write(batch + batch_bytes, record), words, count * sizeof *words);
+    batch_bytes += sizeof record + count * sizeof *words;
+}
+
+/* A record, then the 64-bit words that follow it. */
+#define ADD(kind, op, segment, bytes, offset, ...)                               \
+    append((struct spml_record){SPML_RECORD_##kind, op, segment, bytes, offset}, \
+           (uint64_t[]){0, __VA_ARGS__} + 1, BASE_COUNT(((uint64_t[]){0, __VA_ARGS__})) - 1)
+
+static const char *apply(void)
+{
+    size_t bytes = batch_bytes;
+    batch_bytes = 0;
+    return spml_batch_apply(&sink, batch, bytes);
+}
+
+static uint64_t result(size_t index)
+{
+    uint64_t value;
+    memcpy(&value, results + index * sizeof value, sizeof value);
+    return value;
+}
+
+static void expect_refusal(const char *reason)
+{
+    static const uint64_t zeros[WORDS];
+    const char *fault = apply();
+    cr_assert(fault && strstr(fault, reason), "wanted \"%s\", got \"%s\"", reason, fault);
+    cr_assert_eq(memcmp(memory, zeros, sizeof memory), 0);
+    cr_assert_eq(result_bytes, 0);
+}
+
+Test(batch, records_apply_in_order)
+{
+    ADD(PUT, 0, HOST, 16, 8, 10, 20);
+    ADD(ATOMIC, SPML_ADD, HOST, 8, 8, 5);
+    ADD(FETCH_ATOMIC, SPML_COMPARE_SWAP, HOST, 8, 16, 99, 20);
+    ADD(GET, 0, HOST, 16, 8, );
+    cr_assert_null(apply());
+    cr_assert_eq(result_bytes, 24);
+    cr_assert(result(0) == 20 && result(1) == 15 && result(2) == 99);
+}
+
+Test(batch, narrow_atomic_leaves_its_neighbour)
+{
+    uint32_t halves[] = {UINT32_MAX, 7};
+    memcpy(memory, halves, sizeof halves);
+    ADD(FETCH_ATOMIC, SPML_ADD, HOST, 4, 0, 1, 0);
+    cr_assert_null(apply());
+    cr_assert(result_bytes == 4 && memcmp(results, halves, 4) == 0);
+    memcpy(halves, memory, sizeof halves);
+    cr_assert(halves[0] == 0 && halves[1] == 7);
+}
+
+Test(batch, blocks_run_both_ways)
+{
+    ADD(PUT_BLOCKS, 0, HOST, 8, 32, 3, (uint64_t)-16, 1, 2, 3);
+    ADD(GET_BLOCKS, 0, HOST, 8, 0, 3, 16);
+    cr_assert_null(apply());
+    cr_assert(memory[4] == 1 && memory[3] == 0 && memory[2] == 2 && memory[0] == 3);
+    cr_assert(result(0) == 3 && result(1) == 2 && result(2) == 1);
+}
+
+Test(batch, long_get_comes_in_pieces)
+{
+    for (size_t i = 0; i < WORDS; i++)
+        memory[i] = i;
+    ADD(GET, 0, HOST, sizeof memory, 0, );
+    cr_assert_null(apply());
+    cr_assert(result_bytes == sizeof memory && memcmp(results, memory, sizeof memory) == 0);
+}
+
+Test(batch, device_writes_settle_before_what_follows)
+{
+    ADD(PUT, 0, DEVICE, 8, 0, 1);
+    ADD(PUT, 0, DEVICE, 8, 8, 2);
+    ADD(PUT, 0, HOST, 8, 0, 3);
+    ADD(PUT, 0, DEVICE, 8, 16, 4);
+    ADD(GET, 0, DEVICE, 8, 16, );
+    ADD(PUT, 0, DEVICE, 8, 24, 5);
+    ADD(MESSAGE, 0, 0, 8, 0, 0);
+    cr_assert_null(apply());
+    cr_assert_str_eq(events, "wwswsrwsm");
+    cr_assert_eq(result(0), 4);
+}
+
+Test(batch, access_outside_a_segment_is_refused)
+{
+    ADD(PUT, 0, HOST, 8, sizeof memory - 7, 1);
+    expect_refusal("outside");
+    ADD(PUT, 0, HOST, 8, UINT64_MAX - 3, 1);
+    expect_refusal("outside");
+    ADD(GET, 0, HOST, sizeof memory + 1, 0, );
+    expect_refusal("outside");
+    ADD(GET, 0, UNUSED, 1, 0, );
+    expect_refusal("outside");
+    ADD(GET, 0, SPML_KEY_SEGMENT + 1, 1, 0, );
+    expect_refusal("outside");
+    ADD(PUT, 0, SPML_KEY_SEGMENT, 8, 0, 1);
+    expect_refusal("outside");
+    ADD(ATOMIC, SPML_ADD, HOST, 8, sizeof memory, 1);
+    expect_refusal("outside");
+}
+
+Test(batch, stride_that_leaves_or_wraps_is_refused)
+{
+    ADD(PUT_BLOCKS, 0, HOST, 8, 0, 2, (uint64_t)-8, 1, 2);
+    expect_refusal("outside");
+    ADD(PUT_BLOCKS, 0, HOST, 8, 8, 2, sizeof memory - 8, 1, 2);
+    expect_refusal("outside");
+    ADD(GET_BLOCKS, 0, HOST, 8, 0, 5, UINT64_C(1) << 62);
+    expect_refusal("outside");
+    ADD(GET_BLOCKS, 0, HOST, 8, 0, UINT64_C(1) << 61, 0);
+    expect_refusal("longer than a batch");
+}
+
+Test(batch, malformed_record_is_refused)
+{
+    ADD(MESSAGE + 1, 0, HOST, 8, 0, 1);
+    expect_refusal("unknown kind");
+    ADD(ATOMIC, SPML_XOR + 1, HOST, 8, 0, 1);
+    expect_refusal("unknown operation");
+    ADD(ATOMIC, SPML_ADD, HOST, 2, 0, 1);
+    expect_refusal("width");
+    ADD(ATOMIC, SPML_ADD, HOST, 8, 4, 1);
+    expect_refusal("misaligned");
+    ADD(ATOMIC, SPML_ADD, DEVICE, 8, 0, 1);
+    expect_refusal("device");
+}
+
+Test(batch, record_cut_anywhere_is_refused)
+{
+    for (size_t cut = 1; cut < 24; cut++) {
+        ADD(PUT, 0, HOST, 8, 0, 1);
+        batch_bytes -= cut;
+        expect_refusal("cut short");
+        ADD(PUT_BLOCKS, 0, HOST, 8, 0, 1, 8, 1);
+        batch_bytes -= cut;
+        expect_refusal("cut short");
+        ADD(FETCH_ATOMIC, SPML_ADD, HOST, 8, 0, 1, 0);
+        batch_bytes -= cut;
+        expect_refusal("cut short");
+        ADD(MESSAGE, 0, 0, 8, 0, 1);
+        batch_bytes -= cut;
+        expect_refusal("cut short");
+    }
+}
+
+/* No transport here reorders, so the messages are handed over directly. */
+Test(stream, messages_that_overtake_wait_for_their_turn)
+{
+    static const uint64_t numbers[] = {3, 5, 2, 1, 4};
+    static const char *const delivered[] = {"", "", "", "123", "12345"};
+    cr_assert_null(base_settings_load());
+    rte_start();
+    cr_assert_null(spml_worker_create());
+    spml_peers_open();
+    spml_receive_open(segments, receive);
+    for (size_t i = 0; i < BASE_COUNT(numbers); i++) {
+        struct spml_record record = {.kind = SPML_RECORD_MESSAGE, .bytes = 1};
+        *spml_record_write(batch, record) = (char)('0' + numbers[i]);
+        spml_receive(&(struct spml_envelope){.kind = SPML_MESSAGE_BATCH, .number = numbers[i]},
+                     batch, sizeof record + 1);
+        cr_assert_str_eq(message, delivered[i]);
+    }
+    spml_worker_destroy();
+    spml_peers_close();
+}
