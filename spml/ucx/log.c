@@ -55,6 +55,9 @@ static BASE_PRINTF(6, 0) ucs_log_func_rc_t
 
     char text[BASE_REASON_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
+    /* We tune transports that the job may turn out not to have. */
+    if (hushed && strstr(text, "invalid configuration"))
+        return UCS_LOG_FUNC_RC_STOP;
     (hushed ? base_debug : base_warn)("UCX %s: %s", ucs_log_level_names[level], text);
     if (hushed && level == UCS_LOG_LEVEL_ERROR) {
         pthread_mutex_lock(&first_error_lock);

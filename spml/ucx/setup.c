@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/limits.h"
 #include "base/message.h"
@@ -75,30 +76,34 @@ static bool choose_transports(ucp_config_t *config, size_t attempt)
     return chosen;
 }
 
-static bool user_set(const char *prefix, const char *name)
+/* Whether a UCX_* variable ends in `name`: a setting can be given under several prefixes. */
+static bool user_set(const char *name)
 {
-    return getenv(base_reason("UCX_%s%s", prefix, name)) || getenv(base_reason("UCX_%s", name));
-}
-
-/* Sets UCX_<prefix><name>. Before 1.17, UCX takes the name alone, for every transport. */
-static void prefer(ucp_config_t *config, const char *prefix, const char *name, const char *value)
-{
-    unsigned major, minor, release;
-    ucp_get_version(&major, &minor, &release);
-    if (!user_set(prefix, name))
-        ucp_config_modify(config, base_reason("%s%s", major > 1 || minor >= 17 ? prefix : "", name),
-                          value);
+    const char *ending = base_reason("_%s=", name);
+    for (char **variable = environ; *variable; variable++)
+        if (strncmp(*variable, "UCX_", 4) == 0 && strstr(*variable, ending))
+            return true;
+    return false;
 }
 
 static void tune(ucp_config_t *config)
 {
     /* UCX's posix allocator writes every page, and can leave a file behind. */
-    prefer(config, "", "ALLOC_PRIO", "md:sysv,mmap,heap");
-    prefer(config, "SYSV_", "HUGETLB_MODE", "no"); /* only the hint asks for huge pages */
-    if (rte_job.n_hosts == 1) /* we keep no received buffer, so a FIFO's worth is enough */
-        prefer(config, "SYSV_", "RX_BUFS_GROW", "72");
-    if (!user_set("TCP_", "RX_SEG_SIZE")) /* a whole batch in one system call */
-        prefer(config, "TCP_", "TX_SEG_SIZE", "64k");
+    if (!user_set("ALLOC_PRIO"))
+        ucp_config_modify(config, "ALLOC_PRIO", "md:sysv,mmap,heap");
+    /* Only the hint asks for huge pages. */
+    if (!user_set("HUGETLB_MODE"))
+        ucp_config_modify(config, "MM_HUGETLB_MODE", "no");
+    /* We keep no received buffer, so a queue's worth is enough. The default is 4 MiB. */
+    if (!user_set("FIFO_SIZE") && !user_set("RX_BUFS_GROW")) {
+        ucp_config_modify(config, "MM_FIFO_SIZE", "64");
+        ucp_config_modify(config, "MM_RX_BUFS_GROW", "72");
+    }
+    /* A whole batch in one system call. UCX 1.17 added the prefix. */
+    if (!user_set("TX_SEG_SIZE") && !user_set("RX_SEG_SIZE")) {
+        ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64k");
+        ucp_config_modify(config, "TX_SEG_SIZE", "64k");
+    }
 }
 
 static ucs_status_t start_context(size_t attempt, const char *cards, bool *chosen)

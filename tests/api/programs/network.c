@@ -185,7 +185,7 @@ static void results_of_all_sizes_find_their_places(void)
     long sum = 0;
     for (int i = 0; i < SINGLES; i++)
         sum += tickets[i];
-    CHECK_EQ(sum, SINGLES * (SINGLES - 1L) / 2);
+    CHECK_EQ(2 * sum, SINGLES * (SINGLES - 1L));
     check_filled(singles, SINGLES, peer * 1000000L);
     check_filled(local, BIG, peer * 1000000L);
     for (long i = 0; i < 9000; i++)
@@ -297,7 +297,7 @@ static void flood_is_bounded(void)
     const char *text = getenv("FLOOD_ROUNDS");
     long rounds = text ? strtol(text, NULL, 10) : 20000;
     int peer = (me + 1) % npes;
-    pthread_t resumer;
+    pthread_t resumer = {0};
     reset();
     shmem_long_g(heap, peer);
     shmem_long_g(&word, peer);
