@@ -15,6 +15,8 @@
     X(TIMEOUT, SECONDS, "0", "", JOB,                                                              \
       "Reports what each PE is doing after this time, and ends the job. 0 is no limit.")           \
     X(PROFILE, TEXT, "", "", JOB, "Writes a profile to this .html or .json file.")                 \
+    X(BIND, BOOL, "0", "", PE,                                                                     \
+      "Binds each PE to its share of the host's cores. oshrun sets it for several hosts.")         \
     X(DIRECT, BOOL, "1", "", JOB,                                                                  \
       "Lets PEs of one host load and store each other's memory. 0 sends everything through UCX.")  \
     X(SPML, LIST, "", "", JOB, "The components that may move data.")                               \

@@ -1,5 +1,6 @@
 #include "tools/oshrun/binding.h"
 
+#include "base/cores.h"
 #include "base/message.h"
 
 const char *oshrun_topology_load(hwloc_topology_t *topology)
@@ -10,6 +11,8 @@ const char *oshrun_topology_load(hwloc_topology_t *topology)
     int failed = hwloc_topology_init(topology);
     if (ours)
         unsetenv("HWLOC_PLUGINS_PATH");
+    if (!failed) /* it would visit every core, to learn nothing that binding needs */
+        hwloc_topology_set_components(*topology, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
     if (failed || hwloc_topology_load(*topology))
         return base_reason("hwloc cannot read this host's layout: %s", strerror(errno));
 
@@ -112,9 +115,9 @@ const char *oshrun_binding(hwloc_topology_t topology, const struct oshrun_option
     if (!each && (options->bind_to == OSHRUN_CORE || options->bind_to == OSHRUN_HWTHREAD))
         each = 1;
 
-    int64_t first = each ? seat.index * each : seat.index * units / seat.count;
-    int64_t end = each ? first + each : (seat.index + 1) * units / seat.count;
-    for (int64_t i = first; units && i < BASE_MAX(end, first + 1); i++) {
+    if (!each)
+        base_share_of(topology, seat.part, unit, seat.index, seat.count, cpus);
+    for (int64_t i = seat.index * each; units && i < (seat.index + 1) * each; i++) {
         hwloc_obj_t core =
             hwloc_get_obj_inside_cpuset_by_type(topology, seat.part, unit, (unsigned)(i % units));
         hwloc_bitmap_or(cpus, cpus, core->cpuset);

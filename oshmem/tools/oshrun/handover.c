@@ -89,6 +89,8 @@ int oshrun_hand_over(struct oshrun_options *options, const struct oshrun_hosts *
     if (why)
         base_fatal("%s", why);
 
+    /* Only the PEs know their host's cores, and launchers would give each just one. */
+    setenv("SHMEM_BIND", oshrun_launcher_binds(options) ? "0" : "1", 0);
     struct command exports = {0}, command = {0};
     oshrun_environment_exports(options, &exports);
     oshrun_launcher_command(options, hosts, &exports, &command);
