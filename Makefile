@@ -181,6 +181,25 @@ test-programs: $$(TEST_NEEDS) $(TESTS)
 
 # ---- Benchmarks ----
 
+# docs/performance.md describes OPENMPI, SETUP, ROWS, ROUNDS, PUBLISH and FROM.
+COMPARE := oshmem/tools/oshbench/compare
+
+.PHONY: bench bench-scale
+bench bench-scale:
+	@UCX='$(UCX)' oshmem/tools/packages install build bench
+	@$(MAKE) $(JOBS) all
+	@CC='$(CC)' python3 -B $(COMPARE)/main.py --build $(BUILD) --page docs/performance.md \
+	    $(if $(filter bench-scale,$@),--scale) --openmpi="$$OPENMPI" --setup="$$SETUP" \
+	    --rows="$$ROWS" --rounds="$$ROUNDS" --publish="$$PUBLISH" --from="$$FROM"
+
+ifndef FILES
+lint-files: $(BUILD)/lint/compare.ok
+endif
+$(BUILD)/lint/compare.ok: $(wildcard $(COMPARE)/*.py)
+	@echo "  LINT  $(COMPARE)"
+	@mypy --strict --no-error-summary --cache-dir $(BUILD)/lint/mypy $^
+	@touch $@
+
 # ---- Topologies and devices ----
 
 # That test makes each function that it wraps fail in turn.

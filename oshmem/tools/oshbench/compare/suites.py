@@ -1,0 +1,252 @@
+"""What is measured, where, and the speed that Isomer aims for."""
+
+from dataclasses import dataclass
+
+LAUNCH = "launch"  # the one row that is timed from outside the job
+
+
+@dataclass(frozen=True)
+class Placement:
+    """Where the PEs run."""
+
+    pes: int
+    hosts: int = 0  # test hosts; 0 for this host itself
+    bound: bool = False  # each PE has a core of its own
+    cores: int | None = 2  # that the job may use; None for all
+
+
+@dataclass(frozen=True)
+class Row:
+    """The ratio is the time of the faster peer, or of Isomer's row `against`, over Isomer's."""
+
+    name: str
+    title: str = ""
+    target: float | None = None
+    limit: str | None = None
+    against: str | None = None
+
+
+@dataclass(frozen=True)
+class Suite:
+    """One job, run in turn with each library until the rounds or the seconds are used up."""
+
+    name: str
+    title: str
+    placement: Placement
+    rows: tuple[Row, ...]
+    rounds: int
+    seconds: float
+    sample_ms: float = 3
+    sweep: bool = False
+
+    def names(self) -> list[str]:
+        """Every row that must run, with those that are only compared against."""
+        names = (name for row in self.rows for name in (row.name, row.limit, row.against))
+        return list(dict.fromkeys(name for name in names if name))
+
+
+def size_name(size: int) -> str:
+    """As oshbench writes it."""
+    for suffix, unit in (("M", 1 << 20), ("K", 1 << 10)):
+        if size % unit == 0:
+            return f"{size // unit}{suffix}"
+    return str(size)
+
+
+def sweep(name: str, largest: int) -> tuple[Row, ...]:
+    return tuple(Row(f"{name}/{size_name(1 << bit)}") for bit in range(3, largest.bit_length()))
+
+
+def team_forms() -> tuple[Row, ...]:
+    """They are to be as fast as the active-set forms; 5% is left for noise."""
+    return (
+        Row("team.sync", "team sync", 0.95, against="set.sync"),
+        Row("team.sum-one", "team sum of one long", 0.95, against="set.sum-one"),
+        Row("team.sum/1M", "team sum of 1 MiB", 0.95, against="set.sum/1M"),
+        Row("team.alltoall/1K", "team alltoall", 0.95, against="set.alltoall/1K"),
+    )
+
+
+TITLES = {
+    "heap.p": "series of long_p",
+    "heap.g": "long_g",
+    "heap.fetch-add": "fetch-add",
+    "heap.add": "series of atomic adds",
+    "heap.p-quiet": "long_p, quiet",
+    "global.p": "series of long_p, global",
+    "global.g": "long_g, global",
+    "global.fetch-add": "fetch-add, global",
+    "heap.put/1M": "1 MiB put, quiet",
+    "heap.iput/2K": "iput of 256 longs, quiet",
+    "sync.ping-pong": "ping-pong",
+    "set.barrier-all": "barrier_all",
+    "set.sum-one": "sum of one long",
+    "set.sum/1M": "sum of 1 MiB, barrier",
+    "set.alltoall/1K": "alltoall of 1 KiB, barrier",
+    "sync.lock": "contended lock",
+    "alloc.malloc/4K": "malloc and free of 4 KiB",
+    "app.gups": "GUPS update",
+    "app.histogram": "histogram update",
+    "app.halo/1K": "halo exchange of 1 KiB",
+    "empty.pss": "PSS of an empty job's PE",
+    LAUNCH: "launch to exit",
+}
+
+
+def row(name: str, target: float | None = None, limit: str | None = None) -> Row:
+    return Row(name, TITLES[name], target, limit)
+
+
+APPS = (row("app.gups"), row("app.histogram"), row("app.halo/1K"))
+TWO_PES = Placement(2, bound=True)
+EIGHT_PES = Placement(8)
+TWO_HOSTS = Placement(2, hosts=2, bound=True)
+KIB, MIB = 1 << 10, 1 << 20
+
+SUITES = (
+    Suite(
+        "2pe",
+        "One host, 2 PEs",
+        TWO_PES,
+        (
+            row("heap.p", 4, "limit.store"),
+            row("heap.g", 7),
+            row("heap.fetch-add", 2.5),
+            row("heap.add", 2),
+            row("heap.p-quiet", 2.5),
+            row("global.p", 25, "limit.store"),
+            row("global.g", 50),
+            row("global.fetch-add", 25),
+            row("heap.put/1M", 0.95, "limit.memcpy/1M"),
+            row("heap.iput/2K", 15),
+            row("sync.ping-pong", 1, "limit.cache-line"),
+            row("set.barrier-all", 1.8, "limit.cache-line"),
+            row("set.sum-one", 2, "limit.cache-line"),
+            row("set.sum/1M", 3, "limit.memcpy/1M"),
+            row("set.alltoall/1K", 1.5),
+            row("sync.lock", 1.2),
+            row("alloc.malloc/4K", 1.5),
+            row(LAUNCH, 6),
+            row("empty.pss", 1),
+            *APPS,
+            Row("grown.p", "long_p into a grown heap", 1 / 1.5, against="heap.p"),
+            *team_forms(),
+        ),
+        rounds=21,
+        seconds=80,
+    ),
+    Suite(
+        "threads",
+        "One host, 2 unbound PEs, threads on private contexts",
+        Placement(2),
+        (
+            Row("threads.p-1", "series of long_p, one thread"),
+            Row("threads.p-2", "series of long_p, two threads"),
+            Row("threads.p-2", "two threads", 1.8, against="threads.p-1"),
+        ),
+        rounds=7,
+        seconds=20,
+        sample_ms=40,
+    ),
+    Suite(
+        "8pe",
+        "8 PEs on 2 cores",
+        EIGHT_PES,
+        (
+            row("set.barrier-all", 2),
+            row("set.sum-one", 2),
+            row("set.alltoall/1K", 1.5),
+            row("set.sum/1M", 2),
+            row("sync.lock", 1),
+            *APPS,
+            *team_forms(),
+        ),
+        rounds=11,
+        seconds=55,
+        sample_ms=10,
+    ),
+    Suite(
+        "tcp",
+        "Two hosts over TCP, one PE each",
+        TWO_HOSTS,
+        (
+            row("heap.p", 200),
+            row("heap.add", 200),
+            row("heap.iput/2K", 50),
+            row("sync.ping-pong", 1.8),
+            row("set.alltoall/1K", 1.5),
+            row("sync.lock", 1.2),
+            row("heap.put/1M", 1, "limit.memcpy/1M"),
+            row("set.sum/1M", 1),
+            row("heap.g", 0.95),
+            row("heap.fetch-add", 0.95),
+            row("heap.p-quiet", 0.95),
+            row("set.barrier-all", 0.95),
+            row("set.sum-one", 0.95),
+            *APPS,
+            *team_forms(),
+        ),
+        rounds=15,
+        seconds=75,
+        sample_ms=5,
+    ),
+    Suite(
+        "2pe-sizes",
+        "One host, 2 PEs, by size",
+        TWO_PES,
+        sweep("heap.put", 2 * MIB)
+        + sweep("heap.get", 2 * MIB)
+        + sweep("set.sum", 2 * MIB)
+        + sweep("set.broadcast", 2 * MIB)
+        + sweep("set.fcollect", MIB)
+        + sweep("set.alltoall", MIB),
+        rounds=7,
+        seconds=30,
+        sample_ms=1,
+        sweep=True,
+    ),
+    Suite(
+        "8pe-sizes",
+        "8 PEs on 2 cores, by size",
+        EIGHT_PES,
+        sweep("set.sum", MIB)
+        + sweep("set.broadcast", MIB)
+        + sweep("set.fcollect", 128 * KIB)
+        + sweep("set.alltoall", 128 * KIB),
+        rounds=5,
+        seconds=35,
+        sample_ms=2,
+        sweep=True,
+    ),
+    Suite(
+        "tcp-sizes",
+        "Two hosts over TCP, by size",
+        TWO_HOSTS,
+        sweep("heap.put", 2 * MIB)
+        + sweep("heap.get", 2 * MIB)
+        + sweep("set.sum", 2 * MIB)
+        + sweep("set.broadcast", 2 * MIB)
+        + sweep("set.fcollect", MIB)
+        + sweep("set.alltoall", MIB),
+        rounds=5,
+        seconds=40,
+        sample_ms=1,
+        sweep=True,
+    ),
+)
+
+FOOTPRINT = (
+    Row(LAUNCH, "launch to exit of an empty job"),
+    Row("empty.init", "shmem_init"),
+    Row("empty.pss", "PSS, empty job"),
+    Row("empty.private", "private memory, empty job"),
+    Row("empty.connections", "connections, empty job"),
+    Row("busy.pss", "PSS, after all-to-all"),
+    Row("busy.private", "private memory, after all-to-all"),
+    Row("busy.connections", "connections, after all-to-all"),
+)
+
+SCALE_SUITES = tuple(
+    Suite(f"scale-{pes}", f"{pes} PEs", Placement(pes, pes // 4, cores=None), FOOTPRINT, 3, 90)
+    for pes in (4, 16, 64)
+)
