@@ -1,0 +1,92 @@
+/* Jobs that oshrun hands to mpirun and to prterun, on test hosts. */
+#include <signal.h>
+#include <string.h>
+
+#include "tests/support/job.h"
+
+#define WITH_EACH_LAUNCHER(name)       \
+    static void name(const char *);    \
+    Test(mpirun, name)                 \
+    {                                  \
+        job_need_command("mpirun");    \
+        name("mpirun");                \
+    }                                  \
+    Test(prterun, name)                \
+    {                                  \
+        job_need_command("prterun");   \
+        name("prterun");               \
+    }                                  \
+    static void name(const char *launcher)
+
+/* Runs a script on three hosts, in which `run` is oshrun with no help from the environment. */
+static const struct job_result *on_hosts(const char *launcher, const char *script)
+{
+    return job_run(JOB(
+        .hosts = "1+1+1",
+        .shell = job_format("run() { oshrun --launcher %s \"$@\"; }; %s", launcher, script),
+        .env = LIST("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+                    job_format("FATE=%s", job_program("tools/fate")),
+                    job_format("SCRATCH=%s", job_scratch()))));
+}
+
+WITH_EACH_LAUNCHER(places_pes_as_asked)
+{
+    job_file("hosts", "\xef\xbb\xbfhost3 slots=3 # big\r\n\r\nhost1\r\nhost2:2\r\n");
+    const struct job_result *result = on_hosts(
+        launcher, "where() { run \"$@\" sh -c 'echo $PMIX_RANK $(hostname)' | sort | cut -c7 | "
+                  "tr -d '\\n'; echo; }; where --hostfile \"$SCRATCH/hosts\" --map-by node; "
+                  "where --host host2,host3 -np 7; "
+                  "PBS_NODEFILE=$SCRATCH/hosts; export PBS_NODEFILE; where -np 3");
+    cr_expect_str_eq(result->out, "312323\n2222333\n312\n", "%s", job_describe(result));
+}
+
+WITH_EACH_LAUNCHER(passes_arguments_and_variables_exactly)
+{
+    const struct job_result *result = on_hosts(
+        launcher, "export SHMEM_SSHMEM=mmap UCX_TLS=tcp,self; for last in '$x' :; do "
+                  "run --host host2 -x 'A=b \"c\";d' --mca spml ucx sh -c "
+                  "'printf \"[%s]\" \"$A\" $SHMEM_SSHMEM $SHMEM_SPML $UCX_TLS \"$@\"; echo' "
+                  "sh '' 'a  b' \"it's\" '\"q\"' -np \"$last\"; done");
+    const char *same = "[b \"c\";d][mmap][ucx][tcp,self][][a  b][it's][\"q\"][-np]";
+    cr_expect_str_eq(result->out, job_format("%s[$x]\n%s[:]\n", same, same), "%s",
+                     job_describe(result));
+}
+
+WITH_EACH_LAUNCHER(pes_get_the_same_cores_as_on_one_host)
+{
+    const struct job_result *result = on_hosts(
+        launcher, "run --host host1:2,host2:1 \"$FATE\" cpus | sort; echo; "
+                  "oshrun -n 2 \"$FATE\" cpus | sort; oshrun -n 1 \"$FATE\" cpus | sed 's/0:/2:/'");
+    const char *expected = strstr(result->out, "\n\n");
+    cr_assert(expected && job_count(expected, "PE ") == 3, "%s", job_describe(result));
+    cr_expect_str_eq(result->out, job_format("%s\n%s", expected + 2, expected + 2));
+}
+
+WITH_EACH_LAUNCHER(gives_the_jobs_status)
+{
+    const struct job_result *result =
+        on_hosts(launcher, "export ASAN_OPTIONS=handle_segv=0; "
+                           "for fate in normal 'global_exit 7' misuse crash; do "
+                           "run -x ASAN_OPTIONS --host host1,host2 \"$FATE\" $fate >&2; echo $?; done");
+    cr_expect_str_eq(result->out, "0\n7\n1\n139\n", "%s", job_describe(result));
+    job_expect_err(result, "PE 1: shmem_long_p: target PE 77");
+}
+
+WITH_EACH_LAUNCHER(reports_a_timeout)
+{
+    const struct job_result *result =
+        on_hosts(launcher, "run --host host1,host2 --timeout 1.5 \"$FATE\" hang");
+    job_expect_status(result, 110);
+    job_expect_err(result, "PE 1: in shmem_long_wait_until");
+}
+
+WITH_EACH_LAUNCHER(leaves_nothing_when_killed)
+{
+    const struct job_result *result = on_hosts(
+        launcher,
+        job_format("cd \"$SCRATCH\"; mkfifo up; oshrun --launcher %s --host host2 "
+                   "sh -c 'echo $$ >up; exec sleep 100' & pe=$(cat up); kill -KILL $!; "
+                   "while kill -0 $pe 2>/dev/null; do sleep .05; done; echo gone",
+                   launcher));
+    cr_expect_str_eq(result->out, "gone\n", "%s", job_describe(result));
+}

@@ -1,0 +1,112 @@
+#include "tests/support/job.h"
+#include "tools/oshrun/options.h"
+
+static struct oshrun_options options;
+static struct command words;
+
+static void clean_up(void)
+{
+    oshrun_options_free(&options);
+    command_free(&words);
+}
+
+TestSuite(oshrun_options, .fini = clean_up);
+
+static const char *parse(const char *line)
+{
+    clean_up();
+    command_add_words(&words, line);
+    return oshrun_options_parse(&options, words.words);
+}
+
+static void parse_ok(const char *line)
+{
+    const char *why = parse(line);
+    cr_assert_null(why, "%s: %s", line, why);
+}
+
+Test(oshrun_options, count_has_every_spelling)
+{
+    for (const char *const *line = LIST("-n 12 p", "-np 12 p", "--np 12 p", "--n=12 p"); *line;
+         line++) {
+        parse_ok(*line);
+        cr_expect_eq(options.pes, 12, "%s", *line);
+        cr_expect_eq(options.pes_per_host, 0);
+    }
+    parse_ok("-N 3 p");
+    cr_expect(options.pes == 0 && options.pes_per_host == 3);
+}
+
+Test(oshrun_options, words_after_the_program_are_its_own)
+{
+    parse_ok("--oversubscribe --allow-run-as-root ./p -n 3 --help");
+    cr_expect(options.pes == 0 && !options.help);
+    cr_expect_eq(options.program, words.words + 2);
+    parse_ok("-n 2 -- -odd");
+    cr_expect_str_eq(options.program[0], "-odd");
+}
+
+Test(oshrun_options, flags_become_variables)
+{
+    const char *cases[][2] = {
+        {"--mca spml ucx p", "SHMEM_SPML=ucx"},
+        {"-mca sshmem ^ucx p", "SHMEM_SSHMEM=^ucx"},
+        {"--mca sshmem_sysv_priority 200 p", "SHMEM_SSHMEM_SYSV_PRIORITY=200"},
+        {"--mca scoll_cuda_priority -5 p", "SHMEM_SCOLL_CUDA_PRIORITY=-5"},
+        {"--mca sshmem_hints direct p", "SHMEM_SSHMEM_HINTS=direct"},
+        {"--mca memory ^patcher p", "OMPI_MCA_memory=^patcher"},
+        {"--mca pml_ucx_priority 9 p", "OMPI_MCA_pml_ucx_priority=9"},
+        {"-x A=b=c p", "A=b=c"},
+        {"-x HOME p", "HOME"},
+        {"--check p", "SHMEM_CHECK=1"},
+        {"--timeout 1.5 p", "SHMEM_TIMEOUT=1.5"},
+    };
+    for (size_t i = 0; i < BASE_COUNT(cases); i++) {
+        parse_ok(cases[i][0]);
+        cr_assert_eq(options.variables.count, 1);
+        cr_expect_str_eq(options.variables.words[0], cases[i][1]);
+    }
+}
+
+Test(oshrun_options, maps_and_bindings)
+{
+    parse_ok("--map-by Node:OVERSUBSCRIBE --bind-to core:overload-allowed p");
+    cr_expect(options.map_by == OSHRUN_NODE && options.bind_to == OSHRUN_CORE);
+    parse_ok("--map-by ppr:2:package:pe=4 p");
+    cr_expect(options.map_by == OSHRUN_PACKAGE && options.pes_per_part == 2);
+    cr_expect_eq(options.cores_per_pe, 4);
+    parse_ok("--map-by ppr:3:node p");
+    cr_expect(options.map_by == OSHRUN_SLOT && options.pes_per_host == 3 && !options.pes_per_part);
+    parse_ok("--map-by :OVERSUBSCRIBE p");
+    cr_expect_eq(options.map_by, OSHRUN_DEFAULT);
+}
+
+Test(oshrun_options, mistakes_are_named)
+{
+    const char *cases[][2] = {
+        {"-n 0 p", "-n takes a number from 1"},
+        {"-np -2 p", "not \"-2\""},
+        {"-n 4x p", "not \"4x\""},
+        {"-n 99999999999999999999 p", "from 1 to 16777216"},
+        {"-n", "-n needs COUNT"},
+        {"-n 2", "no program"},
+        {"--mca spml", "--mca needs NAME VALUE"},
+        {"--mca spml=ucx p", "two words"},
+        {"--nope p", "no option --nope"},
+        {"- p", "no option -"},
+        {"--check=no p", "--check takes no value"},
+        {"--profile= p", "--profile needs FILE"},
+        {"--timeout soon p", "--timeout=\"soon\" is not valid"},
+        {"--bind-to node p", "--bind-to takes none"},
+        {"--bind-to core:hard p", "no modifier \"hard\""},
+        {"--map-by rack p", "not \"rack\""},
+        {"--map-by ppr:x:node p", "ppr:N takes a number"},
+        {"--map-by slot:PE= p", "PE=N takes a number"},
+        {"--launcher ssh p", "srun, prterun or mpirun"},
+        {"-x =1 p", "-x takes NAME"},
+    };
+    for (size_t i = 0; i < BASE_COUNT(cases); i++) {
+        const char *why = parse(cases[i][0]);
+        cr_expect(why && strstr(why, cases[i][1]), "%s: %s", cases[i][0], why ? why : "accepted");
+    }
+}
