@@ -48,7 +48,8 @@ Test(oshcc, finds_its_tree_through_a_link_and_after_a_move)
 
 Test(oshcc, showme_prints_the_command)
 {
-    const struct job_result *result = in_scratch("OSHMEM_CXX='my cxx' oshc++ --showme '-DA=\"b c\"' x");
+    const struct job_result *result =
+        in_scratch("OSHMEM_CXX='my cxx' oshc++ --showme '-DA=\"b c\"' x");
     cr_expect(!strncmp(result->out, "my cxx ", 7), "%s", result->out);
     job_expect_out(result, " '-DA=\"b c\"' x ");
     job_expect_out(result, " -lshmem\n");

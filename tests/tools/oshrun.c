@@ -26,10 +26,11 @@ Test(oshrun, runs_more_pes_than_cores_and_says_nothing)
 
 Test(oshrun, passes_arguments_variables_and_folder)
 {
-    const struct job_result *result = job_ok(JOB(
-        .argv = LIST("oshrun", "-n", "1", "-x", "A=b c", "--mca", "sshmem", "mmap", "--wdir", "/",
-                     "sh", "-c", "printf '[%s]' \"$A\" $SHMEM_SSHMEM $PWD $UCX_LOG_FILE \"$@\"",
-                     "sh", "", "x \"y\"", "-n", ":")));
+    const struct job_result *result =
+        job_ok(JOB(.argv = LIST("oshrun", "-n", "1", "-x", "A=b c", "--mca", "sshmem", "mmap",
+                                "--wdir", "/", "sh", "-c",
+                                "printf '[%s]' \"$A\" $SHMEM_SSHMEM $PWD $UCX_LOG_FILE \"$@\"",
+                                "sh", "", "x \"y\"", "-n", ":")));
     cr_expect_str_eq(result->out, "[b c][mmap][/][stderr][][x \"y\"][-n][:]");
 }
 
@@ -102,9 +103,9 @@ Test(oshrun, times_out_while_its_reader_is_stuck)
 
 Test(oshrun, binds_within_the_cores_it_was_given)
 {
-    const struct job_result *result = job_ok(SHELL(
-        "cpu=$(taskset -cp $$ | grep -o '[0-9]*$'); taskset -c $cpu oshrun --report-bindings "
-        "grep -c \"Cpus_allowed_list:.$cpu$\" /proc/self/status"));
+    const struct job_result *result = job_ok(
+        SHELL("cpu=$(taskset -cp $$ | grep -o '[0-9]*$'); taskset -c $cpu oshrun --report-bindings "
+              "grep -c \"Cpus_allowed_list:.$cpu$\" /proc/self/status"));
     cr_expect_str_eq(result->out, "1\n");
     job_expect_err(result, "PE 0: bound to CPU ");
 }

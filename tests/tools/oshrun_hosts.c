@@ -4,29 +4,29 @@
 
 #include "tests/support/job.h"
 
-#define WITH_EACH_LAUNCHER(name)       \
-    static void name(const char *);    \
-    Test(mpirun, name)                 \
-    {                                  \
-        job_need_command("mpirun");    \
-        name("mpirun");                \
-    }                                  \
-    Test(prterun, name)                \
-    {                                  \
-        job_need_command("prterun");   \
-        name("prterun");               \
-    }                                  \
+#define WITH_EACH_LAUNCHER(name)     \
+    static void name(const char *);  \
+    Test(mpirun, name)               \
+    {                                \
+        job_need_command("mpirun");  \
+        name("mpirun");              \
+    }                                \
+    Test(prterun, name)              \
+    {                                \
+        job_need_command("prterun"); \
+        name("prterun");             \
+    }                                \
     static void name(const char *launcher)
 
 /* Runs a script on three hosts, in which `run` is oshrun with no help from the environment. */
 static const struct job_result *on_hosts(const char *launcher, const char *script)
 {
-    return job_run(JOB(
-        .hosts = "1+1+1",
-        .shell = job_format("run() { oshrun --launcher %s \"$@\"; }; %s", launcher, script),
-        .env = LIST("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
-                    job_format("FATE=%s", job_program("tools/fate")),
-                    job_format("SCRATCH=%s", job_scratch()))));
+    return job_run(
+        JOB(.hosts = "1+1+1",
+            .shell = job_format("run() { oshrun --launcher %s \"$@\"; }; %s", launcher, script),
+            .env = LIST("OMPI_ALLOW_RUN_AS_ROOT", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM",
+                        job_format("FATE=%s", job_program("tools/fate")),
+                        job_format("SCRATCH=%s", job_scratch()))));
 }
 
 WITH_EACH_LAUNCHER(places_pes_as_asked)
@@ -64,10 +64,10 @@ WITH_EACH_LAUNCHER(pes_get_the_same_cores_as_on_one_host)
 
 WITH_EACH_LAUNCHER(gives_the_jobs_status)
 {
-    const struct job_result *result =
-        on_hosts(launcher, "export ASAN_OPTIONS=handle_segv=0; "
-                           "for fate in normal 'global_exit 7' misuse crash; do "
-                           "run -x ASAN_OPTIONS --host host1,host2 \"$FATE\" $fate >&2; echo $?; done");
+    const struct job_result *result = on_hosts(
+        launcher, "export ASAN_OPTIONS=handle_segv=0; "
+                  "for fate in normal 'global_exit 7' misuse crash; do "
+                  "run -x ASAN_OPTIONS --host host1,host2 \"$FATE\" $fate >&2; echo $?; done");
     cr_expect_str_eq(result->out, "0\n7\n1\n139\n", "%s", job_describe(result));
     job_expect_err(result, "PE 1: shmem_long_p: target PE 77");
 }
@@ -83,10 +83,9 @@ WITH_EACH_LAUNCHER(reports_a_timeout)
 WITH_EACH_LAUNCHER(leaves_nothing_when_killed)
 {
     const struct job_result *result = on_hosts(
-        launcher,
-        job_format("cd \"$SCRATCH\"; mkfifo up; oshrun --launcher %s --host host2 "
-                   "sh -c 'echo $$ >up; exec sleep 100' & pe=$(cat up); kill -KILL $!; "
-                   "while kill -0 $pe 2>/dev/null; do sleep .05; done; echo gone",
-                   launcher));
+        launcher, job_format("cd \"$SCRATCH\"; mkfifo up; oshrun --launcher %s --host host2 "
+                             "sh -c 'echo $$ >up; exec sleep 100' & pe=$(cat up); kill -KILL $!; "
+                             "while kill -0 $pe 2>/dev/null; do sleep .05; done; echo gone",
+                             launcher));
     cr_expect_str_eq(result->out, "gone\n", "%s", job_describe(result));
 }

@@ -23,16 +23,17 @@ Test(oshrun_jobs, success_is_silent)
 
 Test(oshrun_jobs, a_crash_is_named)
 {
-    const struct job_result *result = job_run(
-        JOB(.program = "tools/fate", .npes = 3, .args = LIST("crash"),
-            .env = LIST("ASAN_OPTIONS=handle_segv=0", "TSAN_OPTIONS=handle_segv=0")));
+    const struct job_result *result =
+        job_run(JOB(.program = "tools/fate", .npes = 3, .args = LIST("crash"),
+                    .env = LIST("ASAN_OPTIONS=handle_segv=0", "TSAN_OPTIONS=handle_segv=0")));
     expect_one_line(result, 128 + SIGSEGV, "oshrun: PE 1 (process ");
     job_expect_err(result, "killed by SIGSEGV");
 }
 
 Test(oshrun_jobs, an_early_failure_is_named)
 {
-    expect_one_line(job_run(FATE("exit", "5")), 5, "PE 1 exited with status 5 before shmem_finalize");
+    expect_one_line(job_run(FATE("exit", "5")), 5,
+                    "PE 1 exited with status 5 before shmem_finalize");
 }
 
 Test(oshrun_jobs, a_pe_that_vanishes_is_named)
@@ -64,12 +65,13 @@ Test(oshrun_jobs, global_exit_loses_no_output)
 
 Test(oshrun_jobs, a_pe_that_skips_init_is_named_early_or_late)
 {
-    const char *script = "if [ $PMIX_RANK = 1 ]; then sleep $1; else sleep $2; exec \"$0\" normal; fi";
+    const char *script =
+        "if [ $PMIX_RANK = 1 ]; then sleep $1; else sleep $2; exec \"$0\" normal; fi";
     for (int late = 0; late < 2; late++)
-        expect_one_line(
-            job_run(JOB(.argv = LIST("oshrun", "-n", "3", "sh", "-c", script,
-                                     job_program("tools/fate"), late ? ".3" : "0", late ? "0" : ".1"))),
-            1, "PE 1 exited without calling shmem_init");
+        expect_one_line(job_run(JOB(.argv = LIST("oshrun", "-n", "3", "sh", "-c", script,
+                                                 job_program("tools/fate"), late ? ".3" : "0",
+                                                 late ? "0" : ".1"))),
+                        1, "PE 1 exited without calling shmem_init");
 }
 
 Test(oshrun_jobs, sigusr1_reports_and_the_job_goes_on)

@@ -34,7 +34,8 @@ Test(oshrun_hostfile, reads_files_as_people_save_them)
 
 Test(oshrun_hostfile, a_bad_line_gives_its_number)
 {
-    FILE_GIVES("a\r\n\r\nb slots=x\r\n", "line 3: slots must be a number from 1 to 16777216, not \"x\"");
+    FILE_GIVES("a\r\n\r\nb slots=x\r\n",
+               "line 3: slots must be a number from 1 to 16777216, not \"x\"");
     FILE_GIVES("a:0", "line 1: slots must be a number from 1 to 16777216, not \"0\"");
     FILE_GIVES("#\na b\n", "line 2: cannot read \"a b\"; write HOST, HOST:4 or HOST slots=4");
     FILE_GIVES("a:2 slots=3", "line 1: the slots are given twice");

@@ -145,7 +145,8 @@ static void add_open_mpi_mapping(const struct oshrun_options *options,
         map = base_reason("ppr:%d:%s", options->pes_per_part, map);
     if (options->cores_per_pe)
         map = base_reason("%s:PE=%d", map, options->cores_per_pe);
-    /* It lets a host take more than its allocation; in a map by socket PRRTE then fills one host. */
+    /* It lets a host take more than its allocation; in a map by socket PRRTE then fills one host.
+     */
     if (by_slot || options->map_by == OSHRUN_NODE)
         map = base_reason("%s:OVERSUBSCRIBE", map);
     command_add_words(command, base_reason("--map-by %s", map));
