@@ -60,6 +60,15 @@ Test(oshrun_allocation, expands_slurms_lists)
     cr_expect(strstr(from_slurm("n[3-1]", ""), "malformed"));
 }
 
+Test(oshrun_allocation, stops_at_the_limit_on_hosts)
+{
+    struct oshrun_hosts many = {0};
+    const char *why = oshrun_hosts_read_slurm(&many, "n[1-999999999]", "");
+    cr_expect(why && strstr(why, "more than 65536 hosts"));
+    cr_expect_str_eq(many.at[many.count - 1].name, "n65536");
+    oshrun_hosts_free(&many);
+}
+
 /* ---- From options and an allocation to placed hosts and a command ---- */
 
 static struct oshrun_options options;

@@ -1,6 +1,7 @@
 #include "tools/oshrun/hosts.h"
 
 #include <ctype.h>
+#include <search.h>
 #include <strings.h>
 #include <unistd.h>
 
@@ -19,27 +20,41 @@ static bool is_host_name(const char *name, size_t length)
     return true;
 }
 
+struct entry {
+    int index;
+    char name[LONGEST_NAME + 1];
+};
+
+static int by_name(const void *a, const void *b)
+{
+    return strcasecmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
+}
+
+static void append(struct oshrun_hosts *hosts, const struct entry *wanted)
+{
+    size_t count = (size_t)hosts->count++;
+    if (!(count & (count - 1))) /* full at each power of two */
+        hosts->at = base_realloc(hosts->at, 2 * count + 1, sizeof *hosts->at);
+    struct entry *entry = memcpy(base_calloc(1, sizeof *entry), wanted, sizeof *entry);
+    hosts->at[count] = (struct oshrun_host){.name = entry->name};
+    if (!tsearch(entry, &hosts->by_name, by_name))
+        base_fatal("out of memory; check ulimit -v");
+}
+
 const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_t length, int slots)
 {
     if (!is_host_name(name, length))
         return base_reason("\"%.*s\" is not a host name", (int)BASE_MIN(length, 80), name);
     if (slots > OSHRUN_MAX_PES - hosts->slots)
         return base_reason("there are more than %d slots", OSHRUN_MAX_PES);
-    uint64_t key = BASE_HASH_SEED;
-    for (size_t i = 0; i < length; i++)
-        key = base_hash(key, &(int){tolower((unsigned char)name[i])}, sizeof(int));
-
-    int i = hosts->count - 1; /* a repeated name is usually the last one */
-    while (i >= 0 && (hosts->at[i].key != key || strncasecmp(hosts->at[i].name, name, length) != 0))
-        i--;
-    if (i < 0) {
-        if (hosts->count == OSHRUN_MAX_HOSTS)
-            return base_reason("there are more than %d hosts", OSHRUN_MAX_HOSTS);
-        i = hosts->count++;
-        hosts->at = base_realloc(hosts->at, base_round_up((size_t)i + 1, 256), sizeof *hosts->at);
-        hosts->at[i] = (struct oshrun_host){.name = base_calloc(length + 1, 1), .key = key};
-        memcpy(hosts->at[i].name, name, length);
-    }
+    struct entry wanted = {.index = hosts->count};
+    memcpy(wanted.name, name, length);
+    struct entry **known = tfind(&wanted, &hosts->by_name, by_name);
+    int i = known ? (*known)->index : hosts->count;
+    if (i == OSHRUN_MAX_HOSTS)
+        return base_reason("there are more than %d hosts", OSHRUN_MAX_HOSTS);
+    if (!known)
+        append(hosts, &wanted);
     hosts->at[i].slots += slots;
     hosts->slots += slots;
     return NULL;
@@ -47,8 +62,7 @@ const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_
 
 void oshrun_hosts_free(struct oshrun_hosts *hosts)
 {
-    for (int i = 0; i < hosts->count; i++)
-        free(hosts->at[i].name);
+    tdestroy(hosts->by_name, free);
     free(hosts->at);
     *hosts = (struct oshrun_hosts){0};
 }
@@ -117,8 +131,6 @@ const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options
         hosts->at[i].pes += left / hosts->count + (i < left % hosts->count);
         if (hosts->at[i].pes)
             hosts->at[kept++] = hosts->at[i];
-        else
-            free(hosts->at[i].name);
     }
     hosts->count = kept;
     return NULL;

@@ -7,8 +7,7 @@
 enum { OSHRUN_MAX_HOSTS = 65536 };
 
 struct oshrun_host {
-    char *name;
-    uint64_t key; /* equal for names that differ only in case */
+    const char *name;
     int slots, pes;
 };
 
@@ -16,6 +15,7 @@ struct oshrun_hosts {
     struct oshrun_host *at;
     int count;
     int slots;      /* of all hosts together */
+    void *by_name;  /* a tsearch tree, which owns the names */
     bool allocated; /* they are a scheduler's allocation, not the user's list */
 };
 
