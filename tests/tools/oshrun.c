@@ -7,7 +7,7 @@
 #include "tests/support/job.h"
 
 #define SHELL(command) JOB(.shell = command, .seconds = 30)
-#define PES(count, script) JOB(.argv = LIST("oshrun", "-n", #count, "sh", "-c", script))
+#define PES(count, script) JOB(.argv = LIST("oshrun", "-n", #count, "sh", "-c", (script)))
 
 static void expect_only_error(const char *command, int status, const char *text)
 {

@@ -20,22 +20,22 @@ static bool is_host_name(const char *name, size_t length)
     return true;
 }
 
-struct entry {
+struct known_host {
     int index;
     char name[LONGEST_NAME + 1];
 };
 
 static int by_name(const void *a, const void *b)
 {
-    return strcasecmp(((const struct entry *)a)->name, ((const struct entry *)b)->name);
+    return strcasecmp(((const struct known_host *)a)->name, ((const struct known_host *)b)->name);
 }
 
-static void append(struct oshrun_hosts *hosts, const struct entry *wanted)
+static void append(struct oshrun_hosts *hosts, const struct known_host *wanted)
 {
     size_t count = (size_t)hosts->count++;
     if (!(count & (count - 1))) /* full at each power of two */
         hosts->at = base_realloc(hosts->at, 2 * count + 1, sizeof *hosts->at);
-    struct entry *entry = memcpy(base_calloc(1, sizeof *entry), wanted, sizeof *entry);
+    struct known_host *entry = memcpy(base_calloc(1, sizeof *entry), wanted, sizeof *entry);
     hosts->at[count] = (struct oshrun_host){.name = entry->name};
     if (!tsearch(entry, &hosts->by_name, by_name))
         base_fatal("out of memory; check ulimit -v");
@@ -47,9 +47,9 @@ const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_
         return base_reason("\"%.*s\" is not a host name", (int)BASE_MIN(length, 80), name);
     if (slots > OSHRUN_MAX_PES - hosts->slots)
         return base_reason("there are more than %d slots", OSHRUN_MAX_PES);
-    struct entry wanted = {.index = hosts->count};
+    struct known_host wanted = {.index = hosts->count};
     memcpy(wanted.name, name, length);
-    struct entry **known = tfind(&wanted, &hosts->by_name, by_name);
+    struct known_host **known = tfind(&wanted, &hosts->by_name, by_name);
     int i = known ? (*known)->index : hosts->count;
     if (i == OSHRUN_MAX_HOSTS)
         return base_reason("there are more than %d hosts", OSHRUN_MAX_HOSTS);
