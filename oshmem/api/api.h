@@ -15,14 +15,18 @@
     extern __typeof__(p##name) name __attribute__((weak, alias("p" #name))); \
     Result p##name(__VA_ARGS__)
 
-/* Defines shmem_<name> and shmem_ctx_<name> with one body, which sees `routine` and `ctx`. */
+/* Defines shmem_<name> with a body that sees `routine` and `ctx`. */
+#define API_DEFAULT_CTX(Result, name, parameters, ...) \
+    API(Result, shmem_##name, API_LIST parameters)     \
+    {                                                  \
+        const char *routine = "shmem_" #name;          \
+        shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;           \
+        __VA_ARGS__;                                   \
+    }
+
+/* Also defines shmem_ctx_<name>, with the same body. */
 #define API_WITH_CTX(Result, name, parameters, ...)                     \
-    API(Result, shmem_##name, API_LIST parameters)                      \
-    {                                                                   \
-        const char *routine = "shmem_" #name;                           \
-        shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;                            \
-        __VA_ARGS__;                                                    \
-    }                                                                   \
+    API_DEFAULT_CTX(Result, name, parameters, __VA_ARGS__)              \
     API(Result, shmem_ctx_##name, shmem_ctx_t ctx, API_LIST parameters) \
     {                                                                   \
         const char *routine = "shmem_ctx_" #name;                       \
@@ -32,6 +36,8 @@
 
 /* The name of the routine that API() began. */
 #define API_NAME (&__func__[1])
+
+#define API_IS_SIGNED(T) ((T)-1 < (T)1)
 
 /* Where a profile counts a routine's time. */
 enum api_activity { API_COMMUNICATING, API_WAITING };

@@ -11,6 +11,8 @@
     X(INFO, PRESENT, "", "", PE, "Prints every setting at start-up.")                              \
     X(DEBUG, PRESENT, "", "", PE,                                                                  \
       "Prints each PE's cores, its components and how it reaches each peer.")                      \
+    X(REPORT_BINDINGS, BOOL, "0", "", PE,                                                          \
+      "Prints the same without SHMEM_DEBUG's other lines, as oshrun --report-bindings does.")      \
     X(CHECK, BOOL, "0", "", JOB, "Checks every call for mistakes, as oshrun --check does.")        \
     X(TIMEOUT, SECONDS, "0", "", JOB,                                                              \
       "Reports what each PE is doing after this time, and ends the job. 0 is no limit.")           \

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "base/ranges.h"
 
 /* Changes with the page's layout, so that another version's oshrun is not misread. */
 #define MAGIC UINT32_C(0x69736f01)
@@ -107,20 +108,6 @@ static void describe(struct base_status_slot *slot, char *doing)
         snprintf(doing, DOING_BYTES, "%s", idle[state]);
 }
 
-/* Prints "0, 2-7" for the slots in `group`. */
-static void print_pes(struct base_status *page, const int *group, int size, FILE *out)
-{
-    for (int first = 0, last; first < size; first = last + 1) {
-        int pe = page->slots[group[first]].pe;
-        for (last = first; last + 1 < size; last++)
-            if (page->slots[group[last + 1]].pe != pe + (last + 1 - first))
-                break;
-        fprintf(out, "%s%d", first ? ", " : "", pe);
-        if (last > first)
-            fprintf(out, "-%d", pe + last - first);
-    }
-}
-
 void base_status_report(struct base_status *page, FILE *out)
 {
     char(*doing)[DOING_BYTES] = base_calloc((size_t)page->count, DOING_BYTES);
@@ -132,16 +119,16 @@ void base_status_report(struct base_status *page, FILE *out)
         if (!*doing[i])
             continue; /* printed with an earlier group */
         int size = 0;
-        group[size++] = i;
+        group[size++] = page->slots[i].pe;
         for (int j = i + 1; j < page->count; j++) {
             if (strcmp(doing[i], doing[j]) == 0) {
-                group[size++] = j;
+                group[size++] = page->slots[j].pe;
                 *doing[j] = '\0';
             }
         }
-        fputs(size > 1 ? "PEs " : "PE ", out);
-        print_pes(page, group, size, out);
-        fprintf(out, ": %s\n", doing[i]);
+        char *pes = base_ranges_text(group, size);
+        fprintf(out, "PE%s %s: %s\n", size > 1 ? "s" : "", pes, doing[i]);
+        free(pes);
     }
     fflush(out);
     free(group);

@@ -135,3 +135,9 @@ void core_quiet(struct core_context *context, int pe)
         spml()->quiet(wire, pe);
     core_quiet_stores();
 }
+
+void core_complete_default(void)
+{
+    if (core_wire_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]))
+        core_quiet(&core_contexts[CORE_DEFAULT_CONTEXT], SPML_ALL_PES);
+}

@@ -64,6 +64,10 @@ BASE_INLINE struct spml_context *core_wire_if_any(const struct core_context *con
     return atomic_load_explicit(&context->wire, memory_order_acquire);
 }
 
+/* The quiet of a barrier or a lock's release. Their own synchronisation carries the stores, so with
+ * no SPML in use there is nothing to do. */
+void core_complete_default(void);
+
 /* Orders earlier stores before later ones. It pairs with the acquire loads of the wait routines. */
 BASE_INLINE void core_fence_stores(void)
 {

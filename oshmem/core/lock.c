@@ -120,7 +120,7 @@ void core_lock_clear(long *lock)
     if (!(read_place(&queue) & QUEUED))
         base_fatal("lock %p is not held by this PE; clear only a lock that it has set",
                    (void *)lock);
-    core_quiet(&core_contexts[CORE_DEFAULT_CONTEXT], SPML_ALL_PES);
+    core_complete_default();
     if (!(read_place(&queue) & NEXT) && replace_tail(&queue, queue.me, 0)) {
         write_place(&queue, 0);
         return;

@@ -33,6 +33,11 @@ _Noreturn void runtime_global_exit(int status);
 /* spml, sshmem, scoll and topo; then NULL. */
 extern const struct base_framework *const runtime_frameworks[];
 
+/* Visits every setting, the priorities included, once base_settings_load has run. */
+typedef void runtime_setting_visitor(const struct base_setting *setting,
+                                     const struct base_value *value, void *argument);
+void runtime_each_setting(runtime_setting_visitor *visit, void *argument);
+
 /* While running: the name of the component in use, or NULL where there is no single choice. */
 const char *runtime_selected(const struct base_framework *framework);
 

@@ -19,7 +19,9 @@
 #define PySHMEM_HAVE_shmem_fcollectmem 1
 #define PySHMEM_HAVE_shmem_alltoallmem 1
 #define PySHMEM_HAVE_shmem_alltoallsmem 1
+#define PySHMEM_HAVE_shmem_TYPENAME_alltoalls 1
 #define PySHMEM_HAVE_shmem_reduce 1
+#define PySHMEM_HAVE_shmem_OP_reduce 1
 #define PySHMEM_HAVE_shmem_wait_test_many 1
 #define PySHMEM_HAVE_shmem_pcontrol 1
 

@@ -1,0 +1,166 @@
+/* Collectives, on teams and on active sets. */
+#include "api/api.h"
+#include "core/context.h"
+#include "runtime/collective.h"
+
+static int on_team(const char *routine, shmem_team_t team, enum scoll_operation operation,
+                   struct scoll_call *call)
+{
+    API_ENTER(routine, API_WAITING);
+    runtime_collective(api_team(team), operation, call);
+    return 0;
+}
+
+static void on_set(const char *routine, struct runtime_active_set set,
+                   enum scoll_operation operation, struct scoll_call *call)
+{
+    API_ENTER(routine, API_WAITING);
+    runtime_collective_on_set(set, operation, call);
+}
+
+#define SET ((struct runtime_active_set){PE_start, logPE_stride, PE_size, pSync})
+#define CALL(bytes, ...)   \
+    (&(struct scoll_call){ \
+        .dest = dest, .source = source, .nelems = nelems, .width = bytes, __VA_ARGS__})
+#define PLAIN(bytes) CALL(bytes, .dest_stride = 1, .source_stride = 1)
+#define STRIDED(bytes) CALL(bytes, .dest_stride = (size_t)dst, .source_stride = (size_t)sst)
+
+/* ---- Barriers and syncs ---- */
+
+API(void, shmem_barrier_all, void)
+{
+    API_ENTER(API_NAME, API_WAITING);
+    core_complete_default();
+    runtime_collective(runtime_world(), SCOLL_SYNC, NULL);
+}
+
+API(void, shmem_barrier, ISOMER_ACTIVE_SET, long *pSync)
+{
+    API_ENTER(API_NAME, API_WAITING);
+    core_complete_default();
+    runtime_collective_on_set(SET, SCOLL_SYNC, NULL);
+}
+
+API(void, shmem_sync_all, void)
+{
+    on_team(API_NAME, SHMEM_TEAM_WORLD, SCOLL_SYNC, NULL);
+}
+
+API(int, shmem_team_sync, shmem_team_t team)
+{
+    return on_team(API_NAME, team, SCOLL_SYNC, NULL);
+}
+
+API(void, shmem_sync, ISOMER_ACTIVE_SET, long *pSync)
+{
+    on_set(API_NAME, SET, SCOLL_SYNC, NULL);
+}
+
+/* ---- Moving data ---- */
+
+#define TEAM_PLAIN(name, T, bytes, operation)                                  \
+    API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems) \
+    {                                                                          \
+        return on_team(API_NAME, team, operation, PLAIN(bytes));               \
+    }
+
+#define TEAM_DATA(prefix, suffix, T, bytes)                                            \
+    TEAM_PLAIN(prefix##_collect##suffix, T, bytes, SCOLL_COLLECT)                      \
+    TEAM_PLAIN(prefix##_fcollect##suffix, T, bytes, SCOLL_FCOLLECT)                    \
+    TEAM_PLAIN(prefix##_alltoall##suffix, T, bytes, SCOLL_ALLTOALL)                    \
+    API(int, prefix##_alltoalls##suffix, shmem_team_t team, T *dest, const T *source,  \
+        ptrdiff_t dst, ptrdiff_t sst, size_t nelems)                                   \
+    {                                                                                  \
+        return on_team(API_NAME, team, SCOLL_ALLTOALL, STRIDED(bytes));                \
+    }                                                                                  \
+    API(int, prefix##_broadcast##suffix, shmem_team_t team, T *dest, const T *source,  \
+        size_t nelems, int PE_root)                                                    \
+    {                                                                                  \
+        return on_team(API_NAME, team, SCOLL_BROADCAST, CALL(bytes, .root = PE_root)); \
+    }
+#define TYPED_DATA(name, T, unused) TEAM_DATA(shmem_##name, , T, sizeof(T))
+ISOMER_RMA_TYPES(TYPED_DATA, ~)
+TEAM_DATA(shmem, mem, void, 1)
+
+#define SET_PLAIN(name, bytes, operation)                                                          \
+    API(void, name, void *dest, const void *source, size_t nelems, ISOMER_ACTIVE_SET, long *pSync) \
+    {                                                                                              \
+        on_set(API_NAME, SET, operation, PLAIN(bytes));                                            \
+    }
+
+#define SET_DATA(bits)                                                                             \
+    SET_PLAIN(shmem_collect##bits, bits / 8, SCOLL_COLLECT)                                        \
+    SET_PLAIN(shmem_fcollect##bits, bits / 8, SCOLL_FCOLLECT)                                      \
+    SET_PLAIN(shmem_alltoall##bits, bits / 8, SCOLL_ALLTOALL)                                      \
+    API(void, shmem_alltoalls##bits, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, \
+        size_t nelems, ISOMER_ACTIVE_SET, long *pSync)                                             \
+    {                                                                                              \
+        on_set(API_NAME, SET, SCOLL_ALLTOALL, STRIDED(bits / 8));                                  \
+    }                                                                                              \
+    API(void, shmem_broadcast##bits, void *dest, const void *source, size_t nelems, int PE_root,   \
+        ISOMER_ACTIVE_SET, long *pSync)                                                            \
+    {                                                                                              \
+        on_set(API_NAME, SET, SCOLL_BROADCAST,                                                     \
+               CALL(bits / 8, .root = PE_root, .root_keeps_dest = true));                          \
+    }
+ISOMER_OLD_SIZES(SET_DATA)
+
+/* ---- Reductions and scans ---- */
+
+/* The table's macros cannot expand inside themselves, so the integer types go by size and sign. */
+/* clang-format off */
+#define TYPE_OF(T) _Generic((T)0,                                                                  \
+    float: SCOLL_FLOAT, double: SCOLL_DOUBLE, long double: SCOLL_LONG_DOUBLE,                      \
+    isomer_complexf: SCOLL_FLOAT_COMPLEX, isomer_complexd: SCOLL_DOUBLE_COMPLEX,                   \
+    default: (enum scoll_type)(SCOLL_INT8 + 2 * __builtin_ctz(sizeof(T)) + ((double)(T)-1 > 0)))
+/* clang-format on */
+
+#define ON_TEAM(name, T, operation, reduce_op)                                 \
+    API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems) \
+    {                                                                          \
+        return on_team(API_NAME, team, operation,                              \
+                       CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T)));  \
+    }
+
+static size_t count_of(const char *routine, int nreduce)
+{
+    if (BASE_UNLIKELY(nreduce < 0)) {
+        API_ENTER(routine, API_WAITING);
+        base_fatal("nreduce is %d; pass a count of at least 0", nreduce);
+    }
+    return (size_t)nreduce;
+}
+
+#define ON_SET(name, T, operation, reduce_op)                                                   \
+    API(void, name, T *dest, const T *source, int nreduce, ISOMER_ACTIVE_SET, T *pWrk,          \
+        long *pSync)                                                                            \
+    {                                                                                           \
+        (void)pWrk;                                                                             \
+        size_t nelems = count_of(API_NAME, nreduce);                                            \
+        on_set(API_NAME, SET, operation, CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T))); \
+    }
+
+#define TEAM_REDUCE(name, T, reduce_op) ON_TEAM(name##_reduce, T, SCOLL_REDUCE, reduce_op)
+#define SET_REDUCE(name, T, reduce_op) ON_SET(name##_to_all, T, SCOLL_REDUCE, reduce_op)
+
+#define LOGICAL(name, T, REDUCE)             \
+    REDUCE(shmem_##name##_and, T, SCOLL_AND) \
+    REDUCE(shmem_##name##_or, T, SCOLL_OR)   \
+    REDUCE(shmem_##name##_xor, T, SCOLL_XOR)
+#define ORDERED(name, T, REDUCE)             \
+    REDUCE(shmem_##name##_max, T, SCOLL_MAX) \
+    REDUCE(shmem_##name##_min, T, SCOLL_MIN)
+#define ARITHMETIC(name, T, REDUCE)          \
+    REDUCE(shmem_##name##_sum, T, SCOLL_SUM) \
+    REDUCE(shmem_##name##_prod, T, SCOLL_PROD)
+#define SCANS(name, T, unused)                                     \
+    ON_TEAM(shmem_##name##_sum_inscan, T, SCOLL_INSCAN, SCOLL_SUM) \
+    ON_TEAM(shmem_##name##_sum_exscan, T, SCOLL_EXSCAN, SCOLL_SUM)
+
+ISOMER_LOGICAL_TYPES(LOGICAL, TEAM_REDUCE)
+ISOMER_RMA_TYPES(ORDERED, TEAM_REDUCE)
+ISOMER_ARITHMETIC_TYPES(ARITHMETIC, TEAM_REDUCE)
+ISOMER_ARITHMETIC_TYPES(SCANS, ~)
+ISOMER_OLD_INTEGERS(LOGICAL, SET_REDUCE)
+ISOMER_OLD_ORDERED(ORDERED, SET_REDUCE)
+ISOMER_OLD_ARITHMETIC(ARITHMETIC, SET_REDUCE)

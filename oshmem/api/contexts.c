@@ -1,0 +1,71 @@
+/* Contexts and their sessions. */
+#include "api/api.h"
+#include "base/wait.h"
+#include "core/context.h"
+
+static int create(shmem_team_t team, long options, shmem_ctx_t *ctx)
+{
+    *ctx = SHMEM_CTX_INVALID;
+    if (team == SHMEM_TEAM_INVALID ||
+        options & ~(SHMEM_CTX_PRIVATE | SHMEM_CTX_SERIALIZED | SHMEM_CTX_NOSTORE))
+        return -1;
+    enum core_sharing sharing = options & SHMEM_CTX_PRIVATE      ? CORE_PRIVATE
+                                : options & SHMEM_CTX_SERIALIZED ? CORE_SERIALIZED
+                                                                 : CORE_SHARED;
+    struct core_context *context =
+        core_context_create(&api_team(team)->members, (uintptr_t)team, sharing);
+    if (!context)
+        return -1;
+    *ctx = (shmem_ctx_t)context->handle.value;
+    return 0;
+}
+
+API(int, shmem_ctx_create, long options, shmem_ctx_t *ctx)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    return create(SHMEM_TEAM_WORLD, options, ctx);
+}
+
+API(int, shmem_team_create_ctx, shmem_team_t team, long options, shmem_ctx_t *ctx)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    return create(team, options, ctx);
+}
+
+API(void, shmem_ctx_destroy, shmem_ctx_t ctx)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    if (ctx == SHMEM_CTX_DEFAULT)
+        base_fatal(
+            "SHMEM_CTX_DEFAULT cannot be destroyed; destroy only contexts that were created");
+    if (ctx != SHMEM_CTX_INVALID)
+        core_context_destroy(core_context((uintptr_t)ctx));
+}
+
+API(int, shmem_ctx_get_team, shmem_ctx_t ctx, shmem_team_t *team)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    *team = ctx == SHMEM_CTX_INVALID ? SHMEM_TEAM_INVALID
+                                     : (shmem_team_t)core_context((uintptr_t)ctx)->team;
+    return ctx == SHMEM_CTX_INVALID ? -1 : 0;
+}
+
+/* Every context already batches wherever that helps, so a session has nothing to switch on. */
+API(void, shmem_ctx_session_start, shmem_ctx_t ctx, long options,
+    const shmem_ctx_session_config_t *config, long config_mask)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    (void)options;
+    (void)config;
+    (void)config_mask;
+    if (ctx != SHMEM_CTX_INVALID)
+        core_context((uintptr_t)ctx);
+}
+
+/* The burst is over, so what it left in batches need not wait for more. */
+API(void, shmem_ctx_session_stop, shmem_ctx_t ctx)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    if (ctx != SHMEM_CTX_INVALID && core_wire_if_any(core_context((uintptr_t)ctx)))
+        base_progress();
+}

@@ -1,0 +1,175 @@
+/* Start-up, shut-down and queries. */
+#include <string.h>
+
+#include "api/api.h"
+#include "core/access.h"
+#include "rte/rte.h"
+
+__attribute__((constructor)) static void load(void)
+{
+    runtime_load();
+}
+
+void api_not_running(const char *routine)
+{
+    base_routine = routine;
+    if (runtime.ever_started)
+        base_fatal("called after shmem_finalize; call it earlier, or call shmem_init again");
+    base_fatal("called before shmem_init; call shmem_init first");
+}
+
+static void start(const char *routine, int thread_level)
+{
+    base_routine = routine;
+    if (thread_level < SHMEM_THREAD_SINGLE || thread_level > SHMEM_THREAD_MULTIPLE)
+        base_fatal(
+            "the thread level %d is invalid; use SHMEM_THREAD_SINGLE, FUNNELED, SERIALIZED or "
+            "MULTIPLE",
+            thread_level);
+    runtime_start(thread_level);
+    base_routine = NULL;
+}
+
+API(void, shmem_init, void)
+{
+    start(API_NAME, SHMEM_THREAD_SERIALIZED);
+}
+
+API(int, shmem_init_thread, int requested, int *provided)
+{
+    start(API_NAME, requested);
+    if (provided)
+        *provided = runtime.thread_level;
+    return 0;
+}
+
+/* Any program that exits without finalizing is finalized then, which is all that this adds. */
+API(void, start_pes, int npes)
+{
+    (void)npes;
+    if (!runtime_running())
+        start(API_NAME, SHMEM_THREAD_SERIALIZED);
+}
+
+API(void, shmem_finalize, void)
+{
+    if (!runtime_running())
+        api_not_running(API_NAME);
+    base_routine = API_NAME;
+    runtime_stop();
+    base_routine = NULL;
+}
+
+API(void, shmem_global_exit, int status)
+{
+    runtime_global_exit(status);
+}
+
+API(void, shmem_query_initialized, int *initialized)
+{
+    *initialized = runtime_running();
+}
+
+API(void, shmem_query_thread, int *provided)
+{
+    *provided = runtime.thread_level;
+}
+
+#define JOB_QUERY(name, field)                 \
+    API(int, name, void)                       \
+    {                                          \
+        if (BASE_UNLIKELY(!runtime_running())) \
+            api_not_running(#name);            \
+        return rte_job.field;                  \
+    }
+JOB_QUERY(shmem_my_pe, pe)
+JOB_QUERY(shmem_n_pes, n_pes)
+JOB_QUERY(_my_pe, pe)
+JOB_QUERY(_num_pes, n_pes)
+
+static bool exists(int pe)
+{
+    return pe >= 0 && pe < rte_job.n_pes;
+}
+
+API(int, shmem_pe_accessible, int pe)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    return exists(pe);
+}
+
+API(int, shmem_addr_accessible, const void *addr, int pe)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    return exists(pe) && memheap_find(addr);
+}
+
+static void *pointer_to(const void *dest, int pe)
+{
+    const struct memheap_segment *segment = memheap_find(dest);
+    if (!segment || segment->kind == MEMHEAP_DEVICE || !exists(pe))
+        return NULL;
+    if (pe == rte_job.pe)
+        return (void *)dest;
+    return segment->views[pe] ? core_view(segment, dest, pe) : NULL;
+}
+
+API(void *, shmem_ptr, const void *dest, int pe)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    return pointer_to(dest, pe);
+}
+
+API(void *, shmem_team_ptr, shmem_team_t team, const void *dest, int pe)
+{
+    API_ENTER(API_NAME, API_COMMUNICATING);
+    if (team == SHMEM_TEAM_INVALID)
+        return NULL;
+    const struct core_members *members = &api_team(team)->members;
+    return pe >= 0 && pe < members->size ? pointer_to(dest, core_member(members, pe)) : NULL;
+}
+
+API(void, shmem_info_get_version, int *major, int *minor)
+{
+    *major = SHMEM_MAJOR_VERSION;
+    *minor = SHMEM_MINOR_VERSION;
+}
+
+API(void, shmem_info_get_name, char *name)
+{
+    memcpy(name, SHMEM_VENDOR_STRING, sizeof SHMEM_VENDOR_STRING);
+}
+
+/* The standard defines these as doing nothing: the first is for profilers to replace, and the rest
+ * were for machines without coherent caches. */
+
+API(void, shmem_pcontrol, int level, ...)
+{
+    (void)level;
+}
+
+#define CACHE_ROUTINES(whole, line) \
+    API(void, whole, void)          \
+    {                               \
+    }                               \
+    API(void, line, void *dest)     \
+    {                               \
+        (void)dest;                 \
+    }
+CACHE_ROUTINES(shmem_clear_cache_inv, shmem_clear_cache_line_inv)
+CACHE_ROUTINES(shmem_set_cache_inv, shmem_set_cache_line_inv)
+CACHE_ROUTINES(shmem_udcflush, shmem_udcflush_line)
+
+double shmemx_wtime(void)
+{
+    return (double)base_now_ns() / (double)BASE_SECOND;
+}
+
+const char *shmemx_component_name(const char *framework)
+{
+    API_ENTER(__func__, API_COMMUNICATING);
+    for (size_t i = 0; framework && runtime_frameworks[i]; i++)
+        if (strcmp(runtime_frameworks[i]->name, framework) == 0)
+            return runtime_selected(runtime_frameworks[i]);
+    return NULL;
+}

@@ -1,0 +1,233 @@
+#include "runtime/heap.h"
+
+#include <string.h>
+
+#include "base/limits.h"
+#include "base/message.h"
+#include "core/context.h"
+#include "memheap/blocks.h"
+#include "memheap/heap.h"
+#include "memheap/range.h"
+#include "rte/rte.h"
+#include "runtime/check.h"
+#include "runtime/runtime.h"
+#include "runtime/segments.h"
+#include "runtime/team.h"
+
+#define FIRST_BYTES (128 * BASE_MIB)
+
+static struct heap {
+    const struct memheap_segment *first;
+    size_t fixed_bytes; /* 0 when the heap grows */
+    size_t max_alignment;
+    unsigned hints;
+    bool warned;
+} heap;
+
+static enum memheap_kind kind_for(unsigned hints)
+{
+    return hints & SSHMEM_CUDA ? MEMHEAP_DEVICE : MEMHEAP_HEAP;
+}
+
+static size_t page_for(unsigned hints)
+{
+    return hints & SSHMEM_HUGEPAGES ? sshmem_huge_page_bytes() : base_page_bytes();
+}
+
+size_t runtime_heap_reserve(void)
+{
+    heap = (struct heap){.hints = (unsigned)base_setting_number(BASE_SETTING_SSHMEM_HINTS)};
+    if (heap.hints & SSHMEM_DIRECT && !base_setting_on(BASE_SETTING_DIRECT))
+        base_fatal("SHMEM_SSHMEM_HINTS=direct asks for the loads and stores that SHMEM_DIRECT=0 "
+                   "forbids; unset one of them");
+    const struct base_value *size = &base_values[BASE_SETTING_SYMMETRIC_SIZE];
+    if (size->set)
+        heap.fixed_bytes = base_round_up(BASE_MAX((size_t)size->number, 1), page_for(heap.hints));
+    size_t alignment;
+    const char *why = memheap_range_reserve(heap.fixed_bytes, &alignment);
+    if (why)
+        base_fatal("%s%s", why, size->set ? "; or lower SHMEM_SYMMETRIC_SIZE" : "");
+    return alignment;
+}
+
+/* Doubling keeps the segments few. Huge pages and device memory are taken in full at once, so those
+ * grow by less. A failure is tried again with less, down to `needed`. */
+static const char *grow(struct runtime_segment_request request, size_t needed,
+                        struct memheap_segment **segment)
+{
+    size_t total = 0, unit = BASE_MAX(MEMHEAP_CHUNK_BYTES, page_for(request.hints));
+    for (int i = 0; i < memheap_segment_count(); i++)
+        total += memheap_segment(i)->kind == request.kind ? memheap_segment(i)->bytes : 0;
+    bool lazy = !(request.hints & (SSHMEM_HUGEPAGES | SSHMEM_CUDA));
+    size_t wanted = lazy ? BASE_MAX(total, FIRST_BYTES) : total / 4;
+    for (;; wanted /= 4) {
+        request.bytes = base_round_up(BASE_MAX(wanted, needed), unit);
+        const char *why = runtime_segment_create(&request, segment);
+        if (!why || request.bytes == base_round_up(needed, unit))
+            return why;
+    }
+}
+
+/* `request.bytes` of 0 is the start of a heap that grows. */
+static const char *try_first(struct runtime_segment_request request,
+                             struct memheap_segment **segment)
+{
+    return request.bytes ? runtime_segment_create(&request, segment) : grow(request, 1, segment);
+}
+
+static struct memheap_segment *create_first(struct runtime_segment_request request,
+                                            const char *what)
+{
+    struct memheap_segment *segment = NULL;
+    const char *why = try_first(request, &segment);
+    /* PEs of one host that cannot map each other, as in containers, still have the SPML. */
+    if (why && !spml_selected->direct_only && !(request.hints & SSHMEM_DIRECT) &&
+        rte_job.n_pes > 1) {
+        base_debug("trying %s without loads and stores, because %s", what, why);
+        request.unmapped = true;
+        why = try_first(request, &segment);
+    }
+    if (why)
+        base_fatal("cannot make %s: %s", what, why);
+    return segment;
+}
+
+struct memheap_segment *runtime_scratch_create(size_t bytes)
+{
+    return create_first(
+        (struct runtime_segment_request){.kind = MEMHEAP_INTERNAL,
+                                         .hints = heap.hints & SSHMEM_DIRECT,
+                                         .bytes = base_round_up(bytes, 64 * BASE_KIB)},
+        "symmetric memory");
+}
+
+struct memheap_segment *runtime_heap_start(size_t alignment)
+{
+    struct memheap_segment *segment = create_first(
+        (struct runtime_segment_request){
+            .kind = kind_for(heap.hints), .hints = heap.hints, .bytes = heap.fixed_bytes},
+        heap.fixed_bytes ? "a heap of SHMEM_SYMMETRIC_SIZE" : "the heap");
+    heap.first = segment;
+    heap.max_alignment = alignment;
+    memheap_start(runtime.checking);
+    memheap_supply(segment);
+    return segment;
+}
+
+void runtime_heap_stop(void)
+{
+    memheap_stop();
+    memheap_range_release();
+}
+
+const struct memheap_segment *runtime_heap_segment(void)
+{
+    return heap.first;
+}
+
+/* The barrier of a heap call. It carries the arguments, so checking them costs no second round. */
+static void agree(size_t bytes, uint64_t other, const char *other_name)
+{
+    core_complete_default();
+    if (BASE_UNLIKELY(runtime.checking))
+        runtime_check_step(runtime_world(), RUNTIME_STEP_HEAP);
+    uint64_t words[] = {bytes, ~bytes, other, ~other};
+    runtime_team_max(runtime_world(), words, BASE_COUNT(words));
+    if (BASE_UNLIKELY(words[0] != ~words[1]))
+        base_fatal(
+            "PEs passed different sizes: %zu bytes here and %zu on another PE; make the same "
+            "heap calls, with the same size, on every PE",
+            bytes, (size_t)(bytes == words[0] ? ~words[1] : words[0]));
+    if (BASE_UNLIKELY(words[2] != ~words[3]))
+        base_fatal("PEs passed different %s; make the same heap calls on every PE", other_name);
+}
+
+static void *refuse(size_t bytes, const char *why)
+{
+    if (!heap.warned && rte_job.pe == 0)
+        base_warn("returning NULL for %s: %s", base_size_text(bytes), why);
+    heap.warned = true;
+    return NULL;
+}
+
+static void *take(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
+{
+    size_t dirty_bytes;
+    void *block = memheap_allocate(kind_for(hints), bytes, alignment, &dirty_bytes);
+    if (block && zeroed)
+        memset(block, 0, dirty_bytes);
+    return block;
+}
+
+/* Collective. The allocator is deterministic, so all PEs run out together. */
+static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
+{
+    enum memheap_kind kind = kind_for(hints);
+    if (heap.fixed_bytes && kind == heap.first->kind)
+        return refuse(bytes,
+                      base_reason("the heap of %s is full; raise SHMEM_SYMMETRIC_SIZE, or unset "
+                                  "it to let the heap grow",
+                                  base_size_text(heap.fixed_bytes)));
+    if (bytes > MEMHEAP_MAX_BYTES)
+        return refuse(bytes, "no heap can be that large; check for a negative or overflowing size");
+
+    /* SHMEM_TEAM_SHARED has promised pointers to all of the heap. */
+    struct runtime_segment_request request = {.kind = kind, .hints = hints};
+    if (kind == MEMHEAP_HEAP && heap.first->direct)
+        request.hints |= SSHMEM_DIRECT;
+    else if (kind == MEMHEAP_HEAP)
+        request.unmapped = true;
+    struct memheap_segment *segment;
+    const char *why =
+        grow(request, bytes + (alignment > MEMHEAP_CHUNK_BYTES ? alignment : 0), &segment);
+    if (why)
+        return refuse(bytes, why);
+    memheap_supply(segment);
+    runtime_segments_serve();
+    void *block = take(bytes, alignment, hints, zeroed);
+    scoll_run(runtime_world()->scoll, SCOLL_SYNC, NULL);
+    return block;
+}
+
+void *runtime_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
+{
+    hints |= heap.hints;
+    bool valid = alignment >= sizeof(void *) && !(alignment & (alignment - 1)) &&
+                 alignment <= heap.max_alignment;
+    size_t aligned = BASE_MAX(alignment, MEMHEAP_GRAIN);
+    void *block = valid ? take(bytes, aligned, hints, zeroed) : NULL;
+    agree(bytes, alignment ^ (uint64_t)hints << 56, "alignments or hints");
+    if (!valid)
+        return refuse(bytes,
+                      base_reason("the alignment %zu is not a power of two from %zu to %s",
+                                  alignment, sizeof(void *), base_size_text(heap.max_alignment)));
+    return block ? block : grow_and_take(bytes, aligned, hints, zeroed);
+}
+
+void *runtime_reallocate(void *pointer, size_t bytes)
+{
+    size_t old_bytes = memheap_block_bytes(pointer);
+    const struct memheap_segment *segment = memheap_find(pointer);
+    agree(bytes, memheap_position(segment, pointer), "blocks");
+
+    void *block = pointer;
+    if (!memheap_resize(pointer, bytes)) {
+        unsigned hints = heap.hints | (segment->kind == MEMHEAP_DEVICE ? SSHMEM_CUDA : 0);
+        block = take(bytes, MEMHEAP_GRAIN, hints, false);
+        if (!block)
+            block = grow_and_take(bytes, MEMHEAP_GRAIN, hints, false);
+        if (!block)
+            return NULL;
+        memcpy(block, pointer, BASE_MIN(bytes, old_bytes));
+        memheap_free(pointer);
+    }
+    scoll_run(runtime_world()->scoll, SCOLL_SYNC, NULL);
+    return block;
+}
+
+void runtime_free(void *pointer)
+{
+    memheap_block_bytes(pointer);
+    agree(0, memheap_position(memheap_find(pointer), pointer), "blocks");
+    memheap_free(pointer);
+}
