@@ -136,7 +136,9 @@ run:
 TEST_FOLDERS := $(addprefix tests/,unit api tools faults)
 TEST_SOURCES := $(shell printf '%s\n' $(wildcard $(TEST_FOLDERS:=/*.c)) | grep -E -- '$(FILTER)')
 TESTS := $(TEST_SOURCES:%.c=$(BUILD)/%)
-PROGRAMS := $(EXAMPLES) $(addprefix $(BUILD)/,\
+# A folder under programs/ is one program of many files.
+FOLDER_PROGRAMS := $(patsubst %/main.c,$(BUILD)/%,$(wildcard $(TEST_FOLDERS:=/programs/*/main.c)))
+PROGRAMS := $(EXAMPLES) $(FOLDER_PROGRAMS) $(addprefix $(BUILD)/,\
             $(basename $(wildcard $(TEST_FOLDERS:=/programs/*.c) $(TEST_FOLDERS:=/programs/*.cpp))))
 TEST_FLAGS := -DJOB_SOURCE='"$(CURDIR)"' -DJOB_BUILD='"$(abspath $(BUILD))"'
 LINT_FLAGS += $(TEST_FLAGS)
@@ -160,6 +162,16 @@ $(BUILD)/tests/%: tests/%.c | $(SDK)
 	$(build_pe_program)
 $(BUILD)/tests/%: tests/%.cpp | $(SDK)
 	$(build_pe_program)
+
+parts = $(patsubst %,$(BUILD)/obj/parts/%.o,$(wildcard $1/*.c $1/*.cpp))
+$(BUILD)/obj/parts/%.o: % | $(SDK)
+	@mkdir -p $(@D)
+	@echo "  OSHCC $<"
+	@OSHMEM_CC='$(CC)' OSHMEM_CXX='$(CXX)' $(if $(filter %.cpp,$<),$(BUILD)/bin/oshc++,$(OSHCC)) \
+	    -Wall -Wextra $(CFLAGS) -O0 -g1 -D_GNU_SOURCE -I. -MMD -MP -c $< -o $@
+$(FOLDER_PROGRAMS): $(BUILD)/%: $$(call parts,$$*)
+	@mkdir -p $(@D)
+	@OSHMEM_CXX='$(CXX)' $(BUILD)/bin/oshc++ $(CFLAGS) $(LDFLAGS) $^ -o $@
 
 # With a filter, only the tools and the programs ("FOLDER/NAME") that its files name are built.
 named = $(addprefix $(BUILD)/,$(shell \
