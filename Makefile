@@ -191,6 +191,33 @@ test:
 test-programs: $$(TEST_NEEDS) $(TESTS)
 	@:
 
+# ---- Sanitizers and fuzzers ----
+
+# Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.
+FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))
+FUZZ_SECONDS ?= 600
+FUZZED_batch    := spml/ucx/batch.c
+FUZZED_hostfile := $(addprefix oshmem/tools/oshrun/,allocation.c hostfile.c hosts.c options.c)
+FUZZED_settings := oshmem/base/select.c
+
+$(BUILD)/fuzz/%: tests/fuzz/%.c $$(FUZZED_$$*) \
+        $(addprefix oshmem/base/,limits.c message.c settings.c util.c) \
+        $(wildcard oshmem/base/*.h oshmem/tools/oshrun/*.h spml/*.h spml/ucx/*.h)
+	@mkdir -p $@.corpus
+	@echo "  FUZZ  $<"
+	@clang $(SOURCE_FLAGS) -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all \
+	    $(filter %.c,$^) -o $@
+
+.PHONY: fuzz
+fuzz:
+	@UCX='$(UCX)' oshmem/tools/packages install build fuzz
+	@$(MAKE) $(FUZZERS:%=$(BUILD)/fuzz/%)
+	@set -e; for name in $(FUZZERS); do fuzzer=$(BUILD)/fuzz/$$name; \
+	    $$fuzzer -max_total_time=$(FUZZ_SECONDS) -rss_limit_mb=1024 -timeout=20 -verbosity=0 \
+	        -print_final_stats=1 -artifact_prefix=$$fuzzer- \
+	        $$(test ! -e tests/fuzz/$$name.dict || echo -dict=tests/fuzz/$$name.dict) \
+	        $$fuzzer.corpus; done
+
 # ---- Benchmarks ----
 
 # docs/performance.md describes OPENMPI, SETUP, ROWS, ROUNDS, PUBLISH and FROM.
