@@ -108,10 +108,12 @@ const char *options_parse(int argc, char **argv, struct options *options)
     };
 
     *options = (struct options){.label = "", .sizes = "8..2M", .samples = 7, .sample_ns = 5e6};
-    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
+    for (int option, word = optind; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;
+         word = optind) {
         if (option == ':')
             return problem("%s needs a value", argv[optind - 1]);
-        if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
+        /* Within a cluster such as -qx, optind stays where it was. */
+        if (option == '?' && (optind == word || strncmp(argv[optind - 1], "--", 2) != 0))
             return problem("there is no option -%c; see oshbench --help", optopt);
         if (option == '?')
             return problem("there is no option %s; see oshbench --help", argv[optind - 1]);

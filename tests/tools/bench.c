@@ -1,0 +1,118 @@
+/* The program behind `make bench`, which runs oshbench with each library. */
+#include "tests/support/job.h"
+
+static const char *compare(const char *arguments)
+{
+    return job_format("python3 -B oshmem/tools/oshbench/compare/main.py --build %s "
+                      "--page %s/page.md %s",
+                      job_scratch(), job_scratch(), arguments);
+}
+
+/* A build folder, and a stand-in for Open MPI that runs Isomer and then does `mishap`. Neither
+ * compiles anything: their oshcc writes a script that calls the oshbench already built. */
+static const char *stand_in(const char *mishap)
+{
+    job_ok(JOB(.shell = job_format("cd %s && mkdir -p bin peer/bin", job_scratch())));
+    job_file("bin/oshcc", "#!/bin/sh\nfor out; do :; done\n"
+                          "printf '#!/bin/sh\\nexec oshbench \"$@\"\\n' >$out; chmod +x $out\n");
+    job_file("peer/bin/oshrun",
+             job_format("#!/bin/sh\n"
+                        "[ $1 = --version ] && exec echo 'oshrun (Open MPI) 9.9.9'\n"
+                        "while [ $1 != --csv ]; do shift; done\n"
+                        "$BUILD/bin/oshrun -n 2 oshbench \"$@\"\n"
+                        "results=$3\n%s\n",
+                        mishap));
+    job_ok(JOB(.shell = job_format("cd %s && chmod +x bin/* peer/bin/* && cp bin/oshcc peer/bin && "
+                                   "ln -s $BUILD/bin/oshrun bin",
+                                   job_scratch())));
+    if (job_run(JOB(.shell = "[ $(lscpu -p=core | grep -v '#' | sort -u | wc -l) -ge 2 ] && "
+                             "[ $(nproc) -ge 2 ]"))
+            ->status != 0)
+        cr_skip_test("it needs two cores");
+    return job_format("--openmpi 'none %s/peer' --setup 2pe --rounds 1", job_scratch());
+}
+
+Test(bench, a_peer_that_crashes_loses_only_the_row_it_was_in)
+{
+    const char *peer = stand_in("sed -i '/,heap.g,/,$d' $results; exit 139");
+    const struct job_result *run =
+        job_ok(JOB(.shell = compare(job_format("%s --rows 'heap.p heap.g heap.add'", peer))));
+
+    job_expect_out(run, "- Open MPI 9.9.9, heap.g: ended with status 139");
+    job_expect_out(run, "- Open MPI 9.9.9, shut-down: ended with status 139");
+    job_expect_out(run, " of 2 targets met");
+}
+
+Test(bench, a_job_that_hangs_is_ended_with_all_its_processes)
+{
+    const char *script = "import os, pathlib, sys, jobs\n"
+                         "log = pathlib.Path(sys.argv[1])\n"
+                         "job = ['bash', '-mc', 'sleep 50 & echo $!; wait']\n"
+                         "started = lambda: len(log.read_text().splitlines()) > 1\n"
+                         "waiting = iter(range(1, 999))\n"
+                         "progress = lambda: 0 if started() else next(waiting)\n"
+                         "print(jobs.run(job, dict(os.environ), log, 0.1, progress))";
+    const char *log = job_format("%s/log", job_scratch());
+
+    job_expect_out(job_ok(JOB(.argv = LIST("python3", "-B", "-c", script, log),
+                              .env = LIST("PYTHONPATH=oshmem/tools/oshbench/compare"))),
+                   "None\n");
+    job_ok(JOB(.shell = job_format("pid=$(sed -n 2p %s); while grep -qs '^State:.[RS]' "
+                                   "/proc/$pid/status; do sleep 0.05; done",
+                                   log),
+               .seconds = 10));
+}
+
+static const char *saved_results(void)
+{
+    const char *path =
+        job_file("saved.json",
+                 "{\"version\": 1, \"suites\": {\"threads\": {\"rounds\": 3,"
+                 " \"libraries\": [\"Isomer\", \"Slow\", \"Fast\"],"
+                 " \"facts\": {\"date\": \"\", \"cpu\": \"<b>|\", \"cpus\": \"\", \"system\": \"\","
+                 "  \"compiler\": \"\", \"library\": \"\", \"spml\": \"\", \"sshmem\": \"\","
+                 "  \"scoll\": \"\", \"settings\": \"\"},"
+                 " \"values\": {\"Isomer\": {\"threads.p-1\": [3, 90, 2], \"threads.p-2\": [2]},"
+                 "  \"Slow\": {\"threads.p-1\": [30]}, \"Fast\": {\"threads.p-1\": [21]}}}}}");
+
+    return job_format("--from %s", path);
+}
+
+Test(bench, ratios_are_of_medians_and_against_the_faster_peer)
+{
+    const struct job_result *run = job_ok(JOB(.shell = compare(saved_results())));
+
+    job_expect_out(run, "| 30.0 ns | 21.0 ns | 7.00× |");
+    job_expect_out(run, "| 1.50× |   1.8× | **no** |");
+    job_expect_out(run, "0 of 1 targets met");
+}
+
+Test(bench, publishing_rewrites_only_the_blocks_that_ran)
+{
+    const char *page = job_file("page.md", "A\n<!-- bench: 2pe -->\nkept\n<!-- end -->\n"
+                                           "<!-- bench: threads -->\nstale\n<!-- end -->\nZ\n");
+    const struct job *show = JOB(.argv = LIST("cat", page));
+
+    job_ok(JOB(.shell = compare(saved_results())));
+    job_expect_out(job_ok(show), "stale");
+    job_ok(JOB(.shell = compare(job_format("%s --publish 1", saved_results()))));
+
+    const struct job_result *published = job_ok(show);
+
+    job_expect_out(published, "A\n<!-- bench: 2pe -->\nkept\n");
+    job_expect_out(published, "(charts/threads.svg)");
+    job_expect_out(published, "\\<b\\>\\|");
+    job_expect_out(published, "<!-- end -->\nZ\n");
+    cr_expect_eq(job_count(published->out, "stale"), 0);
+    job_ok(JOB(.argv = LIST("python3", "-c",
+                            "import sys, xml.dom.minidom as xml; xml.parse(sys.argv[1])",
+                            job_format("%s/charts/threads.svg", job_scratch()))));
+}
+
+Test(bench, bad_variables_are_named)
+{
+    job_fails(JOB(.shell = compare("--setup 3pe")), "there is no SETUP '3pe'; there are 2pe,");
+    job_fails(JOB(.shell = compare("--rounds 0")), "ROUNDS must be from 1");
+    job_fails(JOB(.shell = compare("--openmpi /nowhere")), "/nowhere/bin does not hold Open MPI");
+    job_fails(JOB(.shell = compare("--from Makefile")), "Makefile does not hold results");
+}
