@@ -2,7 +2,7 @@
  *
  * A batched link sends everything down the peer's stream, which keeps it in order, so a fence has
  * nothing to do there. A native link posts UCX's own operations. It uses the stream only for
- * messages, keys and device memory, and a fence on it is a quiet. */
+ * messages, keys, device memory and a few atomics, and a fence on it is a quiet. */
 #ifndef SPML_UCX_LINK_H
 #define SPML_UCX_LINK_H
 

@@ -116,11 +116,19 @@ static void ucx_get_strided(struct spml_context *context, void *dest, struct spm
     get_blocks(context, dest, source, strides, false);
 }
 
+/* In Debian 12's build of UCX 1.13, the shared-memory transports' fetching and, or and xor ignore
+ * their operand. Those transports use the CPU's atomics, and so does the receiver of a message. */
+static bool ucx_may_lose(int pe, const struct spml_atomic *atomic, bool fetches)
+{
+    bool bitwise = atomic->op == SPML_AND || atomic->op == SPML_OR || atomic->op == SPML_XOR;
+    return fetches && bitwise && rte_is_local(pe) && !spml_worker.card_atomics;
+}
+
 static void ucx_atomic(struct spml_context *context, struct spml_target target,
                        const struct spml_atomic *atomic, void *result, bool nbi)
 {
     struct spml_link *link = spml_link(context, target.pe);
-    if (link->native)
+    if (link->native && !ucx_may_lose(target.pe, atomic, result != NULL))
         spml_native_atomic(link, target, atomic, result, nbi);
     else
         spml_batched_atomic(link, target, atomic, result, nbi);
