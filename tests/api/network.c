@@ -13,8 +13,8 @@ static void passes_silently(const struct job *job)
 Test(network, batches_between_two_hosts)
 {
     /* Four operations a round: ten million. */
-    passes_silently(
-        JOB(.program = "api/network", .hosts = "1+1", .env = LIST("FLOOD_ROUNDS=2500000")));
+    passes_silently(JOB(.program = "api/network", .hosts = "1+1",
+                        .options = LIST("-x", "FLOOD_ROUNDS=2500000")));
 }
 
 Test(network, batches_and_stores_on_three_hosts)
@@ -77,7 +77,7 @@ Test(network, ucx_logs_to_stderr)
 {
     const struct job_result *job = job_ok(JOB(.program = "api/network_process", .npes = 2,
                                               .env = LIST(NO_STORES, "UCX_LOG_LEVEL=info")));
-    job_expect_err(job, "UCX INFO");
+    job_expect_err(job, "UCX  INFO");
     cr_assert_eq(job_count(job->out, "\n"), 1, "%s", job_describe(job));
 }
 
