@@ -7,6 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The headers of newer UCX use these GNU keywords, which -std=c11 takes away. */
+#define asm __asm__
+#define typeof __typeof__
 #include <ucs/debug/debug.h>
 #include <ucs/debug/log_def.h>
 
