@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/cores.h"
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/access.h"
@@ -116,8 +117,11 @@ static void start(int thread_level)
     read_settings();
     rte_start();
     base_reporter.pe = rte_job.pe;
-    if (!owner)
+    if (!owner) {
         on_exit(note_exit_status, NULL);
+        if (base_setting_on(BASE_SETTING_BIND))
+            base_bind_to_share(rte_job.local_index, rte_job.n_local);
+    }
     owner = getpid();
 
     struct runtime_greeting greeting = {.threads = thread_level == SHMEM_THREAD_MULTIPLE,

@@ -21,6 +21,17 @@ Test(oshrun_jobs, success_is_silent)
     job_expect_silent(result);
 }
 
+Test(oshrun_jobs, report_bindings_shows_each_pes_components_and_routes)
+{
+    const struct job_result *result =
+        job_ok(JOB(.program = "tools/fate", .npes = 2, .options = LIST("--report-bindings"),
+                   .args = LIST("normal")));
+    cr_expect_eq(job_count(result->err, "spml ucx, sshmem ucx"), 2, "%s", job_describe(result));
+    job_expect_err(result, "PE 1: reaches PE 0 by stores\n");
+    result = job_ok(JOB(.shell = "oshrun -n 1 --report-bindings env | grep ^SHMEM_"));
+    cr_expect_str_eq(result->out, "SHMEM_REPORT_BINDINGS=1\n");
+}
+
 Test(oshrun_jobs, a_crash_is_named)
 {
     const struct job_result *result =

@@ -229,7 +229,7 @@ static const char *take(struct oshrun_options *options, enum option option, cons
         return take_bind_to(options, value);
     case REPORT_BINDINGS:
         options->report_bindings = true;
-        set_variable(options, "SHMEM_DEBUG", "1");
+        set_variable(options, "SHMEM_REPORT_BINDINGS", "1");
         break;
     case EXPORT:
         if (*value == '=' || *value == '-')
