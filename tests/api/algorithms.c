@@ -1,0 +1,131 @@
+/* The scoll components, and each algorithm that a setting can force. */
+#include <string.h>
+
+#include "base/settings_table.h"
+#include "tests/support/job.h"
+
+#define SETTING_WORDS(name, kind, fallback, words, ...) {"SHMEM_" #name, words},
+static const struct {
+    const char *name, *words;
+} settings[] = {BASE_SETTINGS(SETTING_WORDS)};
+
+/* Runs the cases once for each word of the setting but the first, which is "auto". */
+static void force_each(const char *setting, const char *components, const char *const *cases)
+{
+    int runs = 0;
+    for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+        if (strcmp(settings[i].name, setting) != 0)
+            continue;
+        for (const char *word = settings[i].words; (word = strchr(word, ',')); runs++) {
+            word++;
+            const char *forced = job_format("%s=%.*s", setting, (int)strcspn(word, ","), word);
+            job_ok(JOB(.program = "api/algorithms", .npes = 7, .args = cases,
+                       .env = LIST(forced, job_format("SHMEM_SCOLL=%s", components))));
+        }
+    }
+    cr_assert_geq(runs, 2, "%s has no algorithms to force", setting);
+}
+
+Test(algorithms, each_tree_sync)
+{
+    force_each("SHMEM_SCOLL_TREE_SYNC", "tree", LIST("syncs"));
+}
+
+Test(algorithms, each_tree_broadcast)
+{
+    force_each("SHMEM_SCOLL_TREE_BROADCAST", "tree", LIST("broadcasts"));
+}
+
+Test(algorithms, each_tree_collect)
+{
+    force_each("SHMEM_SCOLL_TREE_COLLECT", "tree", LIST("collects"));
+}
+
+Test(algorithms, each_tree_alltoall)
+{
+    force_each("SHMEM_SCOLL_TREE_ALLTOALL", "tree", LIST("alltoalls"));
+}
+
+Test(algorithms, each_tree_reduction)
+{
+    force_each("SHMEM_SCOLL_TREE_REDUCE", "tree", LIST("reductions", "same_bits"));
+}
+
+Test(algorithms, each_tree_scan)
+{
+    force_each("SHMEM_SCOLL_TREE_SCAN", "tree", LIST("scans"));
+}
+
+Test(algorithms, each_shm_radix)
+{
+    force_each("SHMEM_SCOLL_SHM_RADIX", "shm", LIST("syncs", "collects"));
+}
+
+Test(algorithms, shm_alone_serves_one_host)
+{
+    job_ok(JOB(.program = "api/algorithms", .npes = 2, .env = LIST("SHMEM_SCOLL=shm")));
+    job_ok(JOB(.program = "api/algorithms", .npes = 6, .env = LIST("SHMEM_SCOLL=shm")));
+}
+
+Test(algorithms, tree_works_over_ucx)
+{
+    job_ok(JOB(.program = "api/algorithms", .npes = 5, .env = LIST("SHMEM_DIRECT=0")));
+}
+
+static void passes_with_hier(const char *hosts, const char *map)
+{
+    job_expect_err(job_ok(JOB(.program = "api/algorithms", .hosts = hosts,
+                              .options = LIST("--map-by", map, "--report-bindings"))),
+                   "scoll hier");
+}
+
+Test(algorithms, hier_serves_uneven_hosts)
+{
+    passes_with_hier("1+2+3", "slot");
+}
+
+Test(algorithms, hier_serves_round_robin_placement)
+{
+    passes_with_hier("3+2", "node");
+}
+
+Test(algorithms, pools_slots_and_threads)
+{
+    const char *const *cases = LIST("repeats", "root_cannot", "slots_differ", "threads");
+    job_ok(JOB(.program = "api/algorithms_limits", .npes = 3, .args = cases));
+    job_ok(JOB(.program = "api/algorithms_limits", .npes = 3, .args = cases,
+               .env = LIST("SHMEM_SCOLL=tree")));
+    job_ok(JOB(.program = "api/algorithms_limits", .npes = 3, .args = cases + 1,
+               .env = LIST("SHMEM_DIRECT=0")));
+}
+
+Test(algorithms, active_sets_fall_back_when_slots_run_out)
+{
+    const char *const *cases = LIST("active_sets");
+    job_ok(JOB(.program = "api/algorithms_limits", .npes = 32, .args = cases));
+    job_fails(JOB(.program = "api/algorithms_limits", .npes = 32, .args = cases,
+                  .env = LIST("SHMEM_SCOLL=shm")),
+              "no scratch space left");
+}
+
+Test(algorithms, mistakes_are_named)
+{
+    for (const char *const *list = LIST("SHMEM_SCOLL=shm", "SHMEM_SCOLL=tree"); *list; list++) {
+        job_fails(JOB(.program = "api/algorithms_limits", .npes = 2,
+                      .args = LIST("mistake_in_count"), .env = LIST(*list)),
+                  "same routine with the same count");
+        job_fails(JOB(.program = "api/algorithms_limits", .npes = 3,
+                      .args = LIST("mistake_in_room"),
+                      .env = LIST(*list, "SHMEM_SYMMETRIC_SIZE=48m")),
+                  "the PEs give 75497472 bytes in all");
+    }
+}
+
+Test(algorithms, team_that_no_component_serves_is_explained)
+{
+    job_fails(JOB(.program = "api/algorithms", .npes = 2, .env = LIST("SHMEM_SCOLL=hier")),
+              "scoll hier: the team is on one host");
+    job_fails(JOB(.program = "api/algorithms", .npes = 2,
+                  .env = LIST("SHMEM_SCOLL=shm", "SHMEM_DIRECT=0")),
+              "scoll shm: it needs loads and stores between PEs");
+}

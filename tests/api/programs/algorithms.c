@@ -1,0 +1,274 @@
+/* Each collective on teams of every size up to the job's, with lengths on both sides of the points
+ * where the components change method. Calls follow each other with nothing between, and each PE
+ * rewrites its buffers at once, so a PE that touches another's too early or too late is caught. */
+#include <stdbool.h>
+#include <stdint.h>
+#include <unistd.h>
+
+#include "tests/support/check.h"
+
+enum { BUFFER_BYTES = 6 << 20, NOISE_WORDS = BUFFER_BYTES / 4 + 4096, GUARD = 64, BLANK = 0x5a };
+
+static const size_t lengths[] = {0, 1, 48, 49, 520, 2340, 8196, 16500, 32768, 32772, 300004};
+
+static uint32_t noise[NOISE_WORDS];
+static unsigned char *source, *dest;
+
+/* The team under test. */
+static shmem_team_t team;
+static int me, size;
+static unsigned calls;
+
+/* What a member brings to the current call. */
+static const void *data_of(int member)
+{
+    return noise + (calls * 97 + (unsigned)member * 331) % 4096;
+}
+
+static void prepare(size_t source_bytes, size_t dest_bytes)
+{
+    calls++;
+    memcpy(source, data_of(me), source_bytes);
+    memset(dest, BLANK, dest_bytes + GUARD);
+}
+
+static bool blank(const unsigned char *bytes, size_t count)
+{
+    return bytes[0] == BLANK && memcmp(bytes, bytes + 1, count - 1) == 0;
+}
+
+#define CHECK_CALL(condition, bytes) \
+    CHECK_THAT(condition, "%s, as member %d of %d with %zu bytes", #condition, me, size, bytes)
+
+/* Even sizes run backwards, so that a member's index is not its PE. */
+static void on_each_team(void (*body)(size_t bytes))
+{
+    int npes = shmem_n_pes();
+    for (size = 1; size <= npes; size++) {
+        CHECK(!shmem_team_split_strided(SHMEM_TEAM_WORLD, size % 2 ? 0 : npes - 1,
+                                        size % 2 ? 1 : -1, size, NULL, 0, &team));
+        me = shmem_team_my_pe(team);
+        calls = (unsigned)size;
+        for (size_t i = 0; me >= 0 && i < COUNT(lengths); i++)
+            body(lengths[i]);
+        shmem_team_destroy(team);
+    }
+}
+
+static void on_world(void (*body)(size_t bytes), size_t bytes)
+{
+    team = SHMEM_TEAM_WORLD;
+    me = shmem_my_pe();
+    size = shmem_n_pes();
+    calls = 0;
+    body(bytes);
+}
+
+/* One member comes late, and the others must find its store. */
+static void sync_once(size_t bytes)
+{
+    static unsigned stamps[2];
+    int late = (int)(++calls % (unsigned)size);
+    if (me == late) {
+        usleep(200);
+        shmem_uint_atomic_swap(&stamps[calls % 2], calls + 1000U * size, shmem_my_pe());
+    }
+    shmem_team_sync(team);
+    int late_pe = shmem_team_translate_pe(team, late, SHMEM_TEAM_WORLD);
+    CHECK_CALL(shmem_uint_atomic_fetch(&stamps[calls % 2], late_pe) == calls + 1000U * size, bytes);
+    if (bytes == lengths[COUNT(lengths) - 1]) /* the next team reuses the stamps */
+        shmem_team_sync(team);
+}
+
+static void syncs(void)
+{
+    on_each_team(sync_once);
+}
+
+static void broadcast_once(size_t bytes)
+{
+    for (int root = 0; root < size; root += bytes < 10000 ? 1 : 3) {
+        prepare(bytes, bytes);
+        bool in_place = calls % 3 == 0;
+        if (in_place)
+            memcpy(dest, source, bytes);
+        shmem_broadcastmem(team, dest, in_place ? dest : source, bytes, root);
+        CHECK_CALL(memcmp(dest, data_of(root), bytes) == 0 && blank(dest + bytes, GUARD), bytes);
+    }
+}
+
+static void broadcast_on_active_set(size_t bytes)
+{
+    static long sync_words[SHMEM_BCAST_SYNC_SIZE];
+    for (int root = 0; root < size; root++) {
+        prepare(bytes, bytes);
+        shmem_barrier_all();
+        shmem_broadcast32(dest, source, bytes / 4, root, 0, 0, size, sync_words);
+        CHECK_CALL(me == root ? blank(dest, bytes) : memcmp(dest, data_of(root), bytes) == 0,
+                   bytes);
+    }
+}
+
+static void broadcasts(void)
+{
+    on_each_team(broadcast_once);
+    on_world(broadcast_once, 2500001);
+    on_world(broadcast_on_active_set, 8);
+    on_world(broadcast_on_active_set, 200000);
+}
+
+/* Members bring nothing, a little or all of `bytes`. */
+static size_t share_of(int member, size_t bytes)
+{
+    return bytes * (size_t[]){64, 0, 1, 40}[(calls + (unsigned)member) % 4] / 64;
+}
+
+static void collect_once(size_t bytes)
+{
+    for (int even = 0; even < 2; even++) {
+        prepare(bytes, size * bytes);
+        if (even)
+            shmem_fcollectmem(team, dest, source, bytes);
+        else
+            shmem_collectmem(team, dest, share_of(me, bytes) ? source : NULL, share_of(me, bytes));
+        memset(source, 0, bytes);
+        size_t offset = 0;
+        for (int member = 0; member < size; member++) {
+            size_t share = even ? bytes : share_of(member, bytes);
+            CHECK_CALL(memcmp(dest + offset, data_of(member), share) == 0, bytes);
+            offset += share;
+        }
+        CHECK_CALL(blank(dest + offset, GUARD), bytes);
+    }
+}
+
+static void collects(void)
+{
+    on_each_team(collect_once);
+}
+
+static void alltoall_strided(size_t nelems, size_t dest_stride, size_t source_stride)
+{
+    size_t all = size * nelems;
+    prepare(4 * all * source_stride, 4 * all * dest_stride);
+    uint32_t *got = (uint32_t *)dest;
+    shmem_uint32_alltoalls(team, got, (uint32_t *)source, (ptrdiff_t)dest_stride,
+                           (ptrdiff_t)source_stride, nelems);
+    memset(source, 0, 4 * all * source_stride);
+    for (int member = 0; member < size; member++) {
+        const uint32_t *theirs = (const uint32_t *)data_of(member) + me * nelems * source_stride;
+        for (size_t i = 0; i < nelems; i++, got += dest_stride)
+            CHECK_CALL(*got == theirs[i * source_stride] &&
+                           (dest_stride == 1 || got[1] == BLANK * 0x01010101U),
+                       4 * nelems);
+    }
+    CHECK_CALL(blank((unsigned char *)got, GUARD), 4 * nelems);
+}
+
+static void alltoall_once(size_t bytes)
+{
+    prepare(size * bytes, size * bytes);
+    shmem_alltoallmem(team, dest, source, bytes);
+    memset(source, 0, size * bytes);
+    for (int member = 0; member < size; member++)
+        CHECK_CALL(
+            memcmp(dest + member * bytes, (const char *)data_of(member) + me * bytes, bytes) == 0,
+            bytes);
+    CHECK_CALL(blank(dest + size * bytes, GUARD), bytes);
+    alltoall_strided(bytes / 8, 1 + calls / 2 % 2, 1 + calls / 2 % 3);
+}
+
+static void alltoalls(void)
+{
+    on_each_team(alltoall_once);
+}
+
+typedef int sum_routine(shmem_team_t, uint32_t *, const uint32_t *, size_t);
+
+/* The result is the wrapping sum of the first `operands` members. */
+static void sum_once(sum_routine *routine, int operands, size_t bytes, bool in_place)
+{
+    static uint32_t expected[BUFFER_BYTES / 4];
+    size_t nelems = (bytes + 3) / 4;
+    prepare(4 * nelems, 4 * nelems);
+    if (in_place)
+        memcpy(dest, source, 4 * nelems);
+    routine(team, (uint32_t *)dest, (uint32_t *)(in_place ? dest : source), nelems);
+    CHECK_CALL(memcmp(source, data_of(me), 4 * nelems) == 0, bytes);
+    memset(source, 0, 4 * nelems);
+    memset(expected, 0, 4 * nelems);
+    for (int member = 0; member < operands; member++) {
+        const uint32_t *theirs = data_of(member);
+        for (size_t i = 0; i < nelems; i++)
+            expected[i] += theirs[i];
+    }
+    CHECK_CALL(memcmp(dest, expected, 4 * nelems) == 0 && blank(dest + 4 * nelems, GUARD), bytes);
+}
+
+static void reduce_once(size_t bytes)
+{
+    sum_once(shmem_uint32_sum_reduce, size, bytes, false);
+    sum_once(shmem_uint32_sum_reduce, size, bytes, true);
+}
+
+static void reductions(void)
+{
+    on_each_team(reduce_once);
+    on_world(reduce_once, (4 << 20) + 12);
+}
+
+static void scan_once(size_t bytes)
+{
+    for (int in_place = 0; in_place < 2; in_place++) {
+        sum_once(shmem_uint32_sum_inscan, me + 1, bytes, in_place);
+        sum_once(shmem_uint32_sum_exscan, me, bytes, in_place);
+    }
+}
+
+static void scans(void)
+{
+    on_each_team(scan_once);
+}
+
+/* Sums whose rounding depends on the order, and maxima of +0 and -0, which depend on which operand
+ * is on the left. Each is made twice, with another member late. */
+static void same_bits_once(size_t bytes)
+{
+    size_t nelems = BUFFER_BYTES / 64 < bytes ? 20000 : bytes / 8;
+    double *in = (double *)source, *out = (double *)dest;
+    for (int maximum = 0; maximum < 2; maximum++) {
+        calls++;
+        const int32_t *bits = data_of(me);
+        for (size_t i = 0; i < nelems; i++)
+            in[i] = bits[i] * (maximum ? 0.0 : 1.0 / (1 + (bits[i] & 0xfff)));
+        for (int run = 0; run < 2; run++) {
+            if (me == run * (size - 1))
+                usleep(50);
+            (maximum ? shmem_double_max_reduce : shmem_double_sum_reduce)(team, out + run * nelems,
+                                                                          in, nelems);
+        }
+        shmem_double_broadcast(team, in, out, nelems, size / 2);
+        CHECK_CALL(memcmp(dest, source, 8 * nelems) == 0, bytes);
+        CHECK_CALL(memcmp(dest + 8 * nelems, source, 8 * nelems) == 0, bytes);
+    }
+}
+
+static void same_bits(void)
+{
+    on_each_team(same_bits_once);
+}
+
+int main(int argc, char **argv)
+{
+    uint32_t state = 1;
+    for (size_t i = 0; i < NOISE_WORDS; i++) {
+        state = state * 1664525 + 1013904223;
+        noise[i] = state ^ state >> 15;
+    }
+    shmem_init();
+    source = shmem_malloc(BUFFER_BYTES);
+    dest = shmem_malloc(BUFFER_BYTES);
+    RUN_CASES(argc, argv, CASE(syncs), CASE(broadcasts), CASE(collects), CASE(alltoalls),
+              CASE(reductions), CASE(scans), CASE(same_bits));
+    shmem_finalize();
+}
