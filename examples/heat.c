@@ -65,7 +65,7 @@ static double *edge_cell(const struct tile *tile, int side, int depth, int i)
 struct halos {
     shmem_ctx_t ctx; /* on the grid's team, so that it takes the grid's PE numbers */
     int neighbour[SIDES];
-    size_t longest;
+    int longest;
     double *outbox, *inboxes;
     uint64_t *arrived; /* for each inbox, the step whose halo it holds */
 };
@@ -77,7 +77,7 @@ static void exchange(struct halos *halos, struct tile *tile, int step)
         if (halos->neighbour[side] < 0)
             continue;
         int cells = side < WEST ? tile->columns : tile->rows;
-        size_t box = (size_t)(step % 2 * SIDES + (side ^ 1));
+        int box = step % 2 * SIDES + (side ^ 1);
         for (int i = 0; i < cells; i++)
             halos->outbox[i] = *edge_cell(tile, side, 0, i);
         shmem_ctx_double_put_signal(halos->ctx, halos->inboxes + box * halos->longest,
@@ -88,10 +88,10 @@ static void exchange(struct halos *halos, struct tile *tile, int step)
         if (halos->neighbour[side] < 0)
             continue;
         int cells = side < WEST ? tile->columns : tile->rows;
-        size_t box = (size_t)(step % 2 * SIDES + side);
+        int box = step % 2 * SIDES + side;
         shmem_signal_wait_until(&halos->arrived[box], SHMEM_CMP_EQ, (uint64_t)step);
         for (int i = 0; i < cells; i++)
-            *edge_cell(tile, side, -1, i) = halos->inboxes[box * halos->longest + (size_t)i];
+            *edge_cell(tile, side, -1, i) = halos->inboxes[box * halos->longest + i];
     }
 }
 
@@ -148,7 +148,7 @@ int main(int argc, char **argv)
     }
 
     shmem_team_t grid;
-    struct halos halos = {.longest = (size_t)size};
+    struct halos halos = {.longest = size};
     if (shmemx_team_create_cart(SHMEM_TEAM_WORLD, 2, dims, periodic, reorder, &grid) != 0 ||
         shmem_team_create_ctx(grid, SHMEM_CTX_PRIVATE, &halos.ctx) != 0) {
         fprintf(stderr, "heat: cannot make the grid\n");
@@ -157,8 +157,8 @@ int main(int argc, char **argv)
     shmemx_cart_coords(grid, shmem_team_my_pe(grid), 2, coords);
     shmemx_cart_shift(grid, 0, 1, &halos.neighbour[NORTH], &halos.neighbour[SOUTH]);
     shmemx_cart_shift(grid, 1, 1, &halos.neighbour[WEST], &halos.neighbour[EAST]);
-    halos.outbox = need(malloc(halos.longest * sizeof(double)));
-    halos.inboxes = need(shmem_malloc(halos.longest * 2 * SIDES * sizeof(double)));
+    halos.outbox = need(malloc((size_t)size * sizeof(double)));
+    halos.inboxes = need(shmem_malloc((size_t)size * 2 * SIDES * sizeof(double)));
     halos.arrived = need(shmem_calloc(2, SIDES * sizeof(uint64_t)));
 
     int top = border(size, coords[0], dims[0]), left = border(size, coords[1], dims[1]);

@@ -87,9 +87,8 @@ const char *topo_graph_create(int nodes, const int *index, const int *edges, int
 
 uint64_t topo_shape_hash(const struct topo_shape *shape)
 {
-    int head[] = {(int)shape->kind, shape->nodes, shape->ndims};
-    return base_hash(base_hash(BASE_HASH_SEED, head, sizeof head), shape->numbers,
-                     shape->count * sizeof(int));
+    uint64_t seed = BASE_HASH_SEED + 2 * (uint64_t)shape->nodes + shape->kind;
+    return base_hash(seed, shape->numbers, shape->count * sizeof(int));
 }
 
 static int wrap(const struct topo_shape *grid, int dim, int64_t coord)
