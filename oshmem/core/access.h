@@ -60,16 +60,14 @@ BASE_INLINE bool core_direct(enum core_gate gate, uintptr_t ctx, const void *add
  * its owner made on seeing the first. So a single word is one store. */
 BASE_INLINE void core_copy(void *dest, const void *source, size_t bytes)
 {
-    if (bytes == 8)
-        memmove(dest, source, 8);
-    else if (bytes > 8)
+    if (bytes != 8 && bytes != 4 && bytes != 2)
         memmove(dest, source, bytes);
+    else if (bytes == 8)
+        memmove(dest, source, 8);
     else if (bytes == 4)
         memmove(dest, source, 4);
-    else if (bytes == 2)
-        memmove(dest, source, 2);
     else
-        memmove(dest, source, bytes);
+        memmove(dest, source, 2);
 }
 
 enum core_use {

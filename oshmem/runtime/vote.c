@@ -43,8 +43,10 @@ const char *runtime_vote(const char *refusal, const void *data, size_t bytes, ru
             first_pe = pe;
             snprintf(first, sizeof first, "%s", ballot);
         }
-        free(ballot);
+        if (ballot != mine)
+            free(ballot);
     }
+    free(mine);
     if (!refusals)
         return NULL;
     return refusals == rte_job.n_pes ? base_reason("%s", first)
