@@ -104,8 +104,10 @@ clean:
 # ---- Examples ----
 
 # Examples and the tests' PE programs are built as a user would build them: with oshcc.
-# Those whose names begin with mpi use MPI too.
-EXAMPLES := $(patsubst %.c,$(BUILD)/%,$(wildcard examples/*.c))
+# Those whose names begin with mpi use MPI too, and are left out where it is not installed.
+MPI_CFLAGS  = $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc -show 2>/dev/null)))
+NEEDS_MPI  := $(if $(shell command -v mpicc),,$(wildcard examples/mpi*.c))
+EXAMPLES   := $(patsubst %.c,$(BUILD)/%,$(filter-out $(NEEDS_MPI),$(wildcard examples/*.c)))
 PE_CC = $(if $(filter mpi%,$(@F)),mpicc,$(CC))
 PE_COMPILER = OSHMEM_CC='$(PE_CC)' OSHMEM_CXX='$(CXX)' \
               $(if $(wildcard $(@:$(BUILD)/%=%).cpp),$(BUILD)/bin/oshc++,$(OSHCC))
@@ -267,6 +269,7 @@ SCRIPTS := $(shell grep -rlIE '^\#!.*\b(ba)?sh\b' .ci oshmem tests docs)
 # One stamp for each file, so that only what changed is checked again. `make lint FILES=...` checks some.
 FILES ?= $(C_FILES)
 
+$(BUILD)/lint/examples/mpi%: private LINT_FLAGS += $(MPI_CFLAGS)
 $(BUILD)/lint/%.c.ok: %.c .clang-tidy
 	@mkdir -p $(@D)
 	@echo "  LINT  $<"
@@ -291,7 +294,7 @@ lint:
 	@tests/layers
 	@$(MAKE) $(JOBS) --keep-going lint-files
 
-lint-files: $(patsubst %,$(BUILD)/lint/%.ok,$(filter %.c %.cpp,$(FILES)))
+lint-files: $(patsubst %,$(BUILD)/lint/%.ok,$(filter-out $(NEEDS_MPI),$(filter %.c %.cpp,$(FILES))))
 	@:
 
 format:

@@ -1,0 +1,63 @@
+/* Each example checks its own result. The GPU example has its test with the CUDA components. */
+#include "tests/support/job.h"
+
+static void verify(const char *program, const char *size, int npes, const char *hosts)
+{
+    job_expect_out(
+        job_ok(JOB(.program = program, .npes = npes, .hosts = hosts, .args = LIST(size))),
+        " verified\n");
+}
+
+static void refuses_bad_sizes(const char *program)
+{
+    job_fails(JOB(.program = program, .args = LIST("0")), "usage: ");
+    job_fails(JOB(.program = program, .args = LIST("12x")), "usage: ");
+}
+
+#define EXAMPLE(name, program, size)     \
+    Test(examples, name##_on_one_host)   \
+    {                                    \
+        verify(program, size, 3, NULL);  \
+        verify(program, "1", 0, NULL);   \
+        refuses_bad_sizes(program);      \
+    }                                    \
+    Test(examples, name##_on_two_hosts)  \
+    {                                    \
+        verify(program, size, 0, "2+1"); \
+    }
+EXAMPLE(ring, "examples/ring", "20")
+EXAMPLE(gups, "examples/gups", "5000")
+EXAMPLE(histogram, "examples/histogram", "20000")
+EXAMPLE(heat, "examples/heat", "40")
+EXAMPLE(sort, "examples/sort", "20000")
+EXAMPLE(bfs, "examples/bfs", "5000")
+EXAMPLE(queue, "examples/queue", "300")
+
+static void expect_greetings(const struct job_result *result)
+{
+    for (int pe = 0; pe < 3; pe++)
+        job_expect_out(result,
+                       job_format("Hello from PE %d of 3, greeted by PE %d\n", pe, (pe + 2) % 3));
+}
+
+Test(examples, hello_on_one_host)
+{
+    expect_greetings(job_ok(JOB(.program = "examples/hello", .npes = 3)));
+}
+
+Test(examples, hello_on_two_hosts)
+{
+    expect_greetings(job_ok(JOB(.program = "examples/hello", .hosts = "2+1")));
+}
+
+Test(examples, mpi_on_one_host)
+{
+    job_need_command("mpicc");
+    verify("examples/mpi_scatter", "1000", 3, NULL);
+}
+
+Test(examples, mpi_on_two_hosts)
+{
+    job_need_command("mpicc");
+    verify("examples/mpi_scatter", "1000", 0, "2+1");
+}
