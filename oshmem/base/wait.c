@@ -45,7 +45,7 @@ static void watch(struct base_wait *wait, uint64_t now)
 void base_wait_step(struct base_wait *wait)
 {
     bool worked = base_progress();
-    if (wait->spins < SPINS && !base_wait_hooks.crowded) {
+    if (!worked && wait->spins < SPINS && !base_wait_hooks.crowded) {
         wait->spins++;
         relax();
         return;
@@ -55,8 +55,10 @@ void base_wait_step(struct base_wait *wait)
     watch(wait, now);
     if (worked || !wait->idle_since_ns)
         wait->idle_since_ns = now;
-    if (worked)
+    if (worked) {
+        wait->spins = 0; /* the next request is probably on its way */
         return;
+    }
     uint64_t idle = now - wait->idle_since_ns;
     if (idle < YIELD_NS)
         sched_yield();
