@@ -30,9 +30,9 @@ class Library:
 
     def environment(self, placement: Placement | None = None) -> dict[str, str]:
         environment = dict(os.environ, LC_ALL="C")
-        if placement and placement.hosts:
+        if placement and placement.hosts == placement.pes:
             # The test hosts share a kernel, so UCX could otherwise copy straight between them.
-            environment["UCX_TLS"] = "tcp,self" if placement.pes == placement.hosts else "^cma"
+            environment["UCX_TLS"] = "tcp,self"
         if self.name != ISOMER:
             environment["PATH"] = f"{self.prefix / 'bin'}{os.pathsep}{environment['PATH']}"
             environment["OMPI_ALLOW_RUN_AS_ROOT"] = "1"
