@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/message.h"
 #include "rte/rte.h"
@@ -15,9 +16,22 @@ static struct spml_peer **peers; /* by PE */
 /* What is published under it is the worker's address, then a byte: whether the PE has a card. */
 static char address_key[32];
 
+/* Over TCP a peer takes a socket, or two if both ends connect at once. The usual soft limit would
+ * stop at a thousand peers, and the program should keep the descriptors that it had. */
+static void allow_sockets(void)
+{
+    struct rlimit files;
+    if (rte_job.n_hosts == 1 || getrlimit(RLIMIT_NOFILE, &files) != 0)
+        return;
+    files.rlim_cur += BASE_MIN(2 * (rlim_t)rte_job.n_pes, files.rlim_max - files.rlim_cur);
+    setrlimit(RLIMIT_NOFILE, &files);
+}
+
 void spml_peers_open(void)
 {
     static unsigned opens;
+    if (!opens)
+        allow_sockets();
     snprintf(address_key, sizeof address_key, "ucx.address.%u", opens++);
     peers = base_calloc((size_t)rte_job.n_pes, sizeof(struct spml_peer *));
 

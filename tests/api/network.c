@@ -73,6 +73,18 @@ Test(network, only_a_job_that_needs_the_thread_has_it_and_segments_are_private)
                    "progress thread: yes, segments: yes");
 }
 
+static const char *fences_on(const char *hosts)
+{
+    return job_ok(JOB(.hosts = hosts, .shell = job_format("ulimit -Sn 200; oshrun --host $HOSTS %s",
+                                                          job_program("api/network_growth"))))
+        ->out;
+}
+
+Test(network, a_larger_job_takes_no_more_fences_and_connects_at_first_use)
+{
+    cr_assert_str_eq(fences_on("1+2"), fences_on("3+2+1+3"));
+}
+
 Test(network, ucx_logs_to_stderr)
 {
     const struct job_result *job = job_ok(JOB(.program = "api/network_process", .npes = 2,
