@@ -66,7 +66,8 @@ struct spml_request {
 };
 
 /* Called with each message, on any thread and with SPML locks held, so it must not call the SPML
- * or wait. Messages arrive in any order. The memory is unaligned, and valid only during the call. */
+ * or wait. Messages arrive in any order. The memory is unaligned, and valid only during the call.
+ */
 typedef void spml_receiver(const void *message, size_t bytes);
 
 /* Ordering and completion are kept for each context. */
@@ -128,6 +129,9 @@ struct spml_ops {
      * puts and atomics before it. A quiet completes everything, nbi results included. */
     void (*fence)(struct spml_context *context, int pe);
     void (*quiet)(struct spml_context *context, int pe);
+    /* A quiet for all PEs, which may leave out `pe` if what the context sends there next is sure to
+     * take effect after all before it. It returns whether it left anything incomplete. */
+    bool (*quiet_before)(struct spml_context *context, int pe);
 
     /* For reports: "native UCX" or "batches". It connects to no one. */
     const char *(*route)(int pe);

@@ -141,3 +141,14 @@ void core_complete_default(void)
     if (core_wire_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]))
         core_quiet(&core_contexts[CORE_DEFAULT_CONTEXT], SPML_ALL_PES);
 }
+
+bool core_complete_default_before(int pe)
+{
+    struct spml_context *wire = core_wire_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]);
+    if (!wire || rte_is_local(pe)) { /* the atomic may be the CPU's */
+        core_complete_default();
+        return false;
+    }
+    core_quiet_stores();
+    return spml()->quiet_before(wire, pe);
+}

@@ -68,6 +68,10 @@ BASE_INLINE struct spml_context *core_wire_if_any(const struct core_context *con
  * no SPML in use there is nothing to do. */
 void core_complete_default(void);
 
+/* The same before an atomic on `pe`, which may then travel with the puts that it must follow. If it
+ * returns true, core_complete_default must follow that atomic. */
+bool core_complete_default_before(int pe);
+
 /* Orders earlier stores before later ones. It pairs with the acquire loads of the wait routines. */
 BASE_INLINE void core_fence_stores(void)
 {

@@ -44,10 +44,14 @@ static int as_pe(uint32_t stored)
     return (int)stored - 1;
 }
 
-static void tell(const struct queue *queue, int pe, uint32_t bits)
+/* That PE waits for it, so it must not sit in a batch. */
+static void tell(const struct queue *queue, int pe, uint32_t bits, bool complete)
 {
     apply(queue->place, pe, (struct spml_atomic){.op = SPML_OR, .operand = bits}, NULL);
-    base_progress(); /* that PE waits for it, so it must not sit in a batch */
+    if (complete)
+        core_complete_default();
+    else
+        base_progress();
 }
 
 static bool replace_tail(const struct queue *queue, uint32_t expected, uint32_t tail)
@@ -97,7 +101,7 @@ void core_lock_set(long *lock)
     int before = as_pe(tail);
     if (before == rte_job.pe)
         base_fatal("lock %p did not start as 0; set it so on every PE first", (void *)lock);
-    tell(&queue, before, queue.me);
+    tell(&queue, before, queue.me, false);
     BASE_WAIT_UNTIL(read_place(&queue) & GRANTED, .peer = before, .describe = describe);
 }
 
@@ -120,13 +124,19 @@ void core_lock_clear(long *lock)
     if (!(read_place(&queue) & QUEUED))
         base_fatal("lock %p is not held by this PE; clear only a lock that it has set",
                    (void *)lock);
-    core_complete_default();
-    if (!(read_place(&queue) & NEXT) && replace_tail(&queue, queue.me, 0)) {
-        write_place(&queue, 0);
-        return;
+    if (!(read_place(&queue) & NEXT)) {
+        bool incomplete = core_complete_default_before(queue.home);
+        bool released = replace_tail(&queue, queue.me, 0);
+        if (incomplete)
+            core_complete_default();
+        if (released) {
+            write_place(&queue, 0);
+            return;
+        }
     }
     BASE_WAIT_UNTIL(read_place(&queue) & NEXT, .peer = BASE_NO_PEER);
     int next = as_pe(read_place(&queue) & NEXT);
+    bool incomplete = core_complete_default_before(next);
     write_place(&queue, 0);
-    tell(&queue, next, GRANTED);
+    tell(&queue, next, GRANTED, incomplete);
 }

@@ -116,6 +116,14 @@ uint64_t spml_batch_complete(struct spml_link *link)
     return link->last_message;
 }
 
+bool spml_batch_only_writes(struct spml_link *link)
+{
+    lock_context(link->context);
+    bool reads = link->batch_results_cost || link->peer->results_cost;
+    unlock_context(link->context);
+    return !reads && (link->batch || link->last_message > link->peer->acknowledged);
+}
+
 static bool has_room(const struct spml_link *link, size_t bytes)
 {
     return link->batch && bytes <= SPML_BATCH_BYTES - link->batch->bytes &&

@@ -104,22 +104,28 @@ static void end_goal(const struct goal *goal)
     }
 }
 
+/* Which of a context's links to complete; by default, all. */
+struct scope {
+    struct spml_link *only, *except;
+    bool native_only;
+};
+
 /* Every link is asked before any is waited for, so a quiet takes one round trip. */
-static void complete(struct spml_context *context, struct spml_link *only, bool native_only)
+static void complete(struct spml_context *context, struct scope scope)
 {
     struct goal few[8], *goals = few;
     size_t count = 0;
     atomic_uint flushes = 0;
 
     spml_lock();
-    if (only) {
-        goals[count++] = start_goal(only, &flushes);
+    if (scope.only) {
+        goals[count++] = start_goal(scope.only, &flushes);
     } else {
         if (context->busy_count > BASE_COUNT(few))
             goals = base_calloc(context->busy_count, sizeof *goals);
         for (struct spml_link *link = LIST_FIRST(&context->busy); link;
              link = LIST_NEXT(link, among_busy))
-            if (link->native || !native_only)
+            if (link != scope.except && (link->native || !scope.native_only))
                 goals[count++] = start_goal(link, &flushes);
     }
     spml_unlock();
@@ -141,7 +147,17 @@ void spml_quiet(struct spml_context *context, int pe)
 {
     struct spml_link *link = pe == SPML_ALL_PES ? NULL : spml_link_find(context, pe);
     if (link || (pe == SPML_ALL_PES && context->links))
-        complete(context, link, false);
+        complete(context, (struct scope){.only = link});
+}
+
+bool spml_quiet_before(struct spml_context *context, int pe)
+{
+    struct spml_link *link = spml_link_find(context, pe);
+    spml_lock();
+    bool in_order = link && !link->native && spml_batch_only_writes(link);
+    spml_unlock();
+    complete(context, (struct scope){.except = in_order ? link : NULL});
+    return in_order;
 }
 
 /* UCX's own fence does not order one transport against another, so this one flushes. */
@@ -149,5 +165,5 @@ void spml_fence(struct spml_context *context, int pe)
 {
     struct spml_link *link = pe == SPML_ALL_PES ? NULL : spml_link_find(context, pe);
     if (link ? link->native : pe == SPML_ALL_PES && context->has_native_links)
-        complete(context, link, true);
+        complete(context, (struct scope){.only = link, .native_only = true});
 }

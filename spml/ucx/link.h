@@ -46,6 +46,7 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe);
 void spml_link_mark_busy(struct spml_link *link); /* needs spml_lock */
 void spml_fence(struct spml_context *context, int pe);
 void spml_quiet(struct spml_context *context, int pe);
+bool spml_quiet_before(struct spml_context *context, int pe);
 
 /* The link, if it has been made. Acquire pairs with the stores in spml_link_create. */
 static inline struct spml_link *spml_link_find(struct spml_context *context, int pe)
@@ -87,6 +88,10 @@ void spml_native_flush(struct spml_link *link, atomic_uint *pending);
 
 /* Sends the link's batch, has the peer answer, and returns the number to be acknowledged. */
 uint64_t spml_batch_complete(struct spml_link *link);
+
+/* Whether the link has records under way, and no result is owed. A peer may read the data of a
+ * result after it has applied later records. */
+bool spml_batch_only_writes(struct spml_link *link);
 
 /* Sends the open batches of all contexts, but for peers that lag. Returns whether any left. */
 bool spml_batches_ship(void);

@@ -185,6 +185,7 @@ static const struct spml_ops ucx_ops = {
     .send = ucx_send,
     .fence = spml_fence,
     .quiet = spml_quiet,
+    .quiet_before = spml_quiet_before,
     .route = ucx_route,
     .ucx_has_transport = spml_worker_has_transport,
     .ucx_lock = ucx_lock,

@@ -213,6 +213,26 @@ static void atomics_from_everywhere_lose_nothing(void)
     CHECK_EQ(shmem_long_g(heap, last), 900 * npes);
 }
 
+/* A release may travel with the puts before it, when those go to the lock's home or its next
+ * holder. The locks have different homes, and the counters different owners. */
+static void locks_carry_their_puts(void)
+{
+    static long locks[2], counters[2];
+    enum { ROUNDS = 24 };
+    reset();
+    for (int i = 0; i < ROUNDS * npes; i++) {
+        int which = i / npes % 2, owner = i % npes;
+        shmem_set_lock(&locks[which]);
+        shmem_long_p(&counters[which], shmem_long_g(&counters[which], owner) + 1, owner);
+        if (i % 3 == 0)
+            shmem_long_atomic_inc(&word, (owner + 1) % npes);
+        shmem_clear_lock(&locks[which]);
+    }
+    shmem_barrier_all();
+    CHECK_EQ(counters[0], ROUNDS / 2 * npes);
+    CHECK_EQ(counters[1], ROUNDS / 2 * npes);
+}
+
 enum { THREADS = 4 };
 
 /* Even threads share the default context. */
@@ -353,8 +373,8 @@ int main(int argc, char **argv)
     RUN_CASES(argc, argv, CASE(target_computes), CASE(target_sleeps),
               CASE(sender_never_calls_again), CASE(idle_uses_no_cpu),
               CASE(fence_orders_all_sizes_and_ways), CASE(results_of_all_sizes_find_their_places),
-              CASE(atomics_from_everywhere_lose_nothing), CASE(threads_share_the_network),
-              CASE(quiet_ignores_other_contexts), CASE(flood_is_bounded),
-              CASE(keys_follow_growth_and_restarts));
+              CASE(atomics_from_everywhere_lose_nothing), CASE(locks_carry_their_puts),
+              CASE(threads_share_the_network), CASE(quiet_ignores_other_contexts),
+              CASE(flood_is_bounded), CASE(keys_follow_growth_and_restarts));
     shmem_finalize();
 }
