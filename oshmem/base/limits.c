@@ -1,6 +1,7 @@
 #include "base/limits.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -99,6 +100,32 @@ size_t base_address_space_left(void)
         return limit;
     size_t used = base_read_number("/proc/self/statm", "", 0) * base_page_bytes();
     return limit > used ? limit - used : 0;
+}
+
+static int try_opening(int files)
+{
+    int *opened = base_calloc((size_t)files, sizeof *opened), count = 0;
+    while (count < files && (opened[count] = open("/", O_PATH | O_CLOEXEC)) >= 0)
+        count++;
+    int error = count < files ? errno : 0;
+    while (count--)
+        close(opened[count]);
+    free(opened);
+    return error;
+}
+
+const char *base_lack_of_room(int files, size_t bytes)
+{
+    int error = try_opening(files);
+    if (error == EMFILE || error == ENFILE)
+        return base_explain_errno(error);
+    size_t stack_bytes = 0;
+    pthread_attr_t defaults;
+    if (pthread_getattr_default_np(&defaults) == 0) {
+        pthread_attr_getstacksize(&defaults, &stack_bytes);
+        pthread_attr_destroy(&defaults);
+    }
+    return base_address_space_left() < stack_bytes + bytes ? base_explain_errno(ENOMEM) : NULL;
 }
 
 const char *base_explain_errno(int error)

@@ -15,6 +15,10 @@ struct base_limit base_memory_limit(void);
 /* What ulimit -v still leaves, or SIZE_MAX. */
 size_t base_address_space_left(void);
 
+/* NULL if this process can open `files` more, and start a thread with `bytes` to spare; else the
+ * limit. For use before starting a library that crashes, or says little, when it runs short. */
+const char *base_lack_of_room(int files, size_t bytes);
+
 size_t base_page_bytes(void);
 
 /* The first number in a /proc or /sys file after `label` (or "" for the start), else `fallback`. */

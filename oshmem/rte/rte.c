@@ -6,8 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/limits.h"
 #include "base/message.h"
 #include "base/wait.h"
+
+/* What a PMIx client takes, with a margin. */
+enum { LAUNCHER_FILES = 8, LAUNCHER_BYTES = 4 * BASE_MIB };
 
 struct rte_job rte_job;
 
@@ -87,6 +91,9 @@ static void release(pmix_value_t *value)
 
 static void connect_to_launcher(void)
 {
+    const char *why = base_lack_of_room(LAUNCHER_FILES, LAUNCHER_BYTES);
+    if (why)
+        base_fatal("cannot reach the launcher: %s", why);
     pmix_status_t status = PMIx_Init(&self, NULL, 0);
     if (status != PMIX_SUCCESS)
         base_fatal("cannot reach the launcher (PMIx error %s); check ulimit -n and ulimit -v, or "
@@ -208,7 +215,7 @@ void rte_fence(void)
     struct fence fence = {0};
     pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, &fence);
     if (status == PMIX_SUCCESS) {
-        BASE_WAIT_UNTIL(fence.done, .peer = BASE_EVERY_PEER);
+        BASE_WAIT_UNTIL(fence.done, .peer = BASE_NO_PEER);
         status = fence.status;
     }
     check(status, "waiting for the other PEs");

@@ -168,7 +168,11 @@ static void learn_transports(void)
 
 const char *spml_worker_create(void)
 {
-    const char *cards = spml_ucx_preferred_devices(), *failure = NULL;
+    /* UCX aborts if it cannot start its thread, which it does after taking about this much. */
+    const char *failure = base_lack_of_room(12, 16 * BASE_MIB);
+    if (failure)
+        return base_reason("UCX cannot start: %s", failure);
+    const char *cards = spml_ucx_preferred_devices();
     bool chosen = false;
     for (size_t i = spml_sysv_is_roomy() ? 0 : 1; i < BASE_COUNT(transports) && !chosen; i++) {
         spml_log_hush();
