@@ -7,9 +7,8 @@
 #include "base/util.h"
 
 enum {
-    BASE_NO_PEER = -1,    /* the wait ends whatever other PEs' programs do */
-    BASE_ANY_PEER = -2,   /* it ends when some other PE acts */
-    BASE_EVERY_PEER = -3, /* it needs them all, and one that is finalizing still takes part */
+    BASE_NO_PEER = -1,  /* the wait needs other PEs only to be alive, even if finalizing */
+    BASE_ANY_PEER = -2, /* it ends when some other PE's program acts */
 };
 
 struct base_wait {

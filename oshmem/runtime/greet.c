@@ -51,7 +51,10 @@ static void add_setting(const struct base_setting *setting, const struct base_va
         return;
     if (setting->kind == BASE_KIND_SIZE && value->set)
         fprintf(out, "%s=%lld%c", setting->name, (long long)value->number, '\0');
-    else if (setting->kind == BASE_KIND_BOOL)
+    else if (setting->kind == BASE_KIND_SECONDS)
+        fprintf(out, "%s=%lldms%c", setting->name, (long long)value->number / (long long)BASE_MS,
+                '\0');
+    else if (setting->kind == BASE_KIND_BOOL || setting->kind == BASE_KIND_INTEGER)
         fprintf(out, "%s=%d%c", setting->name, (int)value->number, '\0');
     else
         fprintf(out, "%s=%s%c", setting->name, value->text, '\0');

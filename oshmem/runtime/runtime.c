@@ -163,7 +163,8 @@ static void stop(enum base_pe_state state)
     core_contexts_quiet();
     scoll_quiet();
     runtime_watch_set_state(state);
-    /* The launcher's fence, which no collective of the program can be mistaken for. */
+    /* No PE waits long in the launcher's fence: Open MPI 4 crashes if the job ends during one. */
+    runtime_teams_farewell();
     base_wait_hooks.crowded = true;
     rte_fence();
 

@@ -107,6 +107,13 @@ void runtime_teams_start(bool heap_is_direct)
                                        : core_members_strided(rte_job.pe, 1, 1));
 }
 
+void runtime_teams_farewell(void)
+{
+    predefine(RUNTIME_TEAM_FAREWELL, core_members_strided(0, 1, rte_job.n_pes));
+    scoll_run(runtime_teams[RUNTIME_TEAM_FAREWELL].scoll, SCOLL_SYNC, NULL);
+    scoll_quiet();
+}
+
 void runtime_teams_stop(void)
 {
     for (unsigned i = 0, end = core_handles_end(&handles); i < end; i++)

@@ -5,7 +5,13 @@
 #include "core/handles.h"
 #include "scoll/scoll.h"
 
-enum { RUNTIME_TEAM_WORLD = 1, RUNTIME_TEAM_SHARED, RUNTIME_TEAM_NODE, RUNTIME_FIRST_TEAM };
+enum {
+    RUNTIME_TEAM_WORLD = 1,
+    RUNTIME_TEAM_SHARED,
+    RUNTIME_TEAM_NODE,
+    RUNTIME_TEAM_FAREWELL, /* exists only during shut-down */
+    RUNTIME_FIRST_TEAM,
+};
 
 struct runtime_team {
     struct core_handle handle; /* its value is the shmem_team_t */
@@ -54,5 +60,8 @@ void runtime_team_gather(struct runtime_team *team, void *all, const void *mine,
 /* Make and free the predefined teams. Stopping frees every other team too. */
 void runtime_teams_start(bool heap_is_direct);
 void runtime_teams_stop(void);
+
+/* Returns once every PE has called it. No collective of the program can be mistaken for it. */
+void runtime_teams_farewell(void);
 
 #endif

@@ -12,8 +12,8 @@
 #include "runtime/runtime.h"
 
 #define PROBE_INTERVAL_NS BASE_SECOND
-/* A PE may leave the last fence and end before another has seen that fence finish. */
-#define FENCE_GRACE_NS (3 * BASE_SECOND)
+/* A PE may do its part and end before another has seen that. */
+#define DEATH_GRACE_NS (3 * BASE_SECOND)
 
 static struct base_status *page;
 static struct base_status_slot *slot;
@@ -158,21 +158,28 @@ static bool all_others_left(struct base_wait *wait)
     return first_present == rte_job.n_pes;
 }
 
+/* For waits that a PE serves even while it finalizes. Only the end of its process can stop that. */
+static void look_for_the_dead(struct base_wait *wait)
+{
+    for (int i = 0; page && i < page->count; i++) {
+        if (page->slots[i].state != BASE_PE_GONE)
+            continue;
+        if (!wait->next_probe_ns)
+            wait->next_probe_ns = base_now_ns() + DEATH_GRACE_NS;
+        if (base_now_ns() > wait->next_probe_ns)
+            base_fatal(
+                "waiting in vain, since PE %d has exited; every PE must call shmem_finalize, "
+                "exit or return from main, not _exit",
+                (int)page->slots[i].pe);
+        return;
+    }
+}
+
 /* A departure is reported only on the next visit. The loop has looked at its condition again by
  * then, so a PE that did its part and then left is never blamed. */
 static void look_for_departures(struct base_wait *wait)
 {
-    if (wait->peer == BASE_EVERY_PEER) {
-        for (int i = 0; page && i < page->count; i++) {
-            if (page->slots[i].state != BASE_PE_GONE)
-                continue;
-            if (!wait->next_probe_ns)
-                wait->next_probe_ns = base_now_ns() + FENCE_GRACE_NS;
-            if (base_now_ns() > wait->next_probe_ns)
-                base_fatal("waiting for PE %d, which has exited; every PE must make this call",
-                           (int)page->slots[i].pe);
-        }
-    } else if (wait->peer == BASE_ANY_PEER) {
+    if (wait->peer == BASE_ANY_PEER) {
         if (wait->departure)
             base_fatal("%s, but every other PE has left; check the program's protocol",
                        wait->describe ? wait->describe(wait->subject) : "waiting");
@@ -182,6 +189,8 @@ static void look_for_departures(struct base_wait *wait)
             base_fatal("waiting for PE %d, which %s; make each PE do its part before it ends",
                        wait->peer, wait->departure);
         wait->departure = departure_of(wait->peer, wait);
+    } else {
+        look_for_the_dead(wait);
     }
 }
 
