@@ -1,0 +1,52 @@
+/* What the tests of faults share. */
+#ifndef TESTS_FAULTS_EXPECT_H
+#define TESTS_FAULTS_EXPECT_H
+
+#include <fnmatch.h>
+#include <string.h>
+
+#include "tests/support/job.h"
+
+/* For tests that crash on purpose: the signal, not a sanitizer's report, is to end the PE. */
+#define PLAIN_CRASH "ASAN_OPTIONS=handle_segv=0", "TSAN_OPTIONS=handle_segv=0"
+
+/* How many lines match a shell pattern. */
+static inline int count_lines(const char *text, const char *pattern)
+{
+    int count = 0;
+    while (*text) {
+        int length = (int)strcspn(text, "\n");
+        count += fnmatch(pattern, job_format("%.*s", length, text), 0) == 0;
+        text += length + (text[length] == '\n');
+    }
+    return count;
+}
+
+/* For a job under another launcher, which adds words of its own. */
+static inline void expect_line(const struct job_result *result, int status, const char *pattern)
+{
+    job_expect_status(result, status);
+    cr_expect(count_lines(result->err, pattern) > 0, "no line is \"%s\":%s", pattern,
+              job_describe(result));
+}
+
+static inline void expect_only_line(const struct job_result *result, int status,
+                                    const char *pattern)
+{
+    expect_line(result, status, pattern);
+    cr_expect(count_lines(result->err, "*") == 1, "stderr should be one line:%s",
+              job_describe(result));
+}
+
+/* Runs a script under tests/faults/isolated, with the PE programs' paths in $ENDINGS and $RING. */
+static inline const struct job_result *run_isolated(const char *script)
+{
+    const struct job_result *probe = job_run(JOB(.argv = LIST("tests/faults/isolated", "true")));
+    if (probe->status != 0 && strstr(probe->err, "unshare"))
+        cr_skip_test("it needs the right to make namespaces");
+    return job_run(JOB(.argv = LIST("tests/faults/isolated", script),
+                       .env = LIST(PLAIN_CRASH, job_format("RING=%s", job_program("faults/ring")),
+                                   job_format("ENDINGS=%s", job_program("faults/endings")))));
+}
+
+#endif

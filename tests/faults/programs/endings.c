@@ -1,0 +1,68 @@
+/* endings WHAT-PE-1-DOES WHAT-THE-OTHERS-DO [NUMBER]. Any other word, such as "finalize", does
+ * nothing before that. */
+#include <signal.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+#include "tests/support/check.h"
+
+static long word, sum, lock, sync_array[SHMEM_SYNC_SIZE];
+
+static void compute(void)
+{
+    for (;;)
+        usleep(1000);
+}
+
+#define ON(name) if (strcmp(action, name) == 0)
+
+static void act(const char *action, int number)
+{
+    ON("barrier") shmem_barrier_all();
+    ON("reduce") shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &sum, &word, 1);
+    ON("broadcast") shmem_long_broadcast(SHMEM_TEAM_WORLD, &sum, &word, 1, 1);
+    ON("active_set") shmem_barrier(0, 0, shmem_n_pes(), sync_array);
+    ON("malloc") shmem_malloc(8);
+    ON("wait") shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
+    ON("lock") shmem_set_lock(&lock);
+    ON("compute") compute();
+    ON("get") for (;;) shmem_long_g(&word, 1);
+
+    ON("exit") exit(number);
+    ON("vanish") _exit(0);
+    ON("raise") raise(number);
+    ON("global_exit")
+    {
+        fputs("buffered farewell", stdout);
+        shmem_global_exit(number);
+    }
+    ON("fail_late")
+    {
+        shmem_finalize();
+        exit(number);
+    }
+    ON("signal_oshrun")
+    {
+        const char *pid = getenv("OSHRUN_PID");
+        CHECK(pid && kill((pid_t)strtol(pid, NULL, 10), number) == 0);
+        compute();
+    }
+    ON("announce")
+    {
+        puts("ready");
+        fflush(stdout);
+        compute();
+    }
+}
+
+int main(int argc, char **argv)
+{
+    shmem_init();
+    bool chosen = shmem_my_pe() == 1;
+    if (chosen && strcmp(argv[2], "lock") == 0)
+        shmem_set_lock(&lock);
+    shmem_barrier_all();
+    act(argv[chosen ? 1 : 2], argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0);
+    shmem_finalize();
+    return 0;
+}

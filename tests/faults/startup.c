@@ -1,0 +1,175 @@
+/* PEs that do not belong together, and hosts that have too little of something. */
+#include <unistd.h>
+
+#include "tests/faults/expect.h"
+
+#define RING job_program("faults/ring")
+
+/* A job of three PEs, in which PE 1 runs a command of its own. Both commands see the ring as $0. */
+static const struct job_result *with_odd_pe(const char *hosts, const char *odd, const char *usual)
+{
+    const char *script =
+        job_format("if [ $PMIX_RANK = 1 ]; then exec %s; else exec %s; fi", odd, usual);
+    return job_run(JOB(.program = "/bin/sh", .npes = 3, .hosts = hosts,
+                       .args = LIST("-c", script, RING, job_program("faults/endings"))));
+}
+
+#define DIFFERENT_PROGRAMS \
+    "PE 1: shmem_init: PEs run different programs: \"endings\" here and \"ring\" on PE 0; *"
+
+Test(mixed, programs_are_named)
+{
+    expect_only_line(with_odd_pe(NULL, "\"$1\" barrier barrier", "\"$0\""), 1, DIFFERENT_PROGRAMS);
+}
+
+Test(mixed, programs_are_named_across_hosts)
+{
+    expect_line(with_odd_pe("1+2", "\"$1\" barrier barrier", "\"$0\""), 1, DIFFERENT_PROGRAMS);
+}
+
+static void expect_conflict(const char *hosts, const char *setting, const char *usual)
+{
+    (hosts ? expect_line : expect_only_line)(
+        with_odd_pe(hosts, job_format("env %s \"$0\"", setting), "\"$0\""), 1,
+        job_format("PE 1: shmem_init: conflicting settings: \"%s\" here and \"%s\" on PE 0; *",
+                   setting, usual));
+}
+
+Test(mixed, settings_are_named)
+{
+    expect_conflict(NULL, "SHMEM_SSHMEM=sysv", "SHMEM_SSHMEM=");
+    expect_conflict(NULL, "SHMEM_DIRECT=0", "SHMEM_DIRECT=1");
+    expect_conflict(NULL, "SHMEM_CHECK=1", "SHMEM_CHECK=0");
+    expect_conflict(NULL, "SHMEM_SYMMETRIC_SIZE=4096", "SHMEM_SYMMETRIC_SIZE=");
+}
+
+Test(mixed, settings_are_named_across_hosts)
+{
+    expect_conflict("1+2", "SHMEM_SPML=local", "SHMEM_SPML=");
+}
+
+Test(mixed, spellings_of_one_value_agree)
+{
+    const struct job_result *result =
+        with_odd_pe(NULL, "env SHMEM_SYMMETRIC_SIZE=1G SHMEM_DIRECT=yes SHMEM_TIMEOUT=50s \"$0\"",
+                    "env SHMEM_SYMMETRIC_SIZE=1024m SHMEM_TIMEOUT=50 \"$0\"");
+    job_expect_status(result, 0);
+    job_expect_silent(result);
+}
+
+/* ---- Limits ---- */
+
+static void expect_components(const struct job_result *result, const char *components)
+{
+    job_expect_status(result, 0);
+    job_expect_silent(result);
+    cr_expect_str_eq(result->out, components, "%s", job_describe(result));
+}
+
+static const struct job_result *with_ulimit(const char *limit, const char *bytes)
+{
+    return job_run(JOB(.program = "/bin/sh", .npes = 2,
+                       .args = LIST("-c", "ulimit $1; exec \"$0\" $2", RING, limit, bytes)));
+}
+
+/* At each limit the job either works or names it, and both happen. */
+static void sweep(const char *option, int from, int to, int step)
+{
+    int worked = 0, failed = 0;
+    for (int limit = from; limit <= to; limit += step) {
+        const struct job_result *result = with_ulimit(job_format("%s %d", option, limit), "8");
+        if (result->status)
+            expect_only_line(result, 1, job_format("PE ?: shmem_init: *ulimit %s*", option));
+        ++*(result->status ? &failed : &worked);
+    }
+    cr_expect(worked && failed, "%d worked and %d failed", worked, failed);
+}
+
+Test(limits, few_descriptors)
+{
+    sweep("-n", 6, 26, 2);
+}
+
+static void need_address_limits(void)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    cr_skip_test("a sanitizer cannot start under ulimit -v");
+#endif
+}
+
+Test(limits, little_address_space)
+{
+    need_address_limits();
+    sweep("-v", 50000, 350000, 25000);
+}
+
+Test(limits, a_block_beyond_the_address_space_is_null)
+{
+    need_address_limits();
+    expect_components(with_ulimit("-v 2000000", "200000000"), "ucx ucx\n");
+    const struct job_result *result = with_ulimit("-v 2000000", "1500000000");
+    expect_only_line(result, 0, "PE 0: shmem_malloc: returning NULL for 1.397 GiB: *ulimit -v*");
+    job_expect_out(result, "NULL");
+}
+
+Test(limits, a_heap_beyond_the_hosts_memory_is_refused)
+{
+    expect_only_line(
+        job_run(JOB(.program = "faults/ring", .npes = 2, .env = LIST("SHMEM_SYMMETRIC_SIZE=.9t"))),
+        1, "PE ?: shmem_init: *SHMEM_SYMMETRIC_SIZE: 921.6 GiB exceeds *memory*, which is *");
+}
+
+/* The limit is an imitation, in a file system of the test's own. */
+#define IN_CGROUP_OF_100_MIB                                                       \
+    "mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir memory && " \
+    "echo 104857600 | tee memory.max >memory/memory.limit_in_bytes && "
+
+Test(limits, a_cgroup)
+{
+    expect_components(run_isolated(IN_CGROUP_OF_100_MIB "oshrun -n 2 \"$RING\""), "ucx ucx\n");
+    expect_only_line(run_isolated(IN_CGROUP_OF_100_MIB "oshrun -n 2 \"$RING\" 200000000"), 0,
+                     "PE 0: shmem_malloc: returning NULL *cgroup's memory limit, which is 100 MiB");
+}
+
+static const struct job_result *with_sysv_limit(const char *name, int value, const char *options)
+{
+    if (geteuid() != 0)
+        cr_skip_test("lowering SysV limits needs root");
+    return run_isolated(job_format("echo %d >/proc/sys/kernel/%s && oshrun -n 2 %s \"$RING\"",
+                                   value, name, options));
+}
+
+Test(limits, sysv_gives_way_to_mmap)
+{
+    expect_components(with_sysv_limit("shmmax", 4096, ""), "ucx mmap\n");
+    expect_components(with_sysv_limit("shmall", 4096, ""), "ucx mmap\n");
+    expect_components(with_sysv_limit("shmmni", 0, ""), "ucx mmap\n");
+    expect_components(with_sysv_limit("shmmni", 3, ""), "ucx mmap\n");
+}
+
+Test(limits, sysv_is_named_when_nothing_else_is_allowed)
+{
+    expect_only_line(with_sysv_limit("shmmax", 4096, "--mca sshmem sysv"), 1,
+                     "PE ?: shmem_init: *exceeds kernel.shmmax, which is 4 KiB; raise that*");
+    expect_only_line(with_sysv_limit("shmmni", 0, "--mca sshmem sysv"), 1,
+                     "PE ?: shmem_init: *raise kernel.shmmni or kernel.shmall*");
+}
+
+Test(limits, a_small_dev_shm_does_not_matter)
+{
+    const char *shrink = "mount -t tmpfs -o size=4k tmpfs /dev/shm";
+    expect_components(run_isolated(job_format("%s && for name in ucx mmap sysv; do oshrun -n 2 "
+                                              "--mca sshmem $name \"$RING\" 200000000; done",
+                                              shrink)),
+                      "ucx ucx\nucx mmap\nucx sysv\n");
+}
+
+Test(limits, a_small_dev_shm_and_no_sysv_leave_tcp)
+{
+    if (geteuid() != 0)
+        cr_skip_test("lowering SysV limits needs root");
+    expect_components(run_isolated("mount -t tmpfs -o size=4k tmpfs /dev/shm && "
+                                   "echo 0 >/proc/sys/kernel/shmmni && "
+                                   "SHMEM_DIRECT=0 oshrun -n 2 \"$RING\"; leftovers"),
+                      "ucx ucx\n");
+}
