@@ -102,14 +102,20 @@
                     (const_cast<T *>(ivar), cmp, value))                            \
     ISOMER_OVERLOAD(int, name, _test, (volatile T * ivar, int cmp, T value),        \
                     (const_cast<T *>(ivar), cmp, value))
-#define ISOMER_CXX_VOLATILE(Result, routine, T)                                              \
-    template <typename... Rest> static inline Result routine(volatile T *word, Rest... rest) \
-    {                                                                                        \
-        return routine(const_cast<T *>(word), rest...);                                      \
+#define ISOMER_CXX_OLD_WAIT(name, T, unused)                                         \
+    static inline void shmem_##name##_wait(volatile T *ivar, T value)                \
+    {                                                                                \
+        shmem_##name##_wait(const_cast<T *>(ivar), value);                           \
+    }                                                                                \
+    static inline void shmem_##name##_wait_until(volatile T *ivar, int cmp, T value) \
+    {                                                                                \
+        shmem_##name##_wait_until(const_cast<T *>(ivar), cmp, value);                \
     }
-#define ISOMER_CXX_OLD_WAIT(name, T, unused)          \
-    ISOMER_CXX_VOLATILE(void, shmem_##name##_wait, T) \
-    ISOMER_CXX_VOLATILE(void, shmem_##name##_wait_until, T)
+#define ISOMER_CXX_OLD_LOCK(Result, routine)          \
+    static inline Result routine(volatile long *lock) \
+    {                                                 \
+        return routine(const_cast<long *>(lock));     \
+    }
 
 #define ISOMER_CXX_WAIT_SET(name, T, op, AllResult, suffix, Values)                              \
     ISOMER_OVERLOAD(AllResult, name, op##_all##suffix,                                           \
@@ -163,10 +169,10 @@ ISOMER_OVERLOAD(int, team, _sync, (shmem_team_t team), (team))
 ISOMER_OLD_EXTENDED(ISOMER_CXX_OLD_EXTENDED_AMO, ~)
 ISOMER_SIGNED(ISOMER_CXX_OLD_STANDARD_AMO, ~)
 ISOMER_OLD_INTEGERS(ISOMER_CXX_OLD_WAIT, ~)
-ISOMER_CXX_VOLATILE(void, shmem_wait, long)
-ISOMER_CXX_VOLATILE(void, shmem_set_lock, long)
-ISOMER_CXX_VOLATILE(int, shmem_test_lock, long)
-ISOMER_CXX_VOLATILE(void, shmem_clear_lock, long)
+ISOMER_OVERLOAD(void, long, _wait, (volatile long *ivar, long value), (ivar, value))
+ISOMER_CXX_OLD_LOCK(void, shmem_set_lock)
+ISOMER_CXX_OLD_LOCK(int, shmem_test_lock)
+ISOMER_CXX_OLD_LOCK(void, shmem_clear_lock)
 }
 
 #endif
