@@ -55,25 +55,27 @@ ISOMER_WAIT_TYPES(ONE, ~)
         return some(API_NAME, condition, indices, block);                                  \
     }
 
-#define SET(name, suffix, T, parameter, condition)                                                 \
-    API(void, shmem_##name##_wait_until_all##suffix, T *ivars, size_t nelems, const int *status,   \
-        int cmp, parameter)                                                                        \
-    {                                                                                              \
-        all(API_NAME, condition, true);                                                            \
-    }                                                                                              \
-    API(int, shmem_##name##_test_all##suffix, T *ivars, size_t nelems, const int *status, int cmp, \
-        parameter)                                                                                 \
-    {                                                                                              \
-        return all(API_NAME, condition, false);                                                    \
-    }                                                                                              \
-    SEARCHES(shmem_##name##_wait_until, suffix, T, parameter, condition, true)                     \
-    SEARCHES(shmem_##name##_test, suffix, T, parameter, condition, false)
+#define SET(prefix, suffix, T, parameter, condition)                                         \
+    API(void, prefix##_wait_until_all##suffix, T *ivars, size_t nelems, const int *status,   \
+        int cmp, parameter)                                                                  \
+    {                                                                                        \
+        all(API_NAME, condition, true);                                                      \
+    }                                                                                        \
+    API(int, prefix##_test_all##suffix, T *ivars, size_t nelems, const int *status, int cmp, \
+        parameter)                                                                           \
+    {                                                                                        \
+        return all(API_NAME, condition, false);                                              \
+    }                                                                                        \
+    SEARCHES(prefix##_wait_until, suffix, T, parameter, condition, true)                     \
+    SEARCHES(prefix##_test, suffix, T, parameter, condition, false)
 
-#define MANY(name, T, unused)                                                                \
-    SET(name, , T, T cmp_value, CONDITION(T, ivars, nelems, status, cmp, &cmp_value, false)) \
-    SET(name, _vector, T, const T *cmp_values,                                               \
+#define MANY(name, T, prefix)                                        \
+    SET(prefix##name, , T, T cmp_value,                              \
+        CONDITION(T, ivars, nelems, status, cmp, &cmp_value, false)) \
+    SET(prefix##name, _vector, T, const T *cmp_values,               \
         CONDITION(T, ivars, nelems, status, cmp, cmp_values, true))
-ISOMER_AMO_TYPES(MANY, ~)
+ISOMER_AMO_TYPES(MANY, shmem_)
+ISOMER_SHORTS(MANY, shmemx_)
 
 API(uint64_t, shmem_signal_wait_until, uint64_t *sig_addr, int cmp, uint64_t cmp_value)
 {

@@ -17,6 +17,12 @@
 #define ISOMER_AFTER_CTX(TYPES, op, ...)                                                           \
     ISOMER_CHOOSE_CTX(ISOMER_##TYPES##_DISTINCT, op, __VA_ARGS__, ~)(__VA_ARGS__)
 
+/* Waits on arrays also take the short types, whose routines are extensions. */
+#define ISOMER_EXTRA_CASE(name, T, op) , T: shmemx_##name##op
+#define ISOMER_BY_IVARS(op, ivars, ...)                                                            \
+    _Generic(*(ivars) ISOMER_AMO_DISTINCT(ISOMER_CASE, op) ISOMER_SHORTS(ISOMER_EXTRA_CASE, op))   \
+        (ivars, __VA_ARGS__)
+
 #define ISOMER_SKIP_CTX(first, second) _Generic((first), shmem_ctx_t: (second), default: (first))
 #define ISOMER_CHOOSE_CTX(TYPES, op, first, second, ...)                                           \
     _Generic((first),                                                                              \
@@ -88,21 +94,18 @@
 #define shmem_wait_until(...) ISOMER_BY_FIRST(WAIT_DISTINCT, _wait_until, __VA_ARGS__)
 #define shmem_test(...) ISOMER_BY_FIRST(WAIT_DISTINCT, _test, __VA_ARGS__)
 
-#define shmem_wait_until_all(...) ISOMER_BY_FIRST(AMO_DISTINCT, _wait_until_all, __VA_ARGS__)
-#define shmem_wait_until_all_vector(...) \
-    ISOMER_BY_FIRST(AMO_DISTINCT, _wait_until_all_vector, __VA_ARGS__)
-#define shmem_wait_until_any(...) ISOMER_BY_FIRST(AMO_DISTINCT, _wait_until_any, __VA_ARGS__)
-#define shmem_wait_until_any_vector(...) \
-    ISOMER_BY_FIRST(AMO_DISTINCT, _wait_until_any_vector, __VA_ARGS__)
-#define shmem_wait_until_some(...) ISOMER_BY_FIRST(AMO_DISTINCT, _wait_until_some, __VA_ARGS__)
-#define shmem_wait_until_some_vector(...) \
-    ISOMER_BY_FIRST(AMO_DISTINCT, _wait_until_some_vector, __VA_ARGS__)
-#define shmem_test_all(...) ISOMER_BY_FIRST(AMO_DISTINCT, _test_all, __VA_ARGS__)
-#define shmem_test_all_vector(...) ISOMER_BY_FIRST(AMO_DISTINCT, _test_all_vector, __VA_ARGS__)
-#define shmem_test_any(...) ISOMER_BY_FIRST(AMO_DISTINCT, _test_any, __VA_ARGS__)
-#define shmem_test_any_vector(...) ISOMER_BY_FIRST(AMO_DISTINCT, _test_any_vector, __VA_ARGS__)
-#define shmem_test_some(...) ISOMER_BY_FIRST(AMO_DISTINCT, _test_some, __VA_ARGS__)
-#define shmem_test_some_vector(...) ISOMER_BY_FIRST(AMO_DISTINCT, _test_some_vector, __VA_ARGS__)
+#define shmem_wait_until_all(...) ISOMER_BY_IVARS(_wait_until_all, __VA_ARGS__)
+#define shmem_wait_until_all_vector(...) ISOMER_BY_IVARS(_wait_until_all_vector, __VA_ARGS__)
+#define shmem_wait_until_any(...) ISOMER_BY_IVARS(_wait_until_any, __VA_ARGS__)
+#define shmem_wait_until_any_vector(...) ISOMER_BY_IVARS(_wait_until_any_vector, __VA_ARGS__)
+#define shmem_wait_until_some(...) ISOMER_BY_IVARS(_wait_until_some, __VA_ARGS__)
+#define shmem_wait_until_some_vector(...) ISOMER_BY_IVARS(_wait_until_some_vector, __VA_ARGS__)
+#define shmem_test_all(...) ISOMER_BY_IVARS(_test_all, __VA_ARGS__)
+#define shmem_test_all_vector(...) ISOMER_BY_IVARS(_test_all_vector, __VA_ARGS__)
+#define shmem_test_any(...) ISOMER_BY_IVARS(_test_any, __VA_ARGS__)
+#define shmem_test_any_vector(...) ISOMER_BY_IVARS(_test_any_vector, __VA_ARGS__)
+#define shmem_test_some(...) ISOMER_BY_IVARS(_test_some, __VA_ARGS__)
+#define shmem_test_some_vector(...) ISOMER_BY_IVARS(_test_some_vector, __VA_ARGS__)
 
 #define shmem_fetch(...) ISOMER_BY_FIRST(OLD_EXTENDED, _fetch, __VA_ARGS__)
 #define shmem_set(...) ISOMER_BY_FIRST(OLD_EXTENDED, _set, __VA_ARGS__)

@@ -149,12 +149,13 @@ uint64_t ISOMER_NAME(shmem_signal_wait_until)(uint64_t *sig_addr, int cmp, uint6
                                             const int *status, int cmp, values);                 \
     size_t ISOMER_NAME(test##_some##suffix)(T * ivars, size_t nelems, size_t * indices,          \
                                             const int *status, int cmp, values);
-#define ISOMER_WAIT_MANY(name, T, unused)                                             \
-    ISOMER_WAIT_SET(shmem_##name##_wait_until, shmem_##name##_test, , T, T cmp_value) \
-    ISOMER_WAIT_SET(shmem_##name##_wait_until, shmem_##name##_test, _vector, T, const T *cmp_values)
+#define ISOMER_WAIT_MANY(name, T, prefix)                                             \
+    ISOMER_WAIT_SET(prefix##name##_wait_until, prefix##name##_test, , T, T cmp_value) \
+    ISOMER_WAIT_SET(prefix##name##_wait_until, prefix##name##_test, _vector, T, const T *cmp_values)
 
 ISOMER_WAIT_TYPES(ISOMER_WAIT_ONE, ~)
-ISOMER_AMO_TYPES(ISOMER_WAIT_MANY, ~)
+ISOMER_AMO_TYPES(ISOMER_WAIT_MANY, shmem_)
+ISOMER_SHORTS(ISOMER_WAIT_MANY, shmemx_) /* not in the standard, but programs use their generics */
 
 /* Ordering and locks */
 
