@@ -16,12 +16,14 @@
 
 #define FIRST_BYTES (128 * BASE_MIB)
 
+enum refusal { BAD_ARGUMENT, NO_ROOM, REFUSALS };
+
 static struct heap {
     const struct memheap_segment *first;
     size_t fixed_bytes; /* 0 when the heap grows */
     size_t max_alignment;
     unsigned hints;
-    bool warned;
+    bool warned[REFUSALS];
 } heap;
 
 static enum memheap_kind kind_for(unsigned hints)
@@ -142,11 +144,12 @@ static void agree(size_t bytes, uint64_t other, const char *other_name)
         base_fatal("PEs passed different %s; make the same heap calls on every PE", other_name);
 }
 
-static void *refuse(size_t bytes, const char *why)
+/* Each kind is explained once, since a program may probe for the largest block. */
+static void *refuse(enum refusal kind, size_t bytes, const char *why)
 {
-    if (!heap.warned && rte_job.pe == 0)
+    if (!heap.warned[kind] && rte_job.pe == 0)
         base_warn("returning NULL for %s: %s", base_size_text(bytes), why);
-    heap.warned = true;
+    heap.warned[kind] = true;
     return NULL;
 }
 
@@ -164,12 +167,13 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
 {
     enum memheap_kind kind = kind_for(hints);
     if (heap.fixed_bytes && kind == heap.first->kind)
-        return refuse(bytes,
+        return refuse(NO_ROOM, bytes,
                       base_reason("the heap of %s is full; raise SHMEM_SYMMETRIC_SIZE, or unset "
                                   "it to let the heap grow",
                                   base_size_text(heap.fixed_bytes)));
     if (bytes > MEMHEAP_MAX_BYTES)
-        return refuse(bytes, "no heap can be that large; check for a negative or overflowing size");
+        return refuse(BAD_ARGUMENT, bytes,
+                      "no heap can be that large; check for a negative or overflowing size");
 
     /* SHMEM_TEAM_SHARED has promised pointers to all of the heap. */
     struct runtime_segment_request request = {.kind = kind, .hints = hints};
@@ -181,7 +185,7 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
     const char *why =
         grow(request, bytes + (alignment > MEMHEAP_CHUNK_BYTES ? alignment : 0), &segment);
     if (why)
-        return refuse(bytes, why);
+        return refuse(NO_ROOM, bytes, why);
     memheap_supply(segment);
     runtime_segments_serve();
     void *block = take(bytes, alignment, hints, zeroed);
@@ -192,15 +196,14 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
 void *runtime_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
 {
     hints |= heap.hints;
-    bool valid = alignment >= sizeof(void *) && !(alignment & (alignment - 1)) &&
-                 alignment <= heap.max_alignment;
+    bool valid = alignment && !(alignment & (alignment - 1)) && alignment <= heap.max_alignment;
     size_t aligned = BASE_MAX(alignment, MEMHEAP_GRAIN);
     void *block = valid ? take(bytes, aligned, hints, zeroed) : NULL;
     agree(bytes, alignment ^ (uint64_t)hints << 56, "alignments or hints");
     if (!valid)
-        return refuse(bytes,
-                      base_reason("the alignment %zu is not a power of two from %zu to %s",
-                                  alignment, sizeof(void *), base_size_text(heap.max_alignment)));
+        return refuse(BAD_ARGUMENT, bytes,
+                      base_reason("the alignment %zu is not a power of two up to %s", alignment,
+                                  base_size_text(heap.max_alignment)));
     return block ? block : grow_and_take(bytes, aligned, hints, zeroed);
 }
 
