@@ -52,11 +52,13 @@ $(BUILD)/obj/%.o: %.c Makefile | need-packages
 
 # ---- The library ----
 
-LAYERS  := $(addprefix oshmem/,runtime topo scoll core memheap rte base) sshmem spml
+LAYERS  := $(addprefix oshmem/,runtime profile topo scoll core memheap rte base) sshmem spml
 LIBRARY := $(BUILD)/lib/libshmem.so
 HEADERS := $(patsubst oshmem/%,$(BUILD)/%,$(shell find oshmem/include -name '*.h'))
 # All but the public routines, for the tools and the unit tests.
 INTERNAL := $(BUILD)/obj/internal.a
+
+$(BUILD)/obj/oshmem/profile/report.o: oshmem/profile/page.html oshmem/profile/page.js
 
 $(INTERNAL): $(call objects,$(LAYERS))
 	@rm -f $@ && $(AR) rcs $@ $^
@@ -149,7 +151,7 @@ $(BUILD)/obj/tests/%.o: private WARNINGS := -Wall -Wextra
 $(BUILD)/obj/tests/%.o: private CPPFLAGS += $(TEST_FLAGS) $(call system_cflags,criterion)
 $(BUILD)/obj/tests/%.o: private COMPILE += -O0
 
-$(filter $(BUILD)/tests/unit/%,$(TESTS)): $(BUILD)/obj/oshrun.a $(INTERNAL)
+$(filter $(BUILD)/tests/unit/% $(BUILD)/tests/page/%,$(TESTS)): $(BUILD)/obj/oshrun.a $(INTERNAL)
 $(TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(call objects,tests/support)
 	@mkdir -p $(@D)
 	@$(LINK) $(filter %.o,$^) $(filter %.a,$^) $(shell $(PKG_CONFIG) --libs criterion) \
@@ -219,6 +221,13 @@ fuzz:
 	        -print_final_stats=1 -artifact_prefix=$$fuzzer- \
 	        $$(test ! -e tests/fuzz/$$name.dict || echo -dict=tests/fuzz/$$name.dict) \
 	        $$fuzzer.corpus; done
+
+# The profile's page: its script's types, then the page itself in a browser.
+.PHONY: test-page
+test-page:
+	@oshmem/tools/packages install page
+	tsc --noEmit --allowJs --checkJs --strict --target es2020 oshmem/profile/page.js
+	@$(MAKE) test TEST_SOURCES=tests/page/page.c FILTER=page/
 
 # ---- Benchmarks ----
 

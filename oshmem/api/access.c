@@ -1,6 +1,15 @@
 /* The out-of-line halves of access.h. */
 #include "api/access.h"
 
+/* For a profile, after the transfer has shown its arguments to be valid. */
+BASE_INLINE void count(int pe, size_t bytes)
+{
+    if (BASE_UNLIKELY(profile_recording)) {
+        profile_count_message(bytes);
+        profile_count_traffic(pe, bytes);
+    }
+}
+
 void api_put_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
                   size_t nelems, size_t width, int pe, bool nbi)
 {
@@ -8,6 +17,7 @@ void api_put_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *
     struct core_context *context = core_context((uintptr_t)ctx);
     pe = core_context_pe(context, pe);
     core_put(context, dest, source, core_bytes(nelems, width), pe, nbi);
+    count(pe, nelems * width);
 }
 
 void api_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -17,6 +27,7 @@ void api_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *
     struct core_context *context = core_context((uintptr_t)ctx);
     pe = core_context_pe(context, pe);
     core_get(context, dest, source, core_bytes(nelems, width), pe, nbi);
+    count(pe, nelems * width);
 }
 
 void api_put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -40,6 +51,7 @@ void api_put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, const
     }
     struct spml_atomic update = api_signal_update(sig_op, signal);
     core_atomic(context, "sig_addr", sig_addr, &update, NULL, pe, false);
+    count(pe, bytes);
 }
 
 void api_atomic_slow(const char *routine, shmem_ctx_t ctx, const void *word,
@@ -52,6 +64,7 @@ void api_atomic_slow(const char *routine, shmem_ctx_t ctx, const void *word,
         core_check_local("fetch", result, atomic->width);
     core_atomic(context, atomic->op == SPML_FETCH ? "source" : "dest", word, atomic, result, pe,
                 nbi);
+    count(pe, atomic->width);
 }
 
 void api_put_strided(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -61,6 +74,7 @@ void api_put_strided(const char *routine, shmem_ctx_t ctx, void *dest, const voi
     struct core_context *context = core_context((uintptr_t)ctx);
     pe = core_context_pe(context, pe);
     core_put_strided(context, dest, source, strides, pe);
+    count(pe, strides->block * strides->count * strides->width);
 }
 
 void api_get_strided(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
@@ -70,4 +84,5 @@ void api_get_strided(const char *routine, shmem_ctx_t ctx, void *dest, const voi
     struct core_context *context = core_context((uintptr_t)ctx);
     pe = core_context_pe(context, pe);
     core_get_strided(context, dest, source, strides, pe);
+    count(pe, strides->block * strides->count * strides->width);
 }

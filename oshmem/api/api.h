@@ -7,6 +7,7 @@
 #include <shmemx.h>
 
 #include "base/message.h"
+#include "profile/record.h"
 #include "runtime/runtime.h"
 #include "runtime/team.h"
 
@@ -40,34 +41,33 @@
 #define API_IS_SIGNED(T) ((T)-1 < (T)1)
 
 /* Where a profile counts a routine's time. */
-enum api_activity { API_COMMUNICATING, API_WAITING };
-
-struct api_call {
-    const char *routine;
-    enum api_activity activity;
-};
+enum api_activity { API_COMMUNICATING = PROFILE_COMMUNICATING, API_WAITING = PROFILE_WAITING };
 
 _Noreturn void api_not_running(const char *routine);
 
-BASE_INLINE struct api_call api_enter(const char *routine, enum api_activity activity)
+BASE_INLINE const char *api_enter(const char *routine, enum api_activity activity)
 {
     if (BASE_UNLIKELY(!runtime_running()))
         api_not_running(routine);
     base_routine = routine;
-    return (struct api_call){routine, activity};
+    if (BASE_UNLIKELY(profile_recording))
+        profile_enter(routine, (enum profile_activity)activity);
+    return routine;
 }
 
-BASE_INLINE void api_leave(const struct api_call *call)
+BASE_INLINE void api_leave(const char *const *routine)
 {
-    (void)call;
+    (void)routine;
+    if (BASE_UNLIKELY(profile_recording))
+        profile_leave();
     base_routine = NULL;
 }
 
 /* Opens every routine that is off the direct path, until the end of the block: it checks that the
- * library is running, and names the routine for messages. */
-#define API_ENTER(routine, activity)                                       \
-    __attribute__((cleanup(api_leave), unused)) struct api_call api_call = \
-        api_enter(routine, activity)
+ * library is running, names the routine for messages, and times it for a profile. No second one may
+ * begin inside it. */
+#define API_ENTER(routine, activity) \
+    __attribute__((cleanup(api_leave), unused)) const char *api_call = api_enter(routine, activity)
 
 static inline struct runtime_team *api_team(shmem_team_t team)
 {

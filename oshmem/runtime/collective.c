@@ -2,7 +2,9 @@
 
 #include "base/message.h"
 #include "core/rma.h"
+#include "profile/record.h"
 #include "runtime/check.h"
+#include "runtime/profile.h"
 #include "runtime/runtime.h"
 
 static void check_overlap(enum scoll_operation operation, const struct scoll_call *call,
@@ -82,6 +84,8 @@ static void run(struct runtime_team *team, enum scoll_operation operation, struc
         check_arguments(team, operation, call);
     if (BASE_UNLIKELY(runtime.checking) && call && operation == SCOLL_COLLECT)
         check_collect(team, call);
+    if (BASE_UNLIKELY(profile_recording) && call)
+        runtime_profile_collective(&team->members, operation, call);
     scoll_run(team->scoll, operation, call);
 }
 

@@ -10,11 +10,13 @@
 #include "base/wait.h"
 #include "core/access.h"
 #include "memheap/program.h"
+#include "profile/record.h"
 #include "rte/rte.h"
 #include "runtime/active_set.h"
 #include "runtime/collective.h"
 #include "runtime/greet.h"
 #include "runtime/heap.h"
+#include "runtime/profile.h"
 #include "runtime/report.h"
 #include "runtime/segments.h"
 #include "runtime/vote.h"
@@ -97,7 +99,7 @@ static void start_scratch(void)
 
 static void set_gates(bool open)
 {
-    unsigned pes = open && !runtime.checking ? (unsigned)rte_job.n_pes : 0;
+    unsigned pes = open && !runtime.checking && !profile_recording ? (unsigned)rte_job.n_pes : 0;
     core_mode.gates[CORE_GATE_VALUE] = core_mode.gates[CORE_GATE_BUFFER] = pes;
     core_mode.gates[CORE_GATE_ATOMIC] = core_mode.card_atomics ? 0 : pes;
 }
@@ -128,6 +130,7 @@ static void start(int thread_level)
                                         .heap_alignment = runtime_heap_reserve()};
     base_wait_hooks.crowded = true; /* the launcher's threads need the cores meanwhile */
     runtime_greet(&greeting);
+    runtime_profile_prepare();
     open_spml(runtime_segments_map_program(greeting.globals));
     free(greeting.globals);
     runtime_segments_expose_program();
@@ -142,6 +145,7 @@ static void start(int thread_level)
     runtime.threads_anywhere = greeting.threads;
     runtime.ever_started = true;
     runtime_report();
+    runtime_profile_start();
     set_gates(true);
 }
 
@@ -160,6 +164,9 @@ void runtime_start(int thread_level)
 
 static void stop(enum base_pe_state state)
 {
+    /* The wait for the last PE is often all that shows a straggler. */
+    if (profile_recording)
+        profile_enter("shmem_finalize", PROFILE_WAITING);
     core_contexts_quiet();
     scoll_quiet();
     runtime_watch_set_state(state);
@@ -167,6 +174,10 @@ static void stop(enum base_pe_state state)
     runtime_teams_farewell();
     base_wait_hooks.crowded = true;
     rte_fence();
+    if (profile_recording) {
+        profile_leave();
+        runtime_profile_finish();
+    }
 
     set_gates(false);
     runtime.depth = 0;
@@ -186,8 +197,12 @@ void runtime_stop(void)
         return; /* from an exit handler of the program's */
     pthread_mutex_lock(&lifecycle);
     if (runtime.depth > 1) {
+        if (profile_recording)
+            profile_enter("shmem_finalize", PROFILE_WAITING);
         core_complete_default();
         runtime_collective(runtime_world(), SCOLL_SYNC, NULL);
+        if (profile_recording)
+            profile_leave();
         runtime.depth--;
     } else if (runtime.depth) {
         stop(BASE_PE_FINALIZING);

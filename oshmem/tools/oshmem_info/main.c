@@ -93,10 +93,10 @@ static void show_views(FILE *out, const struct options *options)
     if (needs_job)
         runtime_start(SHMEM_THREAD_SINGLE);
 
-    struct json writer = {.out = out}, *json = options->json ? &writer : NULL;
+    struct base_json writer = {.out = out}, *json = options->json ? &writer : NULL;
     if (json) {
-        json_open(json, NULL, '{');
-        json_number(json, "version", JSON_VERSION);
+        base_json_open(json, NULL, '{');
+        base_json_number(json, "version", JSON_VERSION);
     }
     for (unsigned i = 0, shown = 0; i < BASE_COUNT(views); i++) {
         if (!(options->views >> i & 1))
@@ -106,7 +106,7 @@ static void show_views(FILE *out, const struct options *options)
         views[i].show(out, json);
     }
     if (json)
-        json_close(json, '}');
+        base_json_close(json, '}');
     if (needs_job)
         runtime_stop();
 }

@@ -3,12 +3,13 @@
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "base/settings.h"
 #include "base/status.h"
+#include "profile/file.h"
+#include "tools/oshrun/profile.h"
 
 /* Adds the name of each variable that starts with one of `prefixes`. */
 static void find_variables(const char *prefixes, struct command *names)
@@ -49,46 +50,6 @@ static const char *set_variables(const struct command *variables)
     return NULL;
 }
 
-/* The report replaces the file by renaming, so it is the folder that must take a new file. */
-static int profile_error(const char *path)
-{
-    struct stat status;
-    if (!stat(path, &status)) {
-        if (S_ISDIR(status.st_mode))
-            return EISDIR;
-        if (access(path, W_OK))
-            return errno;
-    } else if (errno != ENOENT) {
-        return errno;
-    } else if (path[strlen(path) - 1] == '/') {
-        return EISDIR;
-    }
-    char probe[PATH_MAX + 32];
-    snprintf(probe, sizeof probe, "%.*s/.oshrun-XXXXXX", (int)(strrchr(path, '/') - path), path);
-    int fd = mkstemp(probe);
-    if (fd < 0)
-        return errno;
-    unlink(probe);
-    close(fd);
-    return 0;
-}
-
-static const char *set_profile(const char *name)
-{
-    char folder[PATH_MAX] = "", path[PATH_MAX];
-    int error;
-    if (*name != '/' && !getcwd(folder, sizeof folder))
-        error = errno;
-    else if (snprintf(path, sizeof path, "%s%s%s", folder, *folder ? "/" : "", name) >= PATH_MAX)
-        error = ENAMETOOLONG;
-    else
-        error = profile_error(path);
-    if (error)
-        return base_reason("cannot write the profile %.300s: %s", name, strerror(error));
-    setenv("SHMEM_PROFILE", path, 1);
-    return NULL;
-}
-
 /* libucs reads these as it loads, which is too early for the library to set them. */
 static void set_ucx_defaults(void)
 {
@@ -108,7 +69,7 @@ const char *oshrun_environment_prepare(const struct oshrun_options *options)
 
     const char *profile =
         options->profile ? options->profile : base_setting_text(BASE_SETTING_PROFILE);
-    if (*profile && (why = set_profile(profile)))
+    if (*profile && (why = oshrun_profile_prepare(profile, options->dry_run)))
         return why;
 
     if (options->folder) {
@@ -122,7 +83,7 @@ const char *oshrun_environment_prepare(const struct oshrun_options *options)
 
 void oshrun_environment_exports(const struct oshrun_options *options, struct command *names)
 {
-    find_variables("SHMEM_ SMA_ UCX_ OMPI_MCA_", names);
+    find_variables("SHMEM_ SMA_ UCX_ OMPI_MCA_ " PROFILE_DRAFT_VARIABLE, names);
     for (size_t i = 0; i < options->variables.count; i++) {
         const char *text = options->variables.words[i];
         command_add_part(names, text, strcspn(text, "="));

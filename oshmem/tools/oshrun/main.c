@@ -4,6 +4,7 @@
 #include "tools/oshrun/environment.h"
 #include "tools/oshrun/handover.h"
 #include "tools/oshrun/local.h"
+#include "tools/oshrun/profile.h"
 
 static int run(struct oshrun_options *options)
 {
@@ -20,6 +21,7 @@ static int run(struct oshrun_options *options)
     here |= hosts.count && oshrun_hosts_only_this(&hosts); /* the others may have got no PE */
     int status =
         here && !options->launcher ? oshrun_run_here(options) : oshrun_hand_over(options, &hosts);
+    oshrun_profile_settle(status == 0);
     oshrun_hosts_free(&hosts);
     return status;
 }

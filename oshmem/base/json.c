@@ -1,8 +1,9 @@
-#include "tools/oshmem_info/json.h"
+#include "base/json.h"
 
+#include <inttypes.h>
 #include <math.h>
 
-static void begin_value(struct json *json, const char *key)
+static void begin_value(struct base_json *json, const char *key)
 {
     if (json->depth > 0)
         fprintf(json->out, "%s\n%*s", json->needs_comma ? "," : "", 2 * json->depth, "");
@@ -11,7 +12,7 @@ static void begin_value(struct json *json, const char *key)
     json->needs_comma = true;
 }
 
-void json_open(struct json *json, const char *key, char bracket)
+void base_json_open(struct base_json *json, const char *key, char bracket)
 {
     begin_value(json, key);
     fputc(bracket, json->out);
@@ -19,7 +20,7 @@ void json_open(struct json *json, const char *key, char bracket)
     json->needs_comma = false;
 }
 
-void json_close(struct json *json, char bracket)
+void base_json_close(struct base_json *json, char bracket)
 {
     json->depth--;
     fprintf(json->out, "\n%*s%c%s", 2 * json->depth, "", bracket, json->depth ? "" : "\n");
@@ -44,7 +45,7 @@ static int character_bytes(const unsigned char *c)
     return code >= least[bytes] && code <= 0x10ffff && (code < 0xd800 || code > 0xdfff) ? bytes : 0;
 }
 
-void json_string(struct json *json, const char *key, const char *text)
+void base_json_string(struct base_json *json, const char *key, const char *text)
 {
     begin_value(json, key);
     if (!text) {
@@ -54,7 +55,7 @@ void json_string(struct json *json, const char *key, const char *text)
     fputc('"', json->out);
     for (const unsigned char *c = (const unsigned char *)text; *c;) {
         int bytes = character_bytes(c);
-        if (bytes == 0 || *c < ' ')
+        if (bytes == 0 || *c < ' ' || *c == '<')
             fprintf(json->out, "\\u%04x", bytes ? *c : 0xfffd);
         else
             fprintf(json->out, "%s%.*s", *c == '"' || *c == '\\' ? "\\" : "", bytes, c);
@@ -63,7 +64,7 @@ void json_string(struct json *json, const char *key, const char *text)
     fputc('"', json->out);
 }
 
-void json_number(struct json *json, const char *key, double number)
+void base_json_number(struct base_json *json, const char *key, double number)
 {
     begin_value(json, key);
     if (isfinite(number))
@@ -72,8 +73,24 @@ void json_number(struct json *json, const char *key, double number)
         fputs("null", json->out);
 }
 
-void json_bool(struct json *json, const char *key, bool value)
+void base_json_bool(struct base_json *json, const char *key, bool value)
 {
     begin_value(json, key);
     fputs(value ? "true" : "false", json->out);
+}
+
+void base_json_count(struct base_json *json, const char *key, uint64_t count)
+{
+    begin_value(json, key);
+    fprintf(json->out, "%" PRIu64, count);
+}
+
+void base_json_counts(struct base_json *json, const char *key, const uint64_t *counts,
+                      size_t length)
+{
+    begin_value(json, key);
+    fputc('[', json->out);
+    for (size_t i = 0; i < length; i++)
+        fprintf(json->out, "%s%" PRIu64, i ? "," : "", counts[i]);
+    fputc(']', json->out);
 }

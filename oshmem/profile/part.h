@@ -1,0 +1,55 @@
+/* One PE's part of a profile, in the form in which it travels to PE 0. */
+#ifndef PROFILE_PART_H
+#define PROFILE_PART_H
+
+#include "base/util.h"
+
+/* Where a routine's time counts. Time outside the library is computing. */
+enum profile_activity { PROFILE_COMMUNICATING, PROFILE_WAITING, PROFILE_ACTIVITIES };
+
+enum {
+    PROFILE_GROUPS = 64, /* of target PEs, so that a part does not grow with the job */
+    PROFILE_SIZES = 65,  /* class 0 is empty messages, and class i has 2^(i-1) to 2^i - 1 bytes */
+};
+
+struct profile_tally {
+    uint64_t count, bytes;
+};
+
+struct profile_routine {
+    char name[64];
+    enum profile_activity activity;
+    uint64_t calls, bytes, ns;
+};
+
+struct profile_part {
+    char host[72];
+    uint64_t total_ns, ns[PROFILE_ACTIVITIES]; /* the activities add up to at most the total */
+    uint64_t clock_ns; /* an estimate of what reading the clock added to the total */
+    uint64_t threads;  /* the most that were recorded at once */
+    struct profile_tally traffic[PROFILE_GROUPS], sizes[PROFILE_SIZES];
+    size_t n_routines;
+    struct profile_routine routines[];
+};
+
+static inline size_t profile_part_bytes(size_t n_routines)
+{
+    return sizeof(struct profile_part) + n_routines * sizeof(struct profile_routine);
+}
+
+/* A group is this many consecutive PEs; the last may have fewer. */
+static inline int profile_group_size(int n_pes)
+{
+    return (n_pes - 1) / PROFILE_GROUPS + 1;
+}
+
+/* An empty part, to free. */
+struct profile_part *profile_part_create(void);
+
+/* Adds to the routine of the same name, or appends it. The part may move. */
+void profile_part_add_routine(struct profile_part **part, const struct profile_routine *routine);
+
+void profile_tallies_add(struct profile_tally *sums, const struct profile_tally *more,
+                         size_t count);
+
+#endif

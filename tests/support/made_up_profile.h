@@ -1,0 +1,75 @@
+/* The profile of a job too large to run: a stencil on a grid 32 PEs wide, with 64 PEs a host. Every
+ * PE also updates a counter on PE 0, and one has more to compute. */
+#ifndef TESTS_SUPPORT_MADE_UP_PROFILE_H
+#define TESTS_SUPPORT_MADE_UP_PROFILE_H
+
+#include <stdlib.h>
+
+#include "profile/report.h"
+#include "tests/support/profile.h"
+
+enum { MADE_UP_STEPS = 1000, MADE_UP_HALO_BYTES = 32768 };
+
+static inline void made_up_calls(struct profile_part **part, struct profile_routine routine,
+                                 int size_class)
+{
+    profile_part_add_routine(part, &routine);
+    (*part)->ns[routine.activity] += routine.ns;
+    if (routine.bytes)
+        (*part)->sizes[size_class] = (struct profile_tally){routine.calls, routine.bytes};
+}
+
+static inline struct profile_part *made_up_part(int pe, int n_pes, bool slow)
+{
+    struct profile_part *part = profile_part_create();
+    snprintf(part->host, sizeof part->host, "node%02d", pe / 64);
+    part->total_ns = 10 * BASE_SECOND;
+    part->threads = 1;
+    uint64_t steps = MADE_UP_STEPS, halos = steps * MADE_UP_HALO_BYTES;
+    const int neighbours[] = {1, n_pes - 1, 32, n_pes - 32};
+    for (int i = 0; i < 4; i++)
+        profile_tallies_add(
+            &part->traffic[(pe + neighbours[i]) % n_pes / profile_group_size(n_pes)],
+            &(struct profile_tally){steps, halos}, 1);
+    profile_tallies_add(&part->traffic[0], &(struct profile_tally){steps, 8 * steps}, 1);
+
+    uint64_t noise = base_hash(BASE_HASH_SEED, &pe, sizeof pe) % (1500 * BASE_MS);
+    made_up_calls(&part,
+                  (struct profile_routine){"shmem_double_put_signal", PROFILE_COMMUNICATING,
+                                           4 * steps, 4 * halos, 800 * BASE_MS},
+                  16);
+    made_up_calls(&part,
+                  (struct profile_routine){"shmem_long_atomic_inc", PROFILE_COMMUNICATING, steps,
+                                           8 * steps, 200 * BASE_MS},
+                  4);
+    made_up_calls(&part,
+                  (struct profile_routine){"shmem_barrier_all", PROFILE_WAITING, steps, 0,
+                                           slow ? 100 * BASE_MS : 5 * BASE_SECOND + noise},
+                  0);
+    return part;
+}
+
+static inline const char *made_up_profile(const char *name, int n_pes, int straggler,
+                                          void (*write)(FILE *, const struct profile_job *))
+{
+    static const char command[] = "./stencil\0--steps\0"
+                                  "1000";
+    int *host_of = base_calloc((size_t)n_pes, sizeof *host_of);
+    struct profile_part **parts = base_calloc((size_t)n_pes, sizeof(struct profile_part *));
+    for (int pe = 0; pe < n_pes; pe++) {
+        host_of[pe] = pe / 64;
+        parts[pe] = made_up_part(pe, n_pes, pe == straggler);
+    }
+    const char *path = profile_path(name);
+    FILE *out = fopen(path, "w");
+    cr_assert_not_null(out);
+    write(out, &(struct profile_job){command, sizeof command, n_pes, parts, host_of});
+    cr_assert_eq(fclose(out), 0);
+    for (int pe = 0; pe < n_pes; pe++)
+        free(parts[pe]);
+    free(parts);
+    free(host_of);
+    return path;
+}
+
+#endif

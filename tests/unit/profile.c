@@ -1,0 +1,63 @@
+#include <sys/stat.h>
+
+#include "tests/support/made_up_profile.h"
+
+Test(profile, page_of_1024_pes_is_small_and_names_the_straggler)
+{
+    const char *path = made_up_profile("p.html", 1024, 700, profile_write_page);
+    struct stat status;
+    cr_assert_eq(stat(path, &status), 0);
+    cr_expect_lt(status.st_size, 128 * 1024);
+    profile_expect(path,
+                   "assert p['straggler'] == 700 and len(p['hosts']) == 16\n"
+                   "assert p['summary'].startswith('Waiting dominates, with 5'), p['summary']\n"
+                   "assert 'barrier_all. PE 700 is the straggler: it is busy for 9.9 s' "
+                   "in p['summary'], p['summary']\n"
+                   "assert p['pes']['computing_ns'][700] == 8900000000\n"
+                   "t = p['traffic']\n"
+                   "assert t['group_size'] == 16 and len(t['bytes']) == 64\n"
+                   "assert t['operations'][5][:9] == "
+                   "[16000, 0, 0, 16000, 1000, 30000, 1000, 16000, 0]\n"
+                   "assert sum(map(sum, t['bytes'])) == 1024 * 1000 * (4 * 32768 + 8)\n");
+}
+
+Test(profile, a_short_last_group_loses_nothing)
+{
+    const int sizes[] = {64, 65, 1000};
+    for (size_t i = 0; i < BASE_COUNT(sizes); i++)
+        profile_expect(
+            made_up_profile("p.json", sizes[i], -1, profile_write_json),
+            job_format("t, n = p['traffic'], %d\n"
+                       "groups = len(range(0, n, t['group_size']))\n"
+                       "assert [len(row) for row in t['operations']] == [groups] * groups\n"
+                       "assert 32 < groups <= 64 and sum(map(sum, t['operations'])) == n * 5000\n"
+                       "assert p['straggler'] is None and 'No PE is' in p['summary']\n",
+                       sizes[i]));
+}
+
+static void write_huge_counts(FILE *out, const struct profile_job *job)
+{
+    job->parts[0]->traffic[5] = (struct profile_tally){UINT64_MAX, UINT64_MAX - 1};
+    profile_write_json(out, job);
+}
+
+Test(profile, counts_keep_every_digit)
+{
+    profile_expect(made_up_profile("p.json", 64, -1, write_huge_counts),
+                   "assert p['traffic']['bytes'][0][5] == 2**64 - 2\n");
+}
+
+static void write_with_more_stragglers(FILE *out, const struct profile_job *job)
+{
+    for (int pe = 0; pe < job->n_pes; pe++)
+        job->parts[pe]->ns[PROFILE_WAITING] = pe < 3 ? (uint64_t)pe * BASE_MS : 3 * BASE_SECOND;
+    profile_write_json(out, job);
+}
+
+Test(profile, summary_counts_stragglers_and_sees_computing)
+{
+    profile_expect(made_up_profile("p.json", 64, -1, write_with_more_stragglers),
+                   "assert p['summary'] == \"Computing dominates, with 61% of the PEs' time; 29% "
+                   "goes to waiting, led by shmem_barrier_all. PE 0 is the slowest of 3 stragglers:"
+                   " it is busy for 10.0 s, and the median PE for 7.0 s.\", p['summary']\n");
+}
