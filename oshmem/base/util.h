@@ -53,7 +53,7 @@ static inline struct timespec base_timespec(uint64_t ns)
 /* FNV-1a. Start from BASE_HASH_SEED, or from an earlier result to hash several things. */
 static inline uint64_t base_hash(uint64_t hash, const void *data, size_t bytes)
 {
-    for (size_t i = 0; i < bytes; i++) /* NOLINTNEXTLINE(*.core.*): it cannot see an int's bytes */
+    for (size_t i = 0; i < bytes; i++) /* NOLINTNEXTLINE(*-core.*): it cannot see an int's bytes */
         hash = (hash ^ ((const unsigned char *)data)[i]) * UINT64_C(0x100000001b3);
     return hash;
 }

@@ -56,7 +56,7 @@ static block_t *joined(block_t *low, block_t *high)
 
 static block_t **toward(block_t *tree, uint64_t position)
 {
-    /* NOLINTNEXTLINE(*.core.NullDereference): a search for a block ends at that block */
+    /* NOLINTNEXTLINE(*-core.NullDereference): a search for a block ends at that block */
     return position < tree->position ? &tree->left : &tree->right;
 }
 
