@@ -218,9 +218,9 @@ static void atomics_from_everywhere_lose_nothing(void)
 static void locks_carry_their_puts(void)
 {
     static long locks[2], counters[2];
-    enum { ROUNDS = 24 };
+    enum { ROUNDS = 12 };
     reset();
-    for (int i = 0; i < ROUNDS * npes; i++) {
+    for (int i = 0; i < 2 * ROUNDS * npes; i++) {
         int which = i / npes % 2, owner = i % npes;
         shmem_set_lock(&locks[which]);
         shmem_long_p(&counters[which], shmem_long_g(&counters[which], owner) + 1, owner);
@@ -229,8 +229,8 @@ static void locks_carry_their_puts(void)
         shmem_clear_lock(&locks[which]);
     }
     shmem_barrier_all();
-    CHECK_EQ(counters[0], ROUNDS / 2 * npes);
-    CHECK_EQ(counters[1], ROUNDS / 2 * npes);
+    CHECK_EQ(counters[0], ROUNDS * npes);
+    CHECK_EQ(counters[1], ROUNDS * npes);
 }
 
 enum { THREADS = 4 };
