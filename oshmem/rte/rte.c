@@ -60,6 +60,22 @@ static void refuse_other_launchers(void)
                        sizes[i], getenv(sizes[i]));
 }
 
+static pmix_nspace_t first_namespace;
+
+__attribute__((constructor)) static void note_namespace(void)
+{
+    const char *name = getenv("PMIX_NAMESPACE");
+    snprintf(first_namespace, sizeof first_namespace, "%s", name ? name : "");
+}
+
+/* Under a launcher that it does not know, Open MPI 4 starts a job of one and moves PMIx there. */
+static void refuse_other_namespace(void)
+{
+    if (*first_namespace && strncmp(self.nspace, first_namespace, PMIX_MAX_NSLEN) != 0)
+        base_fatal("MPI_Init did not know the launcher, and made this process a job of one; use "
+                   "oshrun, or the mpirun that came with the MPI");
+}
+
 static void check(pmix_status_t status, const char *what)
 {
     if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
@@ -100,6 +116,7 @@ static void connect_to_launcher(void)
                    "unset PMIX_NAMESPACE to run without one",
                    PMIx_Error_string(status));
     connected = true;
+    refuse_other_namespace();
     pmix_value_t *size = require(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32);
     rte_job.pe = (int)self.rank;
     rte_job.n_pes = (int)size->data.uint32;

@@ -55,6 +55,48 @@ WITH_EACH_LAUNCHER(passes_arguments_and_variables_exactly)
                      job_describe(result));
 }
 
+WITH_EACH_LAUNCHER(all_hosts_get_this_ones_library_path)
+{
+    const struct job_result *result = on_hosts(
+        launcher, "show() { run --host host1,host2 sh -c 'echo \"[$LD_LIBRARY_PATH]\"'; }; "
+                  "unset LD_LIBRARY_PATH; show; export LD_LIBRARY_PATH=/some/where; show");
+    cr_expect_str_eq(result->out, "[]\n[]\n[/some/where]\n[/some/where]\n", "%s",
+                     job_describe(result));
+}
+
+WITH_EACH_LAUNCHER(runs_a_program_with_no_oshrun)
+{
+    const struct job_result *result =
+        on_hosts(launcher, job_format("%s --allow-run-as-root --host host1:1,host2:2 -np 3 "
+                                      "\"$FATE\" normal | sort",
+                                      launcher));
+    cr_expect_str_eq(result->out, "PE 0 of 3\nPE 1 of 3\nPE 2 of 3\n", "%s", job_describe(result));
+}
+
+static const struct job_result *with_mpi(const char *launcher, const char *command)
+{
+    job_need_command("mpicc");
+    return on_hosts(launcher, job_format("export LSAN_OPTIONS=detect_leaks=0; "
+                                         "%s -x LSAN_OPTIONS -np 2 %s 10",
+                                         command, job_program("examples/mpi_scatter")));
+}
+
+WITH_EACH_LAUNCHER(mpi_sees_the_whole_job)
+{
+    job_expect_out(with_mpi(launcher, "run --host host1,host2"), "on 2 PEs: verified");
+}
+
+/* Whether it works depends on the MPI, but it must not run as two jobs of one. */
+WITH_EACH_LAUNCHER(mpi_with_no_oshrun_works_or_is_refused)
+{
+    const struct job_result *result =
+        with_mpi(launcher, job_format("%s --allow-run-as-root --host host1:2", launcher));
+    if (result->status == 0 || strcmp(launcher, "mpirun") == 0)
+        job_expect_out(result, "on 2 PEs: verified");
+    else
+        job_expect_err(result, "made this process a job of one");
+}
+
 WITH_EACH_LAUNCHER(pes_get_the_same_cores_as_on_one_host)
 {
     const struct job_result *result = on_hosts(

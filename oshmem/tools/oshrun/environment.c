@@ -81,9 +81,17 @@ const char *oshrun_environment_prepare(const struct oshrun_options *options)
     return NULL;
 }
 
+void oshrun_environment_keep_mpi_whole(void)
+{
+    setenv("OMPI_MCA_schizo", "^orte,slurm", 1);
+}
+
 void oshrun_environment_exports(const struct oshrun_options *options, struct command *names)
 {
-    find_variables("SHMEM_ SMA_ UCX_ OMPI_MCA_ " PROFILE_DRAFT_VARIABLE, names);
+    /* prterun puts its own libraries on this path, and only on other hosts. Their PEs would load
+     * another UCX, PMIx or MPI than those here. */
+    setenv("LD_LIBRARY_PATH", "", 0);
+    find_variables("SHMEM_ SMA_ UCX_ OMPI_MCA_ LD_LIBRARY_PATH= " PROFILE_DRAFT_VARIABLE, names);
     for (size_t i = 0; i < options->variables.count; i++) {
         const char *text = options->variables.words[i];
         command_add_part(names, text, strcspn(text, "="));

@@ -11,4 +11,7 @@ const char *oshrun_environment_prepare(const struct oshrun_options *options);
 /* Adds the names of the variables that must reach the PEs of other hosts. */
 void oshrun_environment_exports(const struct oshrun_options *options, struct command *names);
 
+/* Under a launcher that it does not know, Open MPI 4 would make each process its own world. */
+void oshrun_environment_keep_mpi_whole(void);
+
 #endif

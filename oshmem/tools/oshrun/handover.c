@@ -91,6 +91,8 @@ int oshrun_hand_over(struct oshrun_options *options, const struct oshrun_hosts *
 
     /* Only the PEs know their host's cores, and launchers would give each just one. */
     setenv("SHMEM_BIND", oshrun_launcher_binds(options) ? "0" : "1", 0);
+    if (options->launcher == OSHRUN_PRTERUN)
+        oshrun_environment_keep_mpi_whole();
     struct command exports = {0}, command = {0};
     oshrun_environment_exports(options, &exports);
     oshrun_launcher_command(options, hosts, &exports, &command);

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "tools/oshrun/environment.h"
 #include "tools/oshrun/process.h"
 
 static pmix_nspace_t job_name;
@@ -128,8 +129,7 @@ const char *oshrun_server_start(int pes, hwloc_topology_t topology)
 
     setenv("PMIX_MCA_gds", "hash", 1);    /* the other stores leave files when killed */
     setenv("PMIX_MCA_psec", "native", 1); /* munge is slow to find that it is not running */
-    /* Under a launcher that it does not know, Open MPI 4 would make each process its own world. */
-    setenv("OMPI_MCA_schizo", "^orte,slurm", 1);
+    oshrun_environment_keep_mpi_whole();
     copy_words(environ, &job_environment);
 
     char host[256] = "localhost";
