@@ -2,6 +2,7 @@
 #ifndef ISOMER_SHMEM_H
 #define ISOMER_SHMEM_H
 
+#include "isomer/leaks.h"
 #include "isomer/types.h"
 
 #define SHMEM_MAJOR_VERSION 1

@@ -122,9 +122,6 @@ Test(globals, work_in_the_medium_code_model)
 
 Test(globals, work_under_address_sanitizer)
 {
-    /* PMIx 4.2 loses a few hundred bytes of its own. */
-    const char *known = job_file("leaks", "leak:libpmix\n");
-    setenv("LSAN_OPTIONS", job_format("suppressions='%s':print_suppressions=0", known), 1);
     globals_work(built_with("-fsanitize=address"));
 }
 
