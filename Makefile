@@ -195,6 +195,16 @@ test:
 test-programs: $$(TEST_NEEDS) $(TESTS)
 	@:
 
+# The stand-in for the CUDA driver. `make test-gpu` runs the same tests on the real one.
+$(BUILD)/tests/api/cuda $(BUILD)/tests/tools/oshbench: | $(BUILD)/tests/cuda/libcuda.so.1
+$(BUILD)/tests/cuda/libcuda.so.1: $(call objects,tests/cuda/standin)
+	@mkdir -p $(@D)
+	@$(LINK) -shared -Wl,-soname,$(@F) $^ -o $@
+
+.PHONY: test-gpu
+test-gpu:
+	@REAL_GPU=1 $(MAKE) test FILTER=api/cuda
+
 # ---- Sanitizers and fuzzers ----
 
 # Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.

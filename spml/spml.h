@@ -10,7 +10,8 @@
 
 enum {
     SPML_MAX_SEGMENTS = 128,
-    SPML_MAX_MESSAGE = 60 * 1024, /* header and data together */
+    SPML_MAX_MESSAGE = 60 * 1024,  /* header and data together */
+    SPML_ACCESS_BYTES = 64 * 1024, /* the most in one call of a struct spml_access */
 };
 
 /* A place in symmetric memory. Segments have the same numbers on all PEs, but not addresses. */
@@ -46,10 +47,13 @@ struct spml_strides {
 /* How to reach memory that the CPU cannot touch, such as a GPU's. The SPML carries puts and gets
  * on such a segment as messages, whatever the transport, and calls these on the owner. `write` may
  * finish late, once it has copied `source`, but writes take effect in order. `settle` waits for
- * them, and is called before anything else that follows is applied or acknowledged. */
+ * them, and is called before anything else that follows is applied or acknowledged. The
+ * stride, in bytes, is the segment's; on the other side the blocks are packed. */
 struct spml_access {
-    void (*write)(void *dest, const void *source, size_t bytes);
-    void (*read)(void *dest, const void *source, size_t bytes);
+    void (*write)(void *dest, ptrdiff_t stride, const void *source, size_t count,
+                  size_t block_bytes);
+    void (*read)(void *dest, const void *source, ptrdiff_t stride, size_t count,
+                 size_t block_bytes);
     void (*settle)(void);
 };
 

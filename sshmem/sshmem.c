@@ -3,13 +3,10 @@
 #include "base/limits.h"
 #include "base/message.h"
 
-extern const struct sshmem_component sshmem_ucx, sshmem_mmap, sshmem_sysv;
+extern const struct sshmem_component sshmem_ucx, sshmem_mmap, sshmem_sysv, sshmem_cuda;
 
 static const struct base_component *const components[] = {
-    &sshmem_ucx.base,
-    &sshmem_mmap.base,
-    &sshmem_sysv.base,
-    NULL,
+    &sshmem_ucx.base, &sshmem_mmap.base, &sshmem_sysv.base, &sshmem_cuda.base, NULL,
 };
 
 const struct base_framework sshmem_framework = {"sshmem", BASE_SETTING_SSHMEM, components};

@@ -66,4 +66,46 @@ size_t sshmem_huge_page_bytes(void);
  * huge pages if they are asked for. */
 const char *sshmem_query_host(const struct sshmem_request *request);
 
+/* ---- Device memory ----
+ *
+ * Safe from any thread. All but sshmem_device_start need its success, and end the job on failure.
+ */
+
+#define SSHMEM_DEVICE_ALIGNMENT (64 * BASE_KIB) /* of a region */
+#define SSHMEM_STAGE_BYTES BASE_MIB
+
+/* Loads the driver, once. It touches no device yet. */
+const char *sshmem_device_start(void);
+/* After the regions are destroyed. */
+void sshmem_device_stop(void);
+
+/* Whether the address is device memory, whoever allocated it. */
+bool sshmem_device_holds(const void *address);
+
+/* `count` blocks, between memory of any kinds. The strides are in bytes. */
+struct sshmem_copy {
+    void *dest;
+    const void *source;
+    size_t block_bytes, count;
+    ptrdiff_t dest_stride, source_stride;
+};
+
+static inline struct sshmem_copy sshmem_contiguous(void *dest, const void *source, size_t bytes)
+{
+    return (struct sshmem_copy){dest, source, bytes, 1, 0, 0};
+}
+
+/* A pinned buffer of SSHMEM_STAGE_BYTES. They are kept for reuse. */
+struct sshmem_stage;
+struct sshmem_stage *sshmem_stage_take(void);
+void sshmem_stage_give_back(struct sshmem_stage *stage);
+/* Returns its memory, once the copies that named it are done. */
+char *sshmem_stage_await(struct sshmem_stage *stage);
+
+/* These two only begin the work, which takes effect in order. `stage` may be NULL. */
+void sshmem_device_copy(struct sshmem_copy copy, struct sshmem_stage *stage);
+void sshmem_device_zero(void *dest, size_t bytes);
+/* Waits for all that any thread has begun. */
+void sshmem_device_wait(void);
+
 #endif

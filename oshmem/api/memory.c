@@ -6,8 +6,9 @@
 static void *allocate(const char *routine, size_t bytes, size_t alignment, long hints, bool zeroed)
 {
     API_ENTER(routine, API_WAITING);
-    (void)hints; /* the standard's two ask for what every block already has */
-    return bytes ? runtime_allocate(bytes, alignment, 0, zeroed) : NULL;
+    /* The standard's two hints ask for what every block already has. */
+    unsigned wanted = hints & SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
+    return bytes ? runtime_allocate(bytes, alignment, wanted, zeroed) : NULL;
 }
 
 static void release(const char *routine, void *ptr)

@@ -21,6 +21,8 @@
       "Binds each PE to its share of the host's cores. oshrun sets it for several hosts.")         \
     X(DIRECT, BOOL, "1", "", JOB,                                                                  \
       "Lets PEs of one host load and store each other's memory. 0 sends everything through UCX.")  \
+    X(CUDA, BOOL, "0", "", PE,                                                                     \
+      "Takes local buffers in device memory from the start, not from the first device allocation.")\
     X(SPML, LIST, "", "", JOB, "The components that may move data.")                               \
     X(SPML_UCX_BATCH, CHOICE, "auto", "auto,on,off", JOB,                                          \
       "Batches small operations. auto batches over TCP; off uses UCX's own operations.")           \
@@ -28,6 +30,8 @@
     X(SSHMEM_HINTS, FLAGS, "", "direct,hugepages,cuda", JOB,                                       \
       "What the default heap must be.")                                                            \
     X(SCOLL, LIST, "", "", JOB, "The components that may serve collectives.")                      \
+    X(SCOLL_CUDA_DISABLE, BOOL, "0", "", JOB,                                                      \
+      "Turns scoll cuda off, which makes a device buffer in a collective an error.")               \
     X(SCOLL_SHM_RADIX, CHOICE, "auto", "auto,2,4,8,16", JOB,                                       \
       "How many PEs of one host meet in each round of a collective.")                              \
     X(SCOLL_TREE_SYNC, CHOICE, "auto", "auto,dissemination,nary", JOB,                             \

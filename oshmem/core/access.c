@@ -50,13 +50,27 @@ const struct memheap_segment *core_symmetric(const char *what, const void *addre
     return segment;
 }
 
-void core_check_local(const char *what, const void *address, size_t bytes)
+void core_check_buffer(const char *what, const void *address, size_t bytes)
 {
     if (BASE_UNLIKELY(!address))
         base_fatal("%s is NULL; pass a buffer of %zu bytes", what, bytes);
     if (BASE_UNLIKELY(core_mode.checking)) {
-        const struct memheap_segment *segment = memheap_find_writable(address);
+        const struct memheap_segment *segment =
+            core_device_in_use() ? memheap_find(address) : memheap_find_writable(address);
         if (segment && memheap_has_blocks(segment))
             memheap_check_access(segment, what, address, bytes);
     }
+}
+
+void core_check_local(const char *what, const void *address, size_t bytes)
+{
+    core_check_buffer(what, address, bytes);
+    if (core_device_in_use() && core_on_device(address))
+        base_fatal("%s %p is device memory; keep it in host memory", what, address);
+}
+
+bool core_on_device(const void *address)
+{
+    const struct memheap_segment *segment = memheap_find(address);
+    return segment ? segment->kind == MEMHEAP_DEVICE : sshmem_device_holds(address);
 }

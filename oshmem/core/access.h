@@ -19,9 +19,10 @@ struct core_mode {
     /* The number of PEs, or 0 while the gate is shut. The check of the target PE is thereby also
      * the check for everything that needs the out-of-line path, which costs nothing when unused. */
     atomic_uint gates[CORE_GATES];
-    bool checking;     /* SHMEM_CHECK */
-    bool card_atomics; /* a network card does atomics, so the CPU must do none */
-    bool any_direct;   /* some segment is reached by loads and stores */
+    bool checking;      /* SHMEM_CHECK */
+    bool card_atomics;  /* a network card does atomics, so the CPU must do none */
+    atomic_bool device; /* any buffer may be device memory; it changes as the gates do */
+    bool any_direct;    /* some segment is reached by loads and stores */
 };
 extern BASE_HIDDEN struct core_mode core_mode;
 
@@ -30,6 +31,11 @@ BASE_INLINE unsigned core_gate_pes(enum core_gate gate)
     /* Relaxed: gates change in collective calls, which the program orders against what they
      * concern. */
     return atomic_load_explicit(&core_mode.gates[gate], memory_order_relaxed);
+}
+
+BASE_INLINE bool core_device_in_use(void)
+{
+    return BASE_UNLIKELY(atomic_load_explicit(&core_mode.device, memory_order_relaxed));
 }
 
 /* Sets *view to `pe`'s copy of `nelems` elements at `address`, if the direct path may serve. */
@@ -86,7 +92,13 @@ const struct memheap_segment *core_symmetric(const char *what, const void *addre
                                              size_t width, enum core_use use);
 
 /* Checks what can be known of the buffer on the calling PE's side. */
+void core_check_buffer(const char *what, const void *address, size_t bytes);
+
+/* The same, for a buffer that the CPU must be able to touch. */
 void core_check_local(const char *what, const void *address, size_t bytes);
+
+/* Whether any address, symmetric or not, is known to be device memory. */
+bool core_on_device(const void *address);
 
 /* `pe`'s copy of a symmetric address, or NULL where only the SPML reaches it. */
 static inline char *core_view(const struct memheap_segment *segment, const void *address, int pe)

@@ -67,6 +67,8 @@ static void check(const struct core_condition *condition)
                    condition->width, CORE_ATOMIC_READ);
     if (condition->vector)
         core_check_local("cmp_values", condition->values, bytes);
+    if (condition->status)
+        core_check_local("status", condition->status, condition->nelems * sizeof(int));
 }
 
 struct element {

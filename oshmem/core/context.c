@@ -109,8 +109,17 @@ struct spml_context *core_wire(struct core_context *context, int pe)
     return wire;
 }
 
+/* Copies on the device are not told apart by context or PE, and nothing else is ordered with them.
+ */
+static void complete_copies(void)
+{
+    if (core_device_in_use())
+        sshmem_device_wait();
+}
+
 void core_fence(struct core_context *context, int pe)
 {
+    complete_copies();
     core_fence_stores();
     struct spml_context *wire = core_wire_if_any(context);
     if (!wire)
@@ -130,6 +139,7 @@ void core_fence(struct core_context *context, int pe)
 
 void core_quiet(struct core_context *context, int pe)
 {
+    complete_copies();
     struct spml_context *wire = core_wire_if_any(context);
     if (wire)
         spml()->quiet(wire, pe);
@@ -138,6 +148,7 @@ void core_quiet(struct core_context *context, int pe)
 
 void core_complete_default(void)
 {
+    complete_copies();
     if (core_wire_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]))
         core_quiet(&core_contexts[CORE_DEFAULT_CONTEXT], SPML_ALL_PES);
 }
@@ -149,6 +160,7 @@ bool core_complete_default_before(int pe)
         core_complete_default();
         return false;
     }
+    complete_copies();
     core_quiet_stores();
     return spml()->quiet_before(wire, pe);
 }

@@ -1,6 +1,7 @@
 #include "core/rma.h"
 
 #include "base/message.h"
+#include "core/device.h"
 #include "rte/rte.h"
 
 static void check_overlap(const void *dest, const void *source, size_t bytes)
@@ -18,9 +19,13 @@ void core_put(struct core_context *context, void *dest, const void *source, size
     if (!bytes)
         return;
     const struct memheap_segment *segment = core_symmetric("dest", dest, bytes, 1, CORE_WRITE);
-    core_check_local("source", source, bytes);
+    core_check_buffer("source", source, bytes);
     if (BASE_UNLIKELY(core_mode.checking) && pe == rte_job.pe)
         check_overlap(dest, source, bytes);
+    if (core_device_in_use() &&
+        core_device_transfer(&(struct core_transfer){
+            context, segment, dest, source, pe, true, nbi, {1, bytes, 0, 0}}))
+        return;
     char *view = core_view(segment, dest, pe);
     if (view)
         core_copy(view, source, bytes);
@@ -34,9 +39,13 @@ void core_get(struct core_context *context, void *dest, const void *source, size
     if (!bytes)
         return;
     const struct memheap_segment *segment = core_symmetric("source", source, bytes, 1, CORE_READ);
-    core_check_local("dest", dest, bytes);
+    core_check_buffer("dest", dest, bytes);
     if (BASE_UNLIKELY(core_mode.checking) && pe == rte_job.pe)
         check_overlap(dest, source, bytes);
+    if (core_device_in_use() &&
+        core_device_transfer(&(struct core_transfer){
+            context, segment, source, dest, pe, false, nbi, {1, bytes, 0, 0}}))
+        return;
     const char *view = core_view(segment, source, pe);
     if (view)
         core_copy(dest, view, bytes);
@@ -130,9 +139,12 @@ void core_put_strided(struct core_context *context, void *dest, const void *sour
         return;
     }
     const struct memheap_segment *segment = core_symmetric("dest", dest, span, 1, CORE_WRITE);
-    core_check_local("source", source, span_of("source", strides->source_stride, strides));
+    core_check_buffer("source", source, span_of("source", strides->source_stride, strides));
     char *view = core_view(segment, dest, pe);
     struct spml_strides bytes = for_spml(strides, strides->source_stride, strides->dest_stride);
+    if (core_device_in_use() && core_device_transfer(&(struct core_transfer){
+                                    context, segment, dest, source, pe, true, false, bytes}))
+        return;
     if (view)
         copy_strided(view, source, strides);
     else
@@ -150,9 +162,12 @@ void core_get_strided(struct core_context *context, void *dest, const void *sour
         return;
     }
     const struct memheap_segment *segment = core_symmetric("source", source, span, 1, CORE_READ);
-    core_check_local("dest", dest, span_of("dest", strides->dest_stride, strides));
+    core_check_buffer("dest", dest, span_of("dest", strides->dest_stride, strides));
     const char *view = core_view(segment, source, pe);
     struct spml_strides bytes = for_spml(strides, strides->dest_stride, strides->source_stride);
+    if (core_device_in_use() && core_device_transfer(&(struct core_transfer){
+                                    context, segment, source, dest, pe, false, false, bytes}))
+        return;
     if (view)
         copy_strided(dest, view, strides);
     else

@@ -6,6 +6,9 @@
 
 #define SHMEMX_ISOMER 1
 
+/* For shmem_malloc_with_hints: memory on the PE's CUDA device. */
+#define SHMEMX_MALLOC_CUDA (1L << 16)
+
 /* The PEs of this host, whether or not they can load and store each other's memory. */
 #define SHMEMX_TEAM_NODE ISOMER_CAST(shmem_team_t, 3L)
 

@@ -100,6 +100,7 @@ void runtime_check_active_set(struct runtime_active_set set, enum scoll_operatio
                               const struct scoll_call *call)
 {
     core_symmetric("pSync", set.sync, SHMEM_SYNC_SIZE * sizeof(long), sizeof(long), CORE_WRITE);
+    core_check_local("pSync", set.sync, SHMEM_SYNC_SIZE * sizeof(long));
     for (int i = 0; i < SHMEM_SYNC_SIZE; i++)
         if (set.sync[i] != SHMEM_SYNC_VALUE)
             base_fatal("pSync was not initialised: pSync[%d] is %ld; set every element to "

@@ -78,10 +78,26 @@ static void check_collect(struct runtime_team *team, const struct scoll_call *ca
         check_overlap(SCOLL_COLLECT, call, total * call->width, call->nelems * call->width);
 }
 
+static void check_device(const struct runtime_team *team, enum scoll_operation operation,
+                         const char *what, const void *address)
+{
+    if (!scoll_takes_device(team->scoll, operation) && core_on_device(address))
+        base_fatal(
+            "%s %p is device memory, and scoll cuda is off or comes after scoll %s; use host "
+            "memory, or check SHMEM_SCOLL_CUDA_DISABLE, SHMEM_SCOLL and the priorities",
+            what, address, scoll_serving(team->scoll, operation));
+}
+
 static void run(struct runtime_team *team, enum scoll_operation operation, struct scoll_call *call)
 {
     if (call)
         check_arguments(team, operation, call);
+    if (core_device_in_use() && call) {
+        if (call->nelems || operation == SCOLL_COLLECT)
+            check_device(team, operation, "dest", call->dest);
+        if (call->nelems)
+            check_device(team, operation, "source", call->source);
+    }
     if (BASE_UNLIKELY(runtime.checking) && call && operation == SCOLL_COLLECT)
         check_collect(team, call);
     if (BASE_UNLIKELY(profile_recording) && call)

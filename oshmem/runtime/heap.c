@@ -10,13 +10,14 @@
 #include "memheap/range.h"
 #include "rte/rte.h"
 #include "runtime/check.h"
+#include "runtime/device.h"
 #include "runtime/runtime.h"
 #include "runtime/segments.h"
 #include "runtime/team.h"
 
 #define FIRST_BYTES (128 * BASE_MIB)
 
-enum refusal { BAD_ARGUMENT, NO_ROOM, REFUSALS };
+enum refusal { BAD_ARGUMENT, NO_ROOM, NO_DEVICE_ROOM, REFUSALS };
 
 static struct heap {
     const struct memheap_segment *first;
@@ -70,25 +71,37 @@ static const char *grow(struct runtime_segment_request request, size_t needed,
     }
 }
 
-/* `request.bytes` of 0 is the start of a heap that grows. */
-static const char *try_first(struct runtime_segment_request request,
-                             struct memheap_segment **segment)
+static const char *try_create(struct runtime_segment_request request, size_t needed,
+                              struct memheap_segment **segment)
 {
-    return request.bytes ? runtime_segment_create(&request, segment) : grow(request, 1, segment);
+    return request.bytes ? runtime_segment_create(&request, segment)
+                         : grow(request, needed, segment);
+}
+
+/* With a `request.bytes` of 0 the heap grows, by `needed` at least. */
+static const char *create(struct runtime_segment_request request, size_t needed, const char *what,
+                          struct memheap_segment **segment)
+{
+    const char *why = request.kind == MEMHEAP_DEVICE ? runtime_device_prepare() : NULL;
+    if (why)
+        return why;
+    why = try_create(request, needed, segment);
+    /* PEs of one host that cannot map each other, as in containers or on GPUs with no link between
+     * them, still have the SPML. */
+    if (why && !request.unmapped && !spml_selected->direct_only &&
+        !(request.hints & SSHMEM_DIRECT) && rte_job.n_pes > 1) {
+        base_debug("trying %s without loads and stores, because %s", what, why);
+        request.unmapped = true;
+        why = try_create(request, needed, segment);
+    }
+    return why;
 }
 
 static struct memheap_segment *create_first(struct runtime_segment_request request,
                                             const char *what)
 {
     struct memheap_segment *segment = NULL;
-    const char *why = try_first(request, &segment);
-    /* PEs of one host that cannot map each other, as in containers, still have the SPML. */
-    if (why && !spml_selected->direct_only && !(request.hints & SSHMEM_DIRECT) &&
-        rte_job.n_pes > 1) {
-        base_debug("trying %s without loads and stores, because %s", what, why);
-        request.unmapped = true;
-        why = try_first(request, &segment);
-    }
+    const char *why = create(request, 1, what, &segment);
     if (why)
         base_fatal("cannot make %s: %s", what, why);
     return segment;
@@ -110,7 +123,8 @@ struct memheap_segment *runtime_heap_start(size_t alignment)
             .kind = kind_for(heap.hints), .hints = heap.hints, .bytes = heap.fixed_bytes},
         heap.fixed_bytes ? "a heap of SHMEM_SYMMETRIC_SIZE" : "the heap");
     heap.first = segment;
-    heap.max_alignment = alignment;
+    heap.max_alignment =
+        segment->kind == MEMHEAP_DEVICE ? BASE_MIN(alignment, SSHMEM_DEVICE_ALIGNMENT) : alignment;
     memheap_start(runtime.checking);
     memheap_supply(segment);
     return segment;
@@ -157,8 +171,12 @@ static void *take(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
 {
     size_t dirty_bytes;
     void *block = memheap_allocate(kind_for(hints), bytes, alignment, &dirty_bytes);
-    if (block && zeroed)
+    if (block && zeroed && hints & SSHMEM_CUDA) {
+        sshmem_device_zero(block, bytes); /* even new device memory is dirty */
+        sshmem_device_wait();
+    } else if (block && zeroed) {
         memset(block, 0, dirty_bytes);
+    }
     return block;
 }
 
@@ -182,10 +200,10 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
     else if (kind == MEMHEAP_HEAP)
         request.unmapped = true;
     struct memheap_segment *segment;
-    const char *why =
-        grow(request, bytes + (alignment > MEMHEAP_CHUNK_BYTES ? alignment : 0), &segment);
+    const char *why = create(request, bytes + (alignment > MEMHEAP_CHUNK_BYTES ? alignment : 0),
+                             "a new segment", &segment);
     if (why)
-        return refuse(NO_ROOM, bytes, why);
+        return refuse(kind == MEMHEAP_DEVICE ? NO_DEVICE_ROOM : NO_ROOM, bytes, why);
     memheap_supply(segment);
     runtime_segments_serve();
     void *block = take(bytes, alignment, hints, zeroed);
@@ -193,9 +211,25 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
     return block;
 }
 
+/* A host heap's hints say nothing about device memory. */
+static unsigned with_defaults(unsigned hints)
+{
+    return hints & SSHMEM_CUDA && !(heap.hints & SSHMEM_CUDA) ? hints : hints | heap.hints;
+}
+
+static void copy_block(void *dest, const void *source, size_t bytes, unsigned hints)
+{
+    if (hints & SSHMEM_CUDA) {
+        sshmem_device_copy(sshmem_contiguous(dest, source, bytes), NULL);
+        sshmem_device_wait();
+    } else {
+        memcpy(dest, source, bytes);
+    }
+}
+
 void *runtime_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
 {
-    hints |= heap.hints;
+    hints = with_defaults(hints);
     bool valid = alignment && !(alignment & (alignment - 1)) && alignment <= heap.max_alignment;
     size_t aligned = BASE_MAX(alignment, MEMHEAP_GRAIN);
     void *block = valid ? take(bytes, aligned, hints, zeroed) : NULL;
@@ -215,13 +249,13 @@ void *runtime_reallocate(void *pointer, size_t bytes)
 
     void *block = pointer;
     if (!memheap_resize(pointer, bytes)) {
-        unsigned hints = heap.hints | (segment->kind == MEMHEAP_DEVICE ? SSHMEM_CUDA : 0);
+        unsigned hints = with_defaults(segment->kind == MEMHEAP_DEVICE ? SSHMEM_CUDA : 0);
         block = take(bytes, MEMHEAP_GRAIN, hints, false);
         if (!block)
             block = grow_and_take(bytes, MEMHEAP_GRAIN, hints, false);
         if (!block)
             return NULL;
-        memcpy(block, pointer, BASE_MIN(bytes, old_bytes));
+        copy_block(block, pointer, BASE_MIN(bytes, old_bytes), hints);
         memheap_free(pointer);
     }
     scoll_run(runtime_world()->scoll, SCOLL_SYNC, NULL);

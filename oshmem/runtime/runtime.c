@@ -14,6 +14,7 @@
 #include "rte/rte.h"
 #include "runtime/active_set.h"
 #include "runtime/collective.h"
+#include "runtime/device.h"
 #include "runtime/greet.h"
 #include "runtime/heap.h"
 #include "runtime/profile.h"
@@ -100,7 +101,8 @@ static void start_scratch(void)
 static void set_gates(bool open)
 {
     unsigned pes = open && !runtime.checking && !profile_recording ? (unsigned)rte_job.n_pes : 0;
-    core_mode.gates[CORE_GATE_VALUE] = core_mode.gates[CORE_GATE_BUFFER] = pes;
+    core_mode.gates[CORE_GATE_VALUE] = pes;
+    core_mode.gates[CORE_GATE_BUFFER] = core_mode.device ? 0 : pes;
     core_mode.gates[CORE_GATE_ATOMIC] = core_mode.card_atomics ? 0 : pes;
 }
 
@@ -144,6 +146,7 @@ static void start(int thread_level)
     runtime.thread_level = thread_level;
     runtime.threads_anywhere = greeting.threads;
     runtime.ever_started = true;
+    runtime_device_start();
     runtime_report();
     runtime_profile_start();
     set_gates(true);
@@ -187,6 +190,7 @@ static void stop(enum base_pe_state state)
     runtime_teams_stop();
     scoll_stop();
     runtime_segments_stop();
+    runtime_device_stop();
     runtime_heap_stop();
     runtime_watch_set_state(BASE_PE_FINALIZED);
 }
@@ -222,26 +226,32 @@ void runtime_global_exit(int status)
     exit(status);
 }
 
+void runtime_stop_on_exit(int status, void *unused)
+{
+    (void)unused;
+    if (owner != getpid() || !runtime.depth || exiting_globally || status != 0 || base_routine)
+        return;
+    /* The others may still need this PE's memory. */
+    fflush(NULL);
+    base_routine = "exit";
+    stop(BASE_PE_RETURNING);
+    base_routine = NULL;
+}
+
 /* A destructor runs after all of the program's exit handlers, which may still use the library, and
  * before those of UCX and PMIx. */
 __attribute__((destructor)) static void unload(void)
 {
     if (owner != getpid())
         return;
-    bool failing = exiting_globally || exit_status != 0 || base_routine;
-    if (runtime.depth && failing) {
+    runtime_stop_on_exit(exit_status, NULL);
+    if (runtime.depth) {
         /* The launcher ends the others. UCX must not unload beneath a thread that is using it. */
         if (base_wait_hooks.progress) {
             fflush(NULL);
             _exit(exit_status);
         }
         return;
-    }
-    if (runtime.depth) {
-        /* The others may still need this PE's memory. */
-        fflush(NULL);
-        base_routine = "exit";
-        stop(BASE_PE_RETURNING);
     }
     rte_stop();
 }

@@ -28,6 +28,9 @@ void runtime_load(void);
 void runtime_start(int thread_level);
 void runtime_stop(void);
 
+/* An on_exit handler that finalizes for a program that ends well without having done so. */
+void runtime_stop_on_exit(int status, void *unused);
+
 _Noreturn void runtime_global_exit(int status);
 
 /* spml, sshmem, scoll and topo; then NULL. */

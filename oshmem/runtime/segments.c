@@ -191,11 +191,21 @@ static const char *attach_neighbours(struct attempt *attempt)
     return NULL;
 }
 
+static const char *map_everywhere(struct attempt *attempt)
+{
+    const char *why = runtime_vote(attach_neighbours(attempt), NULL, 0, NULL, NULL);
+    if (why) {
+        /* CUDA forbids freeing memory that a neighbour still maps. */
+        drop_views(attempt->segment);
+        rte_fence();
+    }
+    return why;
+}
+
 static void undo(struct attempt *attempt)
 {
     struct memheap_segment *segment = attempt->segment;
     if (segment) {
-        drop_views(segment);
         spml()->withdraw(segment->number);
         segment->component->ops->destroy(&segment->region);
         memheap_segment_abandon(segment);
@@ -221,7 +231,7 @@ static const char *try_component(const struct base_component *candidate, void *a
                        read_offer, attempt);
 
     if (!why && attempt->mappable)
-        why = runtime_vote(attach_neighbours(attempt), NULL, 0, NULL, NULL);
+        why = map_everywhere(attempt);
     else if (!why && attempt->request.hints & SSHMEM_DIRECT)
         why = "a neighbour cannot map its memory, which the hint direct asks for";
     if (why)

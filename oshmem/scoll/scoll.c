@@ -8,10 +8,7 @@
 #include "scoll/queue.h"
 
 static const struct base_component *const components[] = {
-    &scoll_shm.base,
-    &scoll_hier.base,
-    &scoll_tree.base,
-    NULL,
+    &scoll_cuda.base, &scoll_shm.base, &scoll_hier.base, &scoll_tree.base, NULL,
 };
 
 const struct base_framework scoll_framework = {
@@ -177,6 +174,12 @@ void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
 {
     struct scoll_team *team = module->team;
     dispatch(team, first_serving(team, module + 1, operation, awake()), operation, call);
+}
+
+bool scoll_takes_device(const struct scoll_team *team, enum scoll_operation operation)
+{
+    const struct scoll_module *module = team->table[awake()][operation];
+    return module && module->component->wrapper;
 }
 
 const char *scoll_serving(const struct scoll_team *team, enum scoll_operation operation)

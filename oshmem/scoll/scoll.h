@@ -107,6 +107,12 @@ void scoll_team_destroy(struct scoll_team *team, bool job_is_ending);
 void scoll_run(struct scoll_team *team, enum scoll_operation operation,
                const struct scoll_call *call);
 
+/* From now on, calls on every team go through the components that prepare device buffers. */
+void scoll_wake_wrappers(void);
+
+/* Whether the operation's buffers may be device memory. */
+bool scoll_takes_device(const struct scoll_team *team, enum scoll_operation operation);
+
 /* For reports: the name of the component that serves an operation. */
 const char *scoll_serving(const struct scoll_team *team, enum scoll_operation operation);
 

@@ -59,14 +59,11 @@ struct scoll_team {
     struct scoll_module modules[]; /* by priority */
 };
 
-extern const struct scoll_component scoll_shm, scoll_hier, scoll_tree;
+extern const struct scoll_component scoll_cuda, scoll_shm, scoll_hier, scoll_tree;
 
 /* Hands a call to the next component that has the operation. With none, the job ends. */
 void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
                 const struct scoll_call *call);
-
-/* From now on, calls on every team go through the wrappers. */
-void scoll_wake_wrappers(void);
 
 /* At least `bytes`, aligned for any type. Growing loses the contents. */
 __attribute__((returns_nonnull)) void *scoll_reserve(struct scoll_pool *pool, size_t bytes);

@@ -1,6 +1,8 @@
 /* The decoder of batches. It trusts nothing in them. */
 #include "spml/ucx/batch.h"
 
+_Static_assert((int)SPML_BATCH_BYTES <= (int)SPML_ACCESS_BYTES, "a record is one access");
+
 static const char truncated[] = "a record is cut short";
 static const char outside[] = "an access lies outside its segment";
 
@@ -102,12 +104,14 @@ BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_reco
     sink->unsettled = segment->access;
 
     char *first = (char *)segment->base + record->offset;
-    for (int64_t i = 0; i < (int64_t)blocks.count; i++, data += record->bytes) {
-        if (segment->access)
-            segment->access->write(first + i * blocks.stride, data, record->bytes);
-        else
-            copy_block(first + i * blocks.stride, data, record->bytes);
+    if (BASE_UNLIKELY(segment->access)) {
+        if (blocks.count * record->bytes > SPML_ACCESS_BYTES)
+            return "a put is longer than a batch";
+        segment->access->write(first, blocks.stride, data, blocks.count, record->bytes);
+        return NULL;
     }
+    for (int64_t i = 0; i < (int64_t)blocks.count; i++, data += record->bytes)
+        copy_block(first + i * blocks.stride, data, record->bytes);
     return NULL;
 }
 
@@ -117,7 +121,7 @@ static void read_block(struct spml_batch_sink *sink, const struct spml_access *a
     for (size_t done = 0; done < bytes; done += SPML_BATCH_BYTES) {
         size_t piece = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
         if (access)
-            access->read(sink->reserve(sink, piece), source + done, piece);
+            access->read(sink->reserve(sink, piece), source + done, 0, 1, piece);
         else if (piece >= SPML_BULK_BYTES)
             sink->lend(sink, source + done, piece);
         else
@@ -132,6 +136,11 @@ static const char *get(struct spml_batch_sink *sink, const struct spml_record *r
     if (!segment)
         return outside;
     const char *first = (const char *)segment->base + record->offset;
+    if (segment->access && blocks.count > 1) {
+        segment->access->read(sink->reserve(sink, blocks.count * record->bytes), first,
+                              blocks.stride, blocks.count, record->bytes);
+        return NULL;
+    }
     for (int64_t i = 0; i < (int64_t)blocks.count; i++)
         read_block(sink, segment->access, first + i * blocks.stride, record->bytes);
     return NULL;

@@ -25,9 +25,14 @@ static void receive(const void *message, size_t bytes)
     memcpy(results, message, BASE_MIN(bytes, sizeof results));
 }
 
-static void copy(void *dest, const void *source, size_t bytes)
+static void scatter(void *dest, ptrdiff_t stride, const void *source, size_t count, size_t bytes)
 {
-    memcpy(dest, source, bytes);
+    spml_copy_blocks(dest, stride, source, (ptrdiff_t)bytes, count, bytes);
+}
+
+static void gather(void *dest, const void *source, ptrdiff_t stride, size_t count, size_t bytes)
+{
+    spml_copy_blocks(dest, (ptrdiff_t)bytes, source, stride, count, bytes);
 }
 
 static void settle(void)
@@ -38,7 +43,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     static uint64_t small[5], large[20000], device[64], keys[16];
     static const uint64_t zeros[BASE_COUNT(keys)];
-    static const struct spml_access access = {copy, copy, settle};
+    static const struct spml_access access = {scatter, gather, settle};
     static const struct spml_segment segments[SPML_KEY_SEGMENT + 1] = {
         {small, sizeof small, NULL, NULL},
         {large, sizeof large, NULL, NULL},

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "tests/cuda/path.h"
+
 #define QUICK "--samples", "2", "--time", "0.05"
 #define ALL_ROWS "--sizes", "8,4104", "*"
 
@@ -26,6 +28,8 @@ static const char *selected(const char *arguments)
 /* Every row that --list promises must be there, and be ok unless it is one of `skips`. */
 static void expect_every_row(int npes, const char *const *env, const char *const *skips)
 {
+    putenv((char *)driver_in(STANDIN_FOLDER));
+
     int rows = job_count(job_ok(JOB(.argv = LIST("oshbench", "--list", ALL_ROWS)))->out, "\n");
     const struct job_result *run = job_ok(bench(npes, env, LIST("--csv", QUICK, ALL_ROWS)));
 

@@ -14,16 +14,18 @@ static void note(char event)
     events[strlen(events)] = event;
 }
 
-static void device_write(void *dest, const void *source, size_t bytes)
+static void device_write(void *dest, ptrdiff_t stride, const void *source, size_t count,
+                         size_t bytes)
 {
     note('w');
-    memcpy(dest, source, bytes);
+    spml_copy_blocks(dest, stride, source, (ptrdiff_t)bytes, count, bytes);
 }
 
-static void device_read(void *dest, const void *source, size_t bytes)
+static void device_read(void *dest, const void *source, ptrdiff_t stride, size_t count,
+                        size_t bytes)
 {
     note('r');
-    memcpy(dest, source, bytes);
+    spml_copy_blocks(dest, (ptrdiff_t)bytes, source, stride, count, bytes);
 }
 
 static void device_settle(void)

@@ -101,7 +101,8 @@ struct family {
     X(team)         \
     X(app)          \
     X(threads)      \
-    X(grown)
+    X(grown)        \
+    X(device)
 
 #define DECLARE_FAMILY(name) extern const struct family family_##name;
 FAMILIES(DECLARE_FAMILY)

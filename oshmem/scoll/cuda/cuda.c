@@ -1,0 +1,207 @@
+/* scoll/cuda: runs a collective on device buffers as a series of them on pinned host memory.
+ *
+ * Symmetric buffers are of the same kind on all members, so all take the same steps without having
+ * to agree. The PE's copies take effect in order, so only the CPU has to wait for a buffer. */
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "memheap/segment.h"
+#include "scoll/team.h"
+
+struct staging {
+    struct scoll_module *module;
+    enum scoll_operation operation;
+    const struct scoll_call *call;
+    char *source, *dest; /* pinned */
+};
+
+/* Runs the operation on the pinned buffers, once the copies to and from them are done. */
+static void pass_piece(const struct staging *staging, size_t nelems)
+{
+    struct scoll_call piece = *staging->call;
+    piece.source = staging->source;
+    piece.dest = staging->dest;
+    piece.nelems = nelems;
+    piece.private_buffers = true;
+    piece.dest_stride = piece.source_stride = 1;
+    piece.dest_room = SSHMEM_STAGE_BYTES;
+    sshmem_device_wait();
+    scoll_pass(staging->module, staging->operation, &piece);
+}
+
+/* These two count in elements. The pinned side is packed. */
+static void load(const struct staging *staging, size_t to, size_t from, size_t stride,
+                 size_t nelems)
+{
+    size_t width = staging->call->width;
+    const char *source = (const char *)staging->call->source + from * stride * width;
+    sshmem_device_copy((struct sshmem_copy){staging->source + to * width, source, width, nelems,
+                                            (ptrdiff_t)width, (ptrdiff_t)(stride * width)},
+                       NULL);
+}
+
+static void store(const struct staging *staging, size_t to, size_t from, size_t stride,
+                  size_t nelems)
+{
+    size_t width = staging->call->width;
+    char *dest = (char *)staging->call->dest + to * stride * width;
+    sshmem_device_copy((struct sshmem_copy){dest, staging->dest + from * width, width, nelems,
+                                            (ptrdiff_t)(stride * width), (ptrdiff_t)width},
+                       NULL);
+}
+
+/* Broadcasts, reductions and scans, where each element stands alone. */
+static void by_elements(const struct staging *staging)
+{
+    const struct scoll_call *call = staging->call;
+    bool broadcast = staging->operation == SCOLL_BROADCAST;
+    bool is_root = broadcast && staging->module->team->me == call->root;
+    for (size_t done = 0, nelems; done < call->nelems; done += nelems) {
+        nelems = BASE_MIN(call->nelems - done, SSHMEM_STAGE_BYTES / call->width);
+        if (is_root || !broadcast)
+            load(staging, 0, done, 1, nelems);
+        pass_piece(staging, nelems);
+        if (!is_root || !call->root_keeps_dest)
+            store(staging, done, 0, 1, nelems);
+    }
+}
+
+/* Fcollect and alltoall. A piece has the same part of every member's block. */
+static void by_blocks(const struct staging *staging)
+{
+    const struct scoll_call *call = staging->call;
+    bool alltoall = staging->operation == SCOLL_ALLTOALL;
+    size_t size = (size_t)staging->module->team->size;
+    size_t most = SSHMEM_STAGE_BYTES / call->width / size;
+    if (!most)
+        base_fatal("on device buffers this collective takes at most %zu PEs; use host memory",
+                   SSHMEM_STAGE_BYTES / call->width);
+    for (size_t done = 0, nelems; done < call->nelems; done += nelems) {
+        nelems = BASE_MIN(call->nelems - done, most);
+        for (size_t i = 0; i < (alltoall ? size : 1); i++)
+            load(staging, i * nelems, i * call->nelems + done, alltoall ? call->source_stride : 1,
+                 nelems);
+        pass_piece(staging, nelems);
+        for (size_t i = 0; i < size; i++)
+            store(staging, i * call->nelems + done, i * nelems, alltoall ? call->dest_stride : 1,
+                  nelems);
+    }
+}
+
+/* Returns the elements of all members, and sets *before to those of the earlier ones. */
+static size_t count_elements(const struct staging *staging, size_t *before)
+{
+    const struct scoll_team *team = staging->module->team;
+    size_t *counts = base_calloc((size_t)team->size, sizeof *counts), total = 0;
+    scoll_pass(staging->module, SCOLL_FCOLLECT,
+               &(struct scoll_call){.dest = counts,
+                                    .source = &staging->call->nelems,
+                                    .nelems = 1,
+                                    .width = sizeof *counts,
+                                    .private_buffers = true});
+    for (int i = 0; i < team->size; i++) {
+        if (i == team->me)
+            *before = total;
+        total += counts[i];
+    }
+    free(counts);
+    return total;
+}
+
+/* Collect. A piece is a window of `dest`, and each member gives what it has in there. */
+static void by_windows(const struct staging *staging)
+{
+    const struct scoll_call *call = staging->call;
+    size_t before = 0, total = count_elements(staging, &before);
+    scoll_check_room(call, total * call->width);
+    for (size_t start = 0, end; start < total; start = end) {
+        end = BASE_MIN(total, start + SSHMEM_STAGE_BYTES / call->width);
+        size_t first = BASE_MAX(start, before), last = BASE_MIN(end, before + call->nelems);
+        if (first < last)
+            load(staging, 0, first - before, 1, last - first);
+        pass_piece(staging, first < last ? last - first : 0);
+        store(staging, start, 0, 1, end - start);
+    }
+}
+
+/* A member that gives nothing need not name a source, so it cannot know that the others' are on the
+ * device. They therefore take part in the one plain call, each with a copy of its source. */
+static void collect_to_host(struct scoll_module *module, const struct scoll_call *call)
+{
+    struct scoll_call copied = *call;
+    void *source = base_realloc(NULL, call->nelems, call->width);
+    sshmem_device_copy(sshmem_contiguous(source, call->source, scoll_bytes(call)), NULL);
+    sshmem_device_wait();
+    copied.source = source;
+    scoll_pass(module, SCOLL_COLLECT, &copied);
+    free(source);
+}
+
+static void stage(struct scoll_module *module, enum scoll_operation operation,
+                  const struct scoll_call *call)
+{
+    struct sshmem_stage *in = sshmem_stage_take(), *out = sshmem_stage_take();
+    struct staging staging = {module, operation, call, sshmem_stage_await(in),
+                              sshmem_stage_await(out)};
+    if (operation == SCOLL_COLLECT)
+        by_windows(&staging);
+    else if (operation == SCOLL_FCOLLECT || operation == SCOLL_ALLTOALL)
+        by_blocks(&staging);
+    else
+        by_elements(&staging);
+    sshmem_device_wait();
+    sshmem_stage_give_back(in);
+    sshmem_stage_give_back(out);
+}
+
+static bool on_device(const void *address)
+{
+    const struct memheap_segment *segment = memheap_find(address);
+    return segment && segment->kind == MEMHEAP_DEVICE;
+}
+
+static void cuda_run(struct scoll_module *module, enum scoll_operation operation,
+                     const struct scoll_call *call)
+{
+    bool dest = on_device(call->dest), source = call->nelems && on_device(call->source);
+    if (!dest && !source)
+        scoll_pass(module, operation, call);
+    else if (!dest && operation == SCOLL_COLLECT)
+        collect_to_host(module, call);
+    else
+        stage(module, operation, call);
+}
+
+static const char *switched_off(void)
+{
+    return base_setting_on(BASE_SETTING_SCOLL_CUDA_DISABLE) ? "SHMEM_SCOLL_CUDA_DISABLE=1" : NULL;
+}
+
+/* It joins every team without asking the driver, since device memory may come later. */
+static const char *cuda_attach(struct scoll_module *module)
+{
+    (void)module;
+    return switched_off();
+}
+
+static const char *cuda_refusal(void)
+{
+    return switched_off() ? switched_off() : sshmem_device_start();
+}
+
+const struct scoll_component scoll_cuda = {
+    .base = {.name = "cuda", .default_priority = 78},
+    .functions =
+        {
+            [SCOLL_BROADCAST] = cuda_run,
+            [SCOLL_COLLECT] = cuda_run,
+            [SCOLL_FCOLLECT] = cuda_run,
+            [SCOLL_ALLTOALL] = cuda_run,
+            [SCOLL_REDUCE] = cuda_run,
+            [SCOLL_INSCAN] = cuda_run,
+            [SCOLL_EXSCAN] = cuda_run,
+        },
+    .wrapper = true,
+    .refusal = cuda_refusal,
+    .attach = cuda_attach,
+};

@@ -1,0 +1,77 @@
+/* Serves the puts and gets that reach device segments as messages. Arriving data fills one pinned
+ * buffer while the other drains to the device. The SPML makes one call at a time. */
+#include <string.h>
+
+#include "sshmem/cuda/gpu.h"
+
+static struct sshmem_stage *filling, *draining;
+static size_t used_bytes; /* of `filling` */
+
+_Static_assert((size_t)SPML_ACCESS_BYTES <= SSHMEM_STAGE_BYTES, "one call fits one buffer");
+
+static char *reserve(size_t bytes)
+{
+    if (bytes > SSHMEM_STAGE_BYTES - used_bytes) {
+        struct sshmem_stage *full = filling;
+        SSHMEM_CU(EventRecord, full->free, sshmem_gpu_streams.serving);
+        filling = draining;
+        draining = full;
+        used_bytes = 0;
+    }
+    if (!used_bytes)
+        sshmem_stage_await(filling);
+    used_bytes += bytes;
+    return filling->memory + used_bytes - bytes;
+}
+
+static void settle(void)
+{
+    sshmem_gpu_enter();
+    SSHMEM_CU(StreamSynchronize, sshmem_gpu_streams.serving);
+    sshmem_gpu_leave();
+}
+
+static void write_blocks(void *dest, ptrdiff_t stride, const void *source, size_t count,
+                         size_t block_bytes)
+{
+    sshmem_gpu_enter();
+    char *staged = memcpy(reserve(count * block_bytes), source, count * block_bytes);
+    sshmem_gpu_enqueue(
+        &(struct sshmem_copy){dest, staged, block_bytes, count, stride, (ptrdiff_t)block_bytes},
+        sshmem_gpu_streams.serving);
+    sshmem_gpu_leave();
+}
+
+static void read_blocks(void *dest, const void *source, ptrdiff_t stride, size_t count,
+                        size_t block_bytes)
+{
+    sshmem_gpu_enter();
+    char *staged = reserve(count * block_bytes);
+    sshmem_gpu_enqueue(
+        &(struct sshmem_copy){staged, source, block_bytes, count, (ptrdiff_t)block_bytes, stride},
+        sshmem_gpu_streams.serving);
+    sshmem_gpu_leave();
+    settle();
+    memcpy(dest, staged, count * block_bytes);
+}
+
+const struct spml_access sshmem_gpu_access = {write_blocks, read_blocks, settle};
+
+/* Ahead of need, because pinning memory can wait for the program's kernels. */
+void sshmem_gpu_access_open(void)
+{
+    if (filling)
+        return;
+    filling = sshmem_stage_take();
+    draining = sshmem_stage_take();
+}
+
+void sshmem_gpu_access_close(void)
+{
+    if (!filling)
+        return;
+    sshmem_stage_give_back(filling);
+    sshmem_stage_give_back(draining);
+    filling = draining = NULL;
+    used_bytes = 0;
+}

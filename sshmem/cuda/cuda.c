@@ -1,0 +1,107 @@
+/* sshmem/cuda: memory on the PE's GPU, which neighbours map through CUDA IPC. */
+#include <string.h>
+
+#include "base/message.h"
+#include "sshmem/cuda/gpu.h"
+
+/* The driver exports whole allocations, and promises them little alignment. */
+struct exported {
+    struct sshmem_cu_ipc allocation;
+    size_t offset; /* of the region */
+};
+
+static const char *cuda_query(const struct sshmem_request *request)
+{
+    if (!(request->hints & SSHMEM_CUDA))
+        return "it supplies device memory, which only the hint cuda asks for";
+    if (request->hints & SSHMEM_HUGEPAGES)
+        return "the hint hugepages is for host memory";
+    return sshmem_device_start();
+}
+
+static void export(sshmem_cu_address allocation, struct sshmem_region *region)
+{
+    struct exported exported = {.offset = sshmem_cu_at(region->memory.base) - allocation};
+    const char *why = SSHMEM_CU_TRY(IpcGetMemHandle, &exported.allocation, allocation);
+    if (why) {
+        base_debug("neighbours cannot map device memory: %s", why);
+        return;
+    }
+    region->handle.length = sizeof exported;
+    memcpy(region->handle.data, &exported, sizeof exported);
+}
+
+static const char *allocate(size_t bytes, struct sshmem_region *region)
+{
+    sshmem_cu_address allocation;
+    const char *why = SSHMEM_CU_TRY(MemAlloc, &allocation, bytes + SSHMEM_DEVICE_ALIGNMENT);
+    if (why)
+        return base_reason("cannot take %s of device memory: %s", base_size_text(bytes), why);
+    /* Otherwise the program's cudaMemcpy into it can return before the data is there, and another
+     * PE would not see that data after a barrier. */
+    why = SSHMEM_CU_TRY(PointerSetAttribute, &(unsigned){1},
+                        SSHMEM_CU_POINTER_ATTRIBUTE_SYNC_MEMOPS, allocation);
+    if (why) {
+        sshmem_cu.MemFree(allocation);
+        return why;
+    }
+    *region = (struct sshmem_region){
+        .memory = {.base = (void *)base_round_up(allocation, SSHMEM_DEVICE_ALIGNMENT),
+                   .bytes = bytes,
+                   .access = &sshmem_gpu_access},
+        .state = (void *)allocation};
+    export(allocation, region);
+    return NULL;
+}
+
+static const char *cuda_create(const struct sshmem_request *request, struct sshmem_region *region)
+{
+    const char *why = sshmem_gpu_open();
+    if (why)
+        return why;
+    sshmem_gpu_adopt(); /* so that the program's kernels run where the memory is */
+    sshmem_gpu_access_open();
+    sshmem_gpu_enter();
+    why = allocate(request->bytes, region);
+    sshmem_gpu_leave();
+    return why;
+}
+
+static void cuda_destroy(struct sshmem_region *region)
+{
+    sshmem_gpu_enter();
+    sshmem_cu.MemFree(sshmem_cu_at(region->state));
+    sshmem_gpu_leave();
+}
+
+static const char *cuda_attach(int pe, const struct sshmem_handle *handle, struct sshmem_view *view)
+{
+    (void)pe;
+    struct exported exported;
+    memcpy(&exported, handle->data, sizeof exported);
+    sshmem_cu_address allocation;
+    sshmem_gpu_enter();
+    const char *why = SSHMEM_CU_TRY(IpcOpenMemHandle, &allocation, exported.allocation,
+                                    SSHMEM_CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS);
+    sshmem_gpu_leave();
+    if (why)
+        return why;
+    view->state = (void *)allocation;
+    view->base = (void *)(allocation + exported.offset);
+    return NULL;
+}
+
+static void cuda_detach(struct sshmem_view *view)
+{
+    sshmem_gpu_enter();
+    sshmem_cu.IpcCloseMemHandle(sshmem_cu_at(view->state));
+    sshmem_gpu_leave();
+}
+
+static const struct sshmem_ops cuda_ops = {cuda_create, cuda_destroy, cuda_attach, cuda_detach};
+
+const struct sshmem_component sshmem_cuda = {
+    .base = {.name = "cuda", .default_priority = 0},
+    .query = cuda_query,
+    .ops = &cuda_ops,
+};

@@ -1,0 +1,71 @@
+/* What the cases share. They fill and read device memory with the driver, never with the library.
+ */
+#ifndef TESTS_API_PROGRAMS_CUDA_GPU_H
+#define TESTS_API_PROGRAMS_CUDA_GPU_H
+
+#include <shmemx.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "tests/cuda/api.h"
+#include "tests/support/check.h"
+
+extern struct driver {
+    TEST_CU_FUNCTIONS(SSHMEM_CU_MEMBER)
+} cu;
+
+#define CU(name, ...) CHECK_EQ(cu.name(__VA_ARGS__), SSHMEM_CUDA_SUCCESS)
+
+/* The longs in one of the library's pinned buffers. */
+enum { PIECE = (1 << 20) / sizeof(long) };
+
+extern int me, npes, left, right;
+
+/* PRIVATE_DEVICE is what cudaMalloc gives. The first two are collective to take and release. */
+enum kind { HOST, DEVICE, PRIVATE_HOST, PRIVATE_DEVICE, KINDS };
+
+long *take(enum kind kind, size_t nelems);
+void release(enum kind kind, long *memory);
+
+void start_driver(void);
+void use_device(int ordinal); /* as cudaSetDevice does */
+
+/* A plain cuMemcpy, which may return early as the driver's does. */
+void copy(void *dest, const void *source, size_t nelems);
+
+/* These take any memory. Element i holds `first` + i. */
+void fill(long *dest, size_t nelems, long first);
+long *fetch(const long *source, size_t nelems); /* to free */
+#define CHECK_RUN(memory, nelems, first) check_series(__func__, __LINE__, memory, nelems, first, 1)
+#define CHECK_SERIES(...) check_series(__func__, __LINE__, __VA_ARGS__)
+void check_series(const char *function, int line, const long *memory, size_t nelems, long first,
+                  long step);
+
+/* Where a PE's numbers start. It differs after each new_round, which all PEs call. */
+long base(int pe);
+void new_round(void);
+
+#define CASES(X)                            \
+    X(coll_on_a_team_older_than_the_driver) \
+    X(coll_reductions_and_scans)            \
+    X(coll_broadcasts)                      \
+    X(coll_collects)                        \
+    X(coll_alltoalls)                       \
+    X(rma_every_mix)                        \
+    X(rma_strided)                          \
+    X(rma_single_elements)                  \
+    X(rma_signal_follows_its_data)          \
+    X(rma_fence_and_lock_order)             \
+    X(rma_follows_the_default_stream)       \
+    X(rma_from_threads)                     \
+    X(heap_gives_no_pointers)               \
+    X(heap_realloc_keeps_the_data)          \
+    X(heap_survives_a_refusal)
+
+#define DECLARE(name) void name(void);
+CASES(DECLARE)
+
+/* Runs the job of its own that has this name, or returns false. */
+bool run_scene(const char *name);
+
+#endif

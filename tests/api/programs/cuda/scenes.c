@@ -1,0 +1,180 @@
+/* What needs a job of its own. A scene returns from main without finalizing. */
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include "gpu.h"
+
+static long word;
+
+static void host_only(void)
+{
+    long *heap = take(HOST, 1);
+    shmem_long_put(heap, &word, 1, right);
+    shmem_barrier_all();
+    shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &word, heap, 1);
+    CHECK(!dlopen(SSHMEM_CU_LIBRARY, RTLD_NOW | RTLD_NOLOAD));
+}
+
+static void refused(void)
+{
+    CHECK(!shmem_malloc_with_hints(8, SHMEMX_MALLOC_CUDA));
+    CHECK(!shmem_malloc_with_hints(8, SHMEMX_MALLOC_CUDA));
+    long *heap = take(HOST, 1), mine = me;
+    shmem_long_put(heap, &mine, 1, right);
+    shmem_barrier_all();
+    shmem_long_collect(SHMEM_TEAM_WORLD, &word, heap, me == 1);
+    CHECK_EQ(word, 0);
+}
+
+static void last_pe_has_no_device(void)
+{
+    if (me == npes - 1)
+        setenv("CUDA_VISIBLE_DEVICES", "", 1);
+    refused();
+}
+
+static int device_of(const long *memory)
+{
+    int ordinal = -1;
+    CU(PointerGetAttributes, 1, &(unsigned){SSHMEM_CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL},
+       (void *[]){&ordinal}, (uintptr_t)memory);
+    return ordinal;
+}
+
+static void device_by_place(void)
+{
+    int count, current;
+    long *memory = take(DEVICE, 1);
+    CU(DeviceGetCount, &count);
+    CU(CtxGetDevice, &current);
+    CHECK_EQ(device_of(memory), me % count);
+    CHECK_EQ(current, me % count);
+}
+
+/* With SHMEM_CUDA=1, which must not settle the device before the program has. */
+static void own_buffers_and_own_device(void)
+{
+    int count;
+    start_driver();
+    CU(DeviceGetCount, &count);
+    use_device((me + 1) % count);
+    long *local = take(PRIVATE_DEVICE, 1);
+    fill(local, 1, me);
+    shmem_long_put(&word, local, 1, right);
+    shmem_barrier_all();
+    CHECK_EQ(word, left);
+    CHECK_EQ(device_of(take(DEVICE, 1)), (me + 1) % count);
+}
+
+/* With SHMEM_SSHMEM_HINTS=cuda. */
+static void default_heap(void)
+{
+    long values[1000];
+    long *zeros = shmem_calloc(1000, sizeof(long)), *aligned = shmem_align(1 << 16, 8);
+    CHECK(zeros && !shmem_ptr(zeros, me));
+    shmem_long_get(values, zeros, 1000, right);
+    start_driver();
+    CHECK_SERIES(values, 1000, 0, 0);
+    CHECK(aligned && (uintptr_t)aligned % (1 << 16) == 0);
+    CHECK(!shmem_align(1 << 17, 8));
+}
+
+/* The others return at once, and their drivers must outlast PE 0's gets. */
+static void early_return(void)
+{
+    long *memory = take(DEVICE, 1);
+    fill(memory, 1, me);
+    shmem_barrier_all();
+    if (me == 0) {
+        usleep(100000);
+        CHECK_EQ(shmem_long_g(memory, left), left);
+    }
+}
+
+static void second_life(void)
+{
+    rma_single_elements();
+    shmem_finalize();
+    shmem_init();
+    coll_on_a_team_older_than_the_driver();
+    rma_follows_the_default_stream();
+}
+
+static void atomic(void)
+{
+    shmem_long_atomic_inc(take(DEVICE, 1), right);
+}
+
+static void fetch_into_device(void)
+{
+    shmem_long_atomic_fetch_nbi(take(DEVICE, 1), &word, right);
+}
+
+static void wait_on_device(void)
+{
+    shmem_long_wait_until(take(DEVICE, 1), SHMEM_CMP_EQ, 1);
+}
+
+static void lock(void)
+{
+    shmem_set_lock(take(DEVICE, 1));
+}
+
+static void signal_on_device(void)
+{
+    shmem_long_put_signal(&word, &word, 1, (uint64_t *)take(DEVICE, 1), 1, SHMEM_SIGNAL_SET, right);
+}
+
+static void reduce(void)
+{
+    long *device = take(DEVICE, 1);
+    shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &word, &word, 1);
+    shmem_long_sum_reduce(SHMEM_TEAM_WORLD, &word, device, 1);
+}
+
+static void overrun_dest(void)
+{
+    long values[5] = {0};
+    shmem_long_put(take(DEVICE, 4), values, 5, right);
+}
+
+static void overrun_source(void)
+{
+    static long values[5];
+    shmem_long_put(values, take(DEVICE, 4), 5, right);
+}
+
+static void touch(void)
+{
+    *(volatile long *)take(DEVICE, 1) = 1;
+}
+
+bool run_scene(const char *name)
+{
+    static const struct check_case scenes[] = {
+        CASE(host_only),
+        CASE(refused),
+        CASE(last_pe_has_no_device),
+        CASE(device_by_place),
+        CASE(own_buffers_and_own_device),
+        CASE(default_heap),
+        CASE(early_return),
+        CASE(second_life),
+        CASE(atomic),
+        CASE(fetch_into_device),
+        CASE(wait_on_device),
+        CASE(lock),
+        CASE(signal_on_device),
+        CASE(reduce),
+        CASE(overrun_dest),
+        CASE(overrun_source),
+        CASE(touch),
+    };
+    for (size_t i = 0; i < COUNT(scenes); i++) {
+        if (strcmp(scenes[i].name, name) == 0) {
+            scenes[i].run();
+            return true;
+        }
+    }
+    return false;
+}
