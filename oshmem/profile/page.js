@@ -132,7 +132,8 @@ function drawSummary() {
 function drawTimes() {
     byId("times-note").append("A PE that waits much less than the rest holds them up. ",
         groupSize > 1 ? `Each column is the busiest of ${groupSize} consecutive PEs.` : "");
-    const left = 64, top = 26, width = 970, height = 200, pitch = width / groups;
+    const left = 64, top = 26, height = 200;
+    const width = Math.max(byId("times").clientWidth - left - 4, 240), pitch = width / groups;
     const thickness = Math.min(pitch * 0.8, 110), longest = largest(runTimes) || 1;
     const chart = svg("svg", {viewBox: `0 0 ${left + width + 4} ${top + height + 42}`});
     /** @type {(group: number) => number} */
@@ -158,16 +159,16 @@ function drawTimes() {
             column.append(svg("rect", {class: activity, x, y, width: thickness, height: tall}));
         }
         if (pe === profile.straggler) {
-            const side = Math.floor(5 * (group + 0.5) / groups); // keeps the name inside the chart
+            const side = Math.floor(3 * (group + 0.5) / groups); // keeps the name inside the chart
             const [at, anchor] = side === 0 ? [x, "start"] :
-                                 side === 4 ? [x + thickness, "end"] : [middle(group), "middle"];
+                                 side === 2 ? [x + thickness, "end"] : [middle(group), "middle"];
             column.append(
                 svg("rect", {class: "alert", x, y, width: thickness, height: top + height - y}),
                 label(at, y - 12, anchor, `straggler: ${name}`, {class: "alert"}));
         }
         chart.append(column);
     }
-    for (const group of labelledGroups(16))
+    for (const group of labelledGroups(width / 48))
         chart.append(label(middle(group), top + height + 14, "middle", `${group * groupSize}`));
     chart.append(label(left + width / 2, top + height + 33, "middle", "PE"));
     byId("times").append(chart);

@@ -22,6 +22,16 @@ void profile_part_add_routine(struct profile_part **part, const struct profile_r
     (*part)->routines[(*part)->n_routines++] = *routine;
 }
 
+void profile_part_discount(struct profile_part *part, const char *routine, uint64_t ns)
+{
+    for (size_t i = 0; i < part->n_routines; i++)
+        if (strcmp(part->routines[i].name, routine) == 0)
+            part->routines[i].ns -= BASE_MIN(ns, part->routines[i].ns);
+    ns = BASE_MIN(ns, part->ns[PROFILE_WAITING]);
+    part->ns[PROFILE_WAITING] -= ns;
+    part->total_ns -= ns;
+}
+
 void profile_tallies_add(struct profile_tally *sums, const struct profile_tally *more, size_t count)
 {
     for (size_t i = 0; i < count; i++) {

@@ -25,8 +25,9 @@ struct profile_routine {
 struct profile_part {
     char host[72];
     uint64_t total_ns, ns[PROFILE_ACTIVITIES]; /* the activities add up to at most the total */
-    uint64_t clock_ns; /* an estimate of what reading the clock added to the total */
-    uint64_t threads;  /* the most that were recorded at once */
+    uint64_t clock_ns;  /* an estimate of what reading the clock added to the total */
+    uint64_t ending_ns; /* of the call in which recording last stopped */
+    uint64_t threads;   /* the most that were recorded at once */
     struct profile_tally traffic[PROFILE_GROUPS], sizes[PROFILE_SIZES];
     size_t n_routines;
     struct profile_routine routines[];
@@ -48,6 +49,9 @@ struct profile_part *profile_part_create(void);
 
 /* Adds to the routine of the same name, or appends it. The part may move. */
 void profile_part_add_routine(struct profile_part **part, const struct profile_routine *routine);
+
+/* Takes time out of a waiting routine and out of the run, as if it had never passed. */
+void profile_part_discount(struct profile_part *part, const char *routine, uint64_t ns);
 
 void profile_tallies_add(struct profile_tally *sums, const struct profile_tally *more,
                          size_t count);

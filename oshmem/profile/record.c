@@ -18,7 +18,7 @@ struct recorder {
     struct recorder *next;
     bool taken;
     struct profile_routine *current;
-    uint64_t entered_ns;
+    uint64_t entered_ns, last_call_ns;
     struct entry *buckets[1 << BUCKET_BITS];
     struct profile_tally traffic[PROFILE_GROUPS], sizes[PROFILE_SIZES];
 };
@@ -99,7 +99,8 @@ void profile_enter(const char *routine, enum profile_activity activity)
 
 void profile_leave(void)
 {
-    mine->current->ns += base_now_ns() - mine->entered_ns;
+    mine->last_call_ns = base_now_ns() - mine->entered_ns;
+    mine->current->ns += mine->last_call_ns;
 }
 
 void profile_count_message(size_t bytes)
@@ -166,6 +167,7 @@ struct profile_part *profile_take_part(void)
         left -= part->ns[activity];
     }
     part->clock_ns = BASE_MIN(part->clock_ns, total_ns);
+    part->ending_ns = mine->last_call_ns;
     gethostname(part->host, sizeof part->host - 1);
     return part;
 }

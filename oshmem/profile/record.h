@@ -11,7 +11,7 @@ extern BASE_HIDDEN bool profile_recording;
 void profile_start(int n_pes);
 void profile_stop(void);
 
-/* All that was recorded, to free. No thread may be in the library. */
+/* All that was recorded, to free. For the thread that made the last call. */
 struct profile_part *profile_take_part(void);
 
 /* The rest is for use while recording. */

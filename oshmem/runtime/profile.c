@@ -76,6 +76,19 @@ static const char *save(const char *text, size_t bytes)
     return profile_file_commit(&file, access(oshrun_draft, F_OK) == 0 ? oshrun_draft : file.path);
 }
 
+/* The last PE to finalize waited only for the launcher, which can take longer than all of a short
+ * program. So that much is left out for every PE. */
+static void discount_launcher(struct profile_part **parts)
+{
+    static uint64_t launcher_ns; /* the parts cover earlier initialisations too */
+    uint64_t shortest = UINT64_MAX;
+    for (int pe = 0; pe < rte_job.n_pes; pe++)
+        shortest = BASE_MIN(shortest, parts[pe]->ending_ns);
+    launcher_ns += shortest;
+    for (int pe = 0; pe < rte_job.n_pes; pe++)
+        profile_part_discount(parts[pe], "shmem_finalize", launcher_ns);
+}
+
 static void write_report(const char *key)
 {
     struct profile_job job = {.n_pes = rte_job.n_pes, .host_of = rte_job.host_of};
@@ -84,6 +97,7 @@ static void write_report(const char *key)
     job.parts = base_calloc((size_t)job.n_pes, sizeof(struct profile_part *));
     for (int pe = 0; pe < job.n_pes; pe++)
         job.parts[pe] = rte_fetch(pe, key, NULL);
+    discount_launcher(job.parts);
 
     char *text = NULL;
     size_t bytes = 0;

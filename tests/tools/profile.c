@@ -61,7 +61,8 @@ Test(profile, time_outside_the_library_is_computing)
     const char *path = profile_path("p.html");
     job_ok(JOB(.program = TRAFFIC, .npes = 3, .args = LIST("sleep"), .env = LIST(setting(path))));
     profile_expect(path, "times = p['pes']['computing_ns']\n"
-                         "assert max(times) == times[2] >= 3e8, times\n"
+                         "assert times[2] >= 3e8, times\n"
+                         "assert min(p['pes']['waiting_ns']) == 0, p['pes']\n"
                          "assert p['routines'][0]['name'] == 'shmem_finalize'\n");
 }
 
