@@ -207,6 +207,19 @@ test-gpu:
 
 # ---- Sanitizers and fuzzers ----
 
+# Any report ends its process with a failure. The api layer is thousands of small functions, which
+# take too long to compile with more optimisation.
+SANITIZE = -O0 -g1 -fno-sanitize-recover=all -fsanitize=
+THREAD_TESTS := api/(algorithms|matrix|memory)|unit/devices
+
+.PHONY: test-asan test-tsan
+test-asan:
+	@$(MAKE) test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZE)address,undefined'
+
+test-tsan:
+	@$(MAKE) test BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZE)thread' \
+	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),*thread*)'
+
 # Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 600

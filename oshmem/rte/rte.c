@@ -235,6 +235,11 @@ void rte_fence(void)
         BASE_WAIT_UNTIL(fence.done, .peer = BASE_NO_PEER);
         status = fence.status;
     }
+    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
+        /* A PE has probably died. The launcher knows which and how, so it gets to speak first. */
+        uint64_t deadline = base_now_ns() + 4 * BASE_SECOND;
+        BASE_WAIT_UNTIL(base_now_ns() > deadline, .peer = BASE_NO_PEER);
+    }
     check(status, "waiting for the other PEs");
 }
 

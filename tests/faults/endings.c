@@ -27,6 +27,13 @@ Test(crash, names_the_pe_and_the_signal)
     expect_only_line(THROUGH_UCX("raise", "get", "6"), 134, "oshrun: PE 1 * killed by SIGABRT*");
 }
 
+Test(crash, is_named_while_the_others_are_in_the_launchers_fence)
+{
+    expect_only_line(
+        job_run(JOB(ENDING("grow", "grow", "9"), .npes = 3, .env = LIST("SHMEM_SSHMEM=mmap"))), 137,
+        "oshrun: PE 1 * killed by SIGKILL*");
+}
+
 Test(crash, is_named_by_the_launcher_across_hosts)
 {
     const struct job_result *result = ON_HOSTS("raise", "get", "9");

@@ -2,6 +2,7 @@
  * nothing before that. */
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "tests/support/check.h"
@@ -14,6 +15,17 @@ static void compute(void)
         usleep(1000);
 }
 
+/* sshmem/mmap calls this as the heap grows, when the other PEs are in the launcher's fence. */
+static int signal_in_fence;
+int memfd_create(const char *name, unsigned flags)
+{
+    if (signal_in_fence) {
+        usleep(100000);
+        raise(signal_in_fence);
+    }
+    return (int)syscall(SYS_memfd_create, name, flags);
+}
+
 #define ON(name) if (strcmp(action, name) == 0)
 
 static void act(const char *action, int number)
@@ -23,6 +35,11 @@ static void act(const char *action, int number)
     ON("broadcast") shmem_long_broadcast(SHMEM_TEAM_WORLD, &sum, &word, 1, 1);
     ON("active_set") shmem_barrier(0, 0, shmem_n_pes(), sync_array);
     ON("malloc") shmem_malloc(8);
+    ON("grow")
+    {
+        signal_in_fence = shmem_my_pe() == 1 ? number : 0;
+        shmem_malloc(200 << 20);
+    }
     ON("wait") shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
     ON("lock") shmem_set_lock(&lock);
     ON("compute") compute();
