@@ -46,13 +46,14 @@ TEST_CASE(query_of_a_pointer_serves_exactly_this_host)
     const char *setting = getenv("SHMEM_DIRECT");
     bool direct = !setting || strcmp(setting, "0") != 0;
     for (int memory = 0; memory < MEMORIES; memory++) {
+        bool mapped = direct && !(memory == HEAP && getenv("HEAP_IS_UNMAPPED"));
         long *words = memset(arena[memory], 0, npes * sizeof(long));
         shmem_barrier_all();
         CHECK(shmem_ptr(words, me) == words);
         for (int pe = 0; pe < npes; pe++) {
             bool here = shmem_team_translate_pe(SHMEM_TEAM_WORLD, pe, SHMEMX_TEAM_NODE) >= 0;
             long *theirs = shmem_ptr(&words[me], pe);
-            CHECK_EQ(theirs != NULL, pe == me || (here && direct));
+            CHECK_EQ(theirs != NULL, pe == me || (here && mapped));
             if (theirs)
                 *theirs = me + 1;
         }
