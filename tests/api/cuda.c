@@ -12,7 +12,7 @@ static bool real_gpu(void)
     return getenv("REAL_GPU") != NULL;
 }
 
-#define DRIVER driver_in(real_gpu() ? "" : STANDIN_FOLDER)
+#define DRIVER DRIVER_SETTINGS(real_gpu() ? "" : STANDIN_FOLDER)
 #define WITH(...) .env = LIST(DRIVER, __VA_ARGS__)
 #define PLAIN .env = LIST(DRIVER)
 #define CUDA(...) JOB(.program = "api/cuda", __VA_ARGS__)

@@ -16,4 +16,8 @@ static inline const char *driver_in(const char *folder)
                       path ? path : "");
 }
 
+/* UCX's own CUDA module would start the driver first, and needs more than the stand-in has. */
+#define DRIVER_SETTINGS(folder) driver_in(folder), "UCX_MODULES=^cuda"
+#define STANDIN DRIVER_SETTINGS(STANDIN_FOLDER)
+
 #endif

@@ -28,8 +28,6 @@ static const char *selected(const char *arguments)
 /* Every row that --list promises must be there, and be ok unless it is one of `skips`. */
 static void expect_every_row(int npes, const char *const *env, const char *const *skips)
 {
-    putenv((char *)driver_in(STANDIN_FOLDER));
-
     int rows = job_count(job_ok(JOB(.argv = LIST("oshbench", "--list", ALL_ROWS)))->out, "\n");
     const struct job_result *run = job_ok(bench(npes, env, LIST("--csv", QUICK, ALL_ROWS)));
 
@@ -41,17 +39,17 @@ static void expect_every_row(int npes, const char *const *env, const char *const
 
 Test(oshbench, every_row_verifies_on_two_pes)
 {
-    expect_every_row(2, NULL, NULL);
+    expect_every_row(2, LIST(STANDIN), NULL);
 }
 
 Test(oshbench, every_row_verifies_on_three_pes_through_ucx)
 {
-    expect_every_row(3, LIST("SHMEM_DIRECT=0"), LIST("limit.cache-line,0"));
+    expect_every_row(3, LIST(STANDIN, "SHMEM_DIRECT=0"), LIST("limit.cache-line,0"));
 }
 
 Test(oshbench, one_pe_skips_the_rows_that_need_two)
 {
-    expect_every_row(0, NULL,
+    expect_every_row(0, LIST(STANDIN),
                      LIST("limit.cache-line,0", "sync.ping-pong,0", "sync.signal-ping-pong/8,8",
                           "sync.signal-ping-pong/4104,4104"));
 }

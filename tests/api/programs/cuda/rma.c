@@ -143,46 +143,57 @@ void rma_signal_follows_its_data(void)
     }
 }
 
-/* Only PE 0 sends, and it stays away from the driver until the last PE has looked. */
-void rma_fence_and_lock_order(void)
+enum order { FENCE, QUIET, UNLOCK, BARRIER };
+
+/* The sender does nothing else that could finish its put until the receiver has looked. */
+static void order_a_put(enum order order, shmem_ctx_t ctx, long *lock, int sender, int receiver)
 {
-    static long flag, seen, lock;
+    static long sent, seen, turn;
     long *dest = take(DEVICE, 100), *source = take(DEVICE, 100);
-    shmem_ctx_t ctx;
-    CHECK_EQ(shmem_ctx_create(0, &ctx), 0);
-    for (long way = 1; way <= 4; way++) {
-        new_round();
-        fill(source, 100, base(me));
-        if (me == 0) {
-            shmem_set_lock(&lock);
-            shmem_ctx_long_put_nbi(way <= 2 ? ctx : SHMEM_CTX_DEFAULT, dest, source, 100, npes - 1);
-            if (way == 1)
-                shmem_ctx_fence(ctx);
-            else if (way == 2)
-                shmem_ctx_quiet(ctx);
-            else if (way == 3)
-                shmem_clear_lock(&lock);
-        }
-        if (way == 4) {
-            shmem_barrier_all();
-        } else if (me == 0) {
-            shmem_ctx_long_p(ctx, &flag, way, npes - 1);
-        }
-        if (me == npes - 1) {
-            shmem_long_wait_until(&flag, SHMEM_CMP_EQ, way < 4 ? way : 3);
-            CHECK_RUN(dest, 100, base(0));
-            shmem_long_p(&seen, way, 0);
-        }
-        if (me == 0) {
-            shmem_long_wait_until(&seen, SHMEM_CMP_EQ, way);
-            if (way != 3)
-                shmem_clear_lock(&lock);
-        }
-        shmem_barrier_all();
+    turn++;
+    new_round();
+    fill(source, 100, base(me));
+    if (me == sender) {
+        if (order == UNLOCK)
+            shmem_set_lock(lock);
+        shmem_ctx_long_put_nbi(ctx, dest, source, 100, receiver);
+        if (order == FENCE)
+            shmem_ctx_fence(ctx);
+        else if (order == QUIET)
+            shmem_ctx_quiet(ctx);
+        else if (order == UNLOCK)
+            shmem_clear_lock(lock);
     }
-    shmem_ctx_destroy(ctx);
+    if (order == BARRIER)
+        shmem_barrier_all();
+    if (me == sender)
+        shmem_ctx_long_atomic_set(ctx, &sent, turn, receiver);
+    if (me == receiver) {
+        shmem_long_wait_until(&sent, SHMEM_CMP_EQ, turn);
+        CHECK_RUN(dest, 100, base(sender));
+        shmem_long_atomic_set(&seen, turn, sender);
+    }
+    if (me == sender)
+        shmem_long_wait_until(&seen, SHMEM_CMP_EQ, turn);
     release(DEVICE, source);
     release(DEVICE, dest);
+}
+
+/* Consecutive locks live on different PEs, so one is on another host if there is one. */
+void rma_fence_and_lock_order(void)
+{
+    static long locks[3];
+    shmem_ctx_t ctx;
+    CHECK_EQ(shmem_ctx_create(0, &ctx), 0);
+    for (int sender = 0; sender < npes; sender++) {
+        int receiver = (sender + 1) % npes;
+        order_a_put(FENCE, ctx, NULL, sender, receiver);
+        order_a_put(QUIET, ctx, NULL, sender, receiver);
+        order_a_put(BARRIER, SHMEM_CTX_DEFAULT, NULL, sender, receiver);
+        for (size_t i = 0; i < COUNT(locks); i++)
+            order_a_put(UNLOCK, SHMEM_CTX_DEFAULT, &locks[i], sender, receiver);
+    }
+    shmem_ctx_destroy(ctx);
 }
 
 /* An asynchronous memset stands for a kernel. */

@@ -69,12 +69,17 @@ static void own_buffers_and_own_device(void)
 /* With SHMEM_SSHMEM_HINTS=cuda. */
 static void default_heap(void)
 {
-    long values[1000];
-    long *zeros = shmem_calloc(1000, sizeof(long)), *aligned = shmem_align(1 << 16, 8);
-    CHECK(zeros && !shmem_ptr(zeros, me));
-    shmem_long_get(values, zeros, 1000, right);
-    start_driver();
-    CHECK_SERIES(values, 1000, 0, 0);
+    /* The second makes the heap grow. The other PEs do nothing that would finish their zeroing. */
+    for (size_t nelems = 1000; nelems <= 17 * PIECE; nelems += 17 * PIECE - 1000) {
+        long *zeros = shmem_calloc(nelems, sizeof(long));
+        CHECK(zeros && !shmem_ptr(zeros, me));
+        if (me == 0) {
+            CHECK_EQ(shmem_long_g(zeros, right), 0);
+            CHECK_EQ(shmem_long_g(zeros + nelems - 1, right), 0);
+        }
+        shmem_sync_all();
+    }
+    long *aligned = shmem_align(1 << 16, 8);
     CHECK(aligned && (uintptr_t)aligned % (1 << 16) == 0);
     CHECK(!shmem_align(1 << 17, 8));
 }
