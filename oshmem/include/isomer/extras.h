@@ -1,5 +1,6 @@
-/* Bitwise routines on the plain signed types, which the standard leaves out and programs use. They
- * forward to the exact-width forms, so the library exports only the standard's names. */
+/* Types that the standard leaves out and programs use: the plain signed ones in bitwise routines,
+ * and the newer ones in the deprecated atomics. These forward to routines that the standard has, so
+ * the library exports only its names. */
 #ifndef ISOMER_EXTRAS_H
 #define ISOMER_EXTRAS_H
 
@@ -42,6 +43,40 @@
                                        ISOMER_CAST(const As *, source), nreduce);           \
     }
 
+#define ISOMER_EXTRA_OLD_AMO(name, T, unused)                             \
+    ISOMER_EXTRA T shmem_##name##_fetch(const T *source, int pe)          \
+    {                                                                     \
+        return shmem_##name##_atomic_fetch(source, pe);                   \
+    }                                                                     \
+    ISOMER_EXTRA void shmem_##name##_set(T *dest, T value, int pe)        \
+    {                                                                     \
+        shmem_##name##_atomic_set(dest, value, pe);                       \
+    }                                                                     \
+    ISOMER_EXTRA T shmem_##name##_swap(T *dest, T value, int pe)          \
+    {                                                                     \
+        return shmem_##name##_atomic_swap(dest, value, pe);               \
+    }                                                                     \
+    ISOMER_EXTRA T shmem_##name##_cswap(T *dest, T cond, T value, int pe) \
+    {                                                                     \
+        return shmem_##name##_atomic_compare_swap(dest, cond, value, pe); \
+    }                                                                     \
+    ISOMER_EXTRA void shmem_##name##_inc(T *dest, int pe)                 \
+    {                                                                     \
+        shmem_##name##_atomic_inc(dest, pe);                              \
+    }                                                                     \
+    ISOMER_EXTRA T shmem_##name##_finc(T *dest, int pe)                   \
+    {                                                                     \
+        return shmem_##name##_atomic_fetch_inc(dest, pe);                 \
+    }                                                                     \
+    ISOMER_EXTRA void shmem_##name##_add(T *dest, T value, int pe)        \
+    {                                                                     \
+        shmem_##name##_atomic_add(dest, value, pe);                       \
+    }                                                                     \
+    ISOMER_EXTRA T shmem_##name##_fadd(T *dest, T value, int pe)          \
+    {                                                                     \
+        return shmem_##name##_atomic_fetch_add(dest, value, pe);          \
+    }
+
 /* clang-format off */
 #define ISOMER_EXTRA_OPS(X, ...) X(__VA_ARGS__, _and) X(__VA_ARGS__, _or) X(__VA_ARGS__, _xor)
 #define ISOMER_EXTRA_TYPES(X)                                                                      \
@@ -53,5 +88,7 @@
 ISOMER_EXTRA_TYPES(ISOMER_EXTRA_AMO)
 ISOMER_EXTRA_TYPES(ISOMER_EXTRA_REDUCTION)
 ISOMER_EXTRA_OPS(ISOMER_EXTRA_REDUCTION, short, short, int16, int16_t)
+ISOMER_UNSIGNED(ISOMER_EXTRA_OLD_AMO, ~)
+ISOMER_WIDE_NAMES(ISOMER_EXTRA_OLD_AMO, ~)
 
 #endif

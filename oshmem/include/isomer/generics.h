@@ -33,6 +33,12 @@
 #define ISOMER_FIFTH(a, b, c, d, fifth, ...) fifth
 #define shmem_sync(...) ISOMER_FIFTH(__VA_ARGS__, shmem_sync, ~, ~, shmem_team_sync, ~)(__VA_ARGS__)
 
+/* Four arguments begin with a context. */
+#define ISOMER_SIGNAL(op, ...)                                                                     \
+    ISOMER_FIFTH(__VA_ARGS__, shmem_ctx##op, (shmem##op), ~)(__VA_ARGS__)
+#define shmem_signal_add(...) ISOMER_SIGNAL(_signal_add, __VA_ARGS__)
+#define shmem_signal_set(...) ISOMER_SIGNAL(_signal_set, __VA_ARGS__)
+
 #define shmem_put(...) ISOMER_AFTER_CTX(RMA, _put, __VA_ARGS__)
 #define shmem_get(...) ISOMER_AFTER_CTX(RMA, _get, __VA_ARGS__)
 #define shmem_p(...) ISOMER_AFTER_CTX(RMA, _p, __VA_ARGS__)
@@ -107,15 +113,15 @@
 #define shmem_test_some(...) ISOMER_BY_IVARS(_test_some, __VA_ARGS__)
 #define shmem_test_some_vector(...) ISOMER_BY_IVARS(_test_some_vector, __VA_ARGS__)
 
-#define shmem_fetch(...) ISOMER_BY_FIRST(OLD_EXTENDED, _fetch, __VA_ARGS__)
-#define shmem_set(...) ISOMER_BY_FIRST(OLD_EXTENDED, _set, __VA_ARGS__)
-#define shmem_swap(...) ISOMER_BY_FIRST(OLD_EXTENDED, _swap, __VA_ARGS__)
+#define shmem_fetch(...) ISOMER_BY_FIRST(EXTENDED_DISTINCT, _fetch, __VA_ARGS__)
+#define shmem_set(...) ISOMER_BY_FIRST(EXTENDED_DISTINCT, _set, __VA_ARGS__)
+#define shmem_swap(...) ISOMER_BY_FIRST(EXTENDED_DISTINCT, _swap, __VA_ARGS__)
 
-#define shmem_cswap(...) ISOMER_BY_FIRST(SIGNED, _cswap, __VA_ARGS__)
-#define shmem_inc(...) ISOMER_BY_FIRST(SIGNED, _inc, __VA_ARGS__)
-#define shmem_finc(...) ISOMER_BY_FIRST(SIGNED, _finc, __VA_ARGS__)
-#define shmem_add(...) ISOMER_BY_FIRST(SIGNED, _add, __VA_ARGS__)
-#define shmem_fadd(...) ISOMER_BY_FIRST(SIGNED, _fadd, __VA_ARGS__)
+#define shmem_cswap(...) ISOMER_BY_FIRST(AMO_DISTINCT, _cswap, __VA_ARGS__)
+#define shmem_inc(...) ISOMER_BY_FIRST(AMO_DISTINCT, _inc, __VA_ARGS__)
+#define shmem_finc(...) ISOMER_BY_FIRST(AMO_DISTINCT, _finc, __VA_ARGS__)
+#define shmem_add(...) ISOMER_BY_FIRST(AMO_DISTINCT, _add, __VA_ARGS__)
+#define shmem_fadd(...) ISOMER_BY_FIRST(AMO_DISTINCT, _fadd, __VA_ARGS__)
 
 /* clang-format on */
 

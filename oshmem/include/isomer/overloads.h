@@ -24,6 +24,10 @@
                         (T * dest, const T *source, size_t nelems, uint64_t *sig_addr, \
                          uint64_t signal, int sig_op, int pe),                         \
                         (dest, source, nelems, sig_addr, signal, sig_op, pe))
+#define ISOMER_CXX_UPDATE_SIGNAL(op)                                                 \
+    ISOMER_OVERLOAD(void, ctx, op,                                                   \
+                    (shmem_ctx_t ctx, uint64_t * sig_addr, uint64_t signal, int pe), \
+                    (ctx, sig_addr, signal, pe))
 #define ISOMER_CXX_STRIDED(name, T, op)                                                   \
     ISOMER_OVERLOAD_CTX(                                                                  \
         void, name, op,                                                                   \
@@ -165,9 +169,11 @@ ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _prod_reduce)
 ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _sum_inscan)
 ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _sum_exscan)
 ISOMER_OVERLOAD(int, team, _sync, (shmem_team_t team), (team))
+ISOMER_CXX_UPDATE_SIGNAL(_signal_add)
+ISOMER_CXX_UPDATE_SIGNAL(_signal_set)
 
-ISOMER_OLD_EXTENDED(ISOMER_CXX_OLD_EXTENDED_AMO, ~)
-ISOMER_SIGNED(ISOMER_CXX_OLD_STANDARD_AMO, ~)
+ISOMER_EXTENDED_DISTINCT(ISOMER_CXX_OLD_EXTENDED_AMO, ~)
+ISOMER_AMO_DISTINCT(ISOMER_CXX_OLD_STANDARD_AMO, ~)
 ISOMER_OLD_INTEGERS(ISOMER_CXX_OLD_WAIT, ~)
 ISOMER_OVERLOAD(void, long, _wait, (volatile long *ivar, long value), (ivar, value))
 ISOMER_CXX_OLD_LOCK(void, shmem_set_lock)

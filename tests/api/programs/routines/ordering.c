@@ -47,7 +47,7 @@ TEST_CASE(signal_updates_from_all_pes_add_up)
     static uint64_t total, plain, with_ctx;
     for (int round = 0; round < ROUNDS; round++) {
         shmem_signal_add(&total, 1, 0);
-        shmem_ctx_signal_add(SHMEM_CTX_DEFAULT, &total, 1UL << 32, 0);
+        shmem_signal_add(SHMEM_CTX_DEFAULT, &total, 1UL << 32, 0);
         shmem_long_put_signal(mailbox(0) + me, &(long){1}, 1, &total, 2, SHMEM_SIGNAL_ADD, 0);
     }
     uint64_t expected = (3 + (1UL << 32)) * ROUNDS * npes;
@@ -56,7 +56,7 @@ TEST_CASE(signal_updates_from_all_pes_add_up)
     plain = with_ctx = 1;
     shmem_barrier_all();
     shmem_signal_set(&plain, UINT64_MAX - me, right);
-    shmem_ctx_signal_set(SHMEM_CTX_DEFAULT, &with_ctx, 10 + me, right);
+    shmem_signal_set(SHMEM_CTX_DEFAULT, &with_ctx, 10 + me, right);
     CHECK_EQ(shmem_signal_wait_until(&plain, SHMEM_CMP_GT, 1), UINT64_MAX - left);
     while (shmem_signal_fetch(&with_ctx) == 1)
         continue;

@@ -24,3 +24,13 @@ TEST_CASE(wait_and_lock_in_cxx_take_volatile_words)
     wait_and_lock(&plain[0], &plain[1]);
     wait_and_lock(&old_style[0], &old_style[1]);
 }
+
+TEST_CASE(signal_updates_in_cxx_take_a_context)
+{
+    static uint64_t signal;
+    shmem_signal_set(SHMEM_CTX_DEFAULT, &signal, 40, right);
+    shmem_fence();
+    shmem_signal_add(SHMEM_CTX_DEFAULT, &signal, 2, right);
+    shmem_barrier_all();
+    CHECK_EQ(signal, 42);
+}
