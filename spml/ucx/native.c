@@ -7,6 +7,9 @@
 /* UCX queues without limit, so a link is flushed after this many operations. */
 enum { MAX_UNFLUSHED = 2048 };
 
+/* UCX may hold even one word until the target has answered, so short blocking puts use a copy. */
+enum { MAX_COPIED_BYTES = 256 };
+
 static void counted(void *request, ucs_status_t status, void *pending)
 {
     if (status != UCS_OK)
@@ -57,18 +60,51 @@ static void unlock_posted(struct spml_link *link)
         spml_quiet(link->context, link->peer->pe);
 }
 
+struct put_copy {
+    atomic_uint *pending;
+    char data[MAX_COPIED_BYTES];
+};
+
+static void copy_sent(void *request, ucs_status_t status, void *copy)
+{
+    counted(request, status, ((struct put_copy *)copy)->pending);
+    free(copy);
+}
+
+/* Returns whether UCX still uses `source`. */
+static bool post_put(struct spml_link *link, const struct spml_remote_key *key, uint64_t offset,
+                     const void *source, size_t bytes, ucp_request_param_t params,
+                     atomic_uint *pending)
+{
+    return track(
+        link, ucp_put_nbx(endpoint_of(link), source, bytes, key->base + offset, key->rkey, &params),
+        pending);
+}
+
+static void post_copy(struct spml_link *link, const struct spml_remote_key *key, uint64_t offset,
+                      const void *source, size_t bytes)
+{
+    struct put_copy *copy = base_realloc(NULL, 1, sizeof *copy);
+    copy->pending = &link->requests;
+    memcpy(copy->data, source, bytes);
+    if (!post_put(link, key, offset, copy->data, bytes, request_params(copy_sent, copy),
+                  copy->pending))
+        free(copy);
+}
+
 void spml_native_put(struct spml_link *link, struct spml_target dest, const void *source,
                      const struct spml_strides *strides, bool nbi)
 {
     atomic_uint own = 0, *pending = nbi ? &link->requests : &own;
-    ucp_request_param_t params = request_params(counted, pending);
+    size_t bytes = strides->block_bytes;
     for (ptrdiff_t i = 0; i < (ptrdiff_t)strides->count; i++) {
         const struct spml_remote_key *key = spml_lock_key(link, dest.segment);
-        uint64_t address = key->base + dest.offset + (uint64_t)(i * strides->remote_stride);
-        track(link,
-              ucp_put_nbx(endpoint_of(link), (const char *)source + i * strides->local_stride,
-                          strides->block_bytes, address, key->rkey, &params),
-              pending);
+        uint64_t offset = dest.offset + (uint64_t)(i * strides->remote_stride);
+        const char *block = (const char *)source + i * strides->local_stride;
+        if (!nbi && bytes <= MAX_COPIED_BYTES)
+            post_copy(link, key, offset, block, bytes);
+        else
+            post_put(link, key, offset, block, bytes, request_params(counted, pending), pending);
         unlock_posted(link);
     }
     SPML_WAIT_UNTIL(own == 0);
