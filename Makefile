@@ -294,6 +294,27 @@ settings-page: $(BUILD)/bin/oshmem_info
 
 # ---- Installing ----
 
+# PREFIX and DESTDIR reach the scripts through the environment, so that no shell splits them.
+INSTALLER := oshmem/tools/install
+
+.PHONY: install uninstall dist deb test-install
+install: all
+	@CC='$(CC)' $(INSTALLER)/install add $(BUILD) $(VERSION)
+
+uninstall:
+	@$(INSTALLER)/install remove
+
+dist:
+	@$(INSTALLER)/dist $(BUILD) $(VERSION)
+
+deb: all
+	@oshmem/tools/packages check deb
+	@CC='$(CC)' $(INSTALLER)/deb $(BUILD) $(VERSION)
+
+test-install: dist
+	@oshmem/tools/packages install build deb test-install
+	@tests/install/run $(BUILD)/isomer-$(VERSION).tar.gz
+
 # ---- Lint ----
 
 C_FILES := $(sort $(shell find oshmem spml sshmem examples tests -name '*.[ch]' -o -name '*.cpp'))

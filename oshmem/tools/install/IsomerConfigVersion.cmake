@@ -1,0 +1,10 @@
+# Versions with the same first number share a soname, so a later one serves for an earlier.
+set(PACKAGE_VERSION "@VERSION@")
+string(REGEX MATCH "^[0-9]+" _major "${PACKAGE_VERSION}")
+
+if(PACKAGE_FIND_VERSION_MAJOR EQUAL _major AND NOT PACKAGE_FIND_VERSION VERSION_GREATER PACKAGE_VERSION)
+  set(PACKAGE_VERSION_COMPATIBLE TRUE)
+endif()
+if(PACKAGE_FIND_VERSION VERSION_EQUAL PACKAGE_VERSION)
+  set(PACKAGE_VERSION_EXACT TRUE)
+endif()
