@@ -54,11 +54,17 @@ static BASE_PRINTF(6, 0) ucs_log_func_rc_t
 {
     (void)file, (void)line, (void)function, (void)component;
     bool hushed = hushes && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN);
+    char text[BASE_REASON_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+    /* When two PEs connect to each other at once, UCX 1.22's TCP moves the socket to another
+     * endpoint, and may then read from the one that it has retired. Nothing is lost. */
+    if (strstr(text, "recv(-1) failed")) {
+        base_debug("UCX %s: %s", ucs_log_level_names[level], text);
+        return UCS_LOG_FUNC_RC_STOP;
+    }
     if (!hushed && (level == UCS_LOG_LEVEL_FATAL || *ucs_global_opts.log_file))
         return UCS_LOG_FUNC_RC_CONTINUE;
 
-    char text[BASE_REASON_BYTES];
-    vsnprintf(text, sizeof text, format, arguments);
     /* We tune transports that the job may turn out not to have. */
     if (hushed && strstr(text, "invalid configuration"))
         return UCS_LOG_FUNC_RC_STOP;
