@@ -6,8 +6,10 @@
 static void *allocate(const char *routine, size_t bytes, size_t alignment, long hints, bool zeroed)
 {
     API_ENTER(routine, API_WAITING);
-    /* The standard's two hints ask for what every block already has. */
-    unsigned wanted = hints & SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
+    /* The standard's two hints ask for what every block already has. A word with unknown bits was
+     * not written for Isomer, so its program expects memory that the CPU can touch. */
+    long others = hints & ~(SHMEM_MALLOC_ATOMICS_REMOTE | SHMEM_MALLOC_SIGNAL_REMOTE);
+    unsigned wanted = others == SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
     return bytes ? runtime_allocate(bytes, alignment, wanted, zeroed) : NULL;
 }
 

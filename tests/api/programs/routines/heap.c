@@ -35,6 +35,13 @@ TEST_CASE(heap_blocks_are_symmetric_and_apart)
     }
 }
 
+TEST_CASE(heap_ignores_hints_that_it_does_not_know)
+{
+    void *block = shmem_malloc_with_hints(100, ~0L);
+    check_symmetric(block, 100);
+    shmem_free(block);
+}
+
 TEST_CASE(heap_calloc_clears_used_memory_before_any_put)
 {
     enum { BYTES = 20000 };
