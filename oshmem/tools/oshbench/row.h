@@ -139,6 +139,10 @@ static inline size_t slots_used(struct trial t)
     return t.reps < SLOTS ? (size_t)t.reps : SLOTS;
 }
 
+/* Between PE 0 and the last PE, for buffers in any memory. */
+unsigned long run_put(struct trial t);
+unsigned long run_get(struct trial t);
+
 /* Collective: whether each PE can put a word to the next, through `word`, before `meet` returns. */
 bool ring_delivers(struct trial t, long *word, void (*meet)(struct trial));
 

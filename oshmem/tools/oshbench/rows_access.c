@@ -72,7 +72,7 @@ static bool check_reads(struct trial t, unsigned long result)
     return t.me != 0 || result == sum;
 }
 
-static unsigned long run_put(struct trial t)
+unsigned long run_put(struct trial t)
 {
     for (long i = 0; i < t.reps; i++) {
         shmem_putmem(t.dest, t.source, t.nelems * sizeof(long), t.last);
@@ -98,7 +98,7 @@ static bool check_put(struct trial t, unsigned long result)
     return t.me != t.last || holds(t, t.dest, 1, 0, 0, t.nelems);
 }
 
-static unsigned long run_get(struct trial t)
+unsigned long run_get(struct trial t)
 {
     for (long i = 0; i < t.reps; i++)
         shmem_getmem(t.dest, t.source, t.nelems * sizeof(long), t.last);

@@ -95,15 +95,6 @@ static bool check_copy(struct trial t, unsigned long result)
     return arrived(t, 0, 0);
 }
 
-static unsigned long run_put(struct trial t)
-{
-    for (long i = 0; i < t.reps; i++) {
-        shmem_putmem(t.dest, t.source, t.nelems * sizeof(long), t.last);
-        shmem_quiet();
-    }
-    return 0;
-}
-
 static unsigned long run_put_in(struct trial t)
 {
     t.source = on_host;
@@ -114,13 +105,6 @@ static bool check_put(struct trial t, unsigned long result)
 {
     (void)result;
     return arrived(t, 0, t.last);
-}
-
-static unsigned long run_get(struct trial t)
-{
-    for (long i = 0; i < t.reps; i++)
-        shmem_getmem(t.dest, t.source, t.nelems * sizeof(long), t.last);
-    return 0;
 }
 
 static bool check_get(struct trial t, unsigned long result)
