@@ -10,7 +10,7 @@
 #include "base/ranges.h"
 
 /* Changes with the page's layout, so that another version's oshrun is not misread. */
-#define MAGIC UINT32_C(0x69736f01)
+#define MAGIC UINT32_C(0x69736f02)
 
 enum { DOING_BYTES = sizeof((struct base_status_slot *)0)->doing };
 
@@ -96,6 +96,7 @@ static void describe(struct base_status_slot *slot, char *doing)
 {
     static const char *const idle[] = {
         [BASE_PE_STARTING] = "outside the library, before shmem_init",
+        [BASE_PE_JOINING] = "in shmem_init",
         [BASE_PE_RUNNING] = "outside the library",
         [BASE_PE_FINALIZING] = "in shmem_finalize",
         [BASE_PE_RETURNING] = "exiting without shmem_finalize",

@@ -16,8 +16,9 @@
 enum { BASE_EXIT_TIMEOUT = 110 };
 
 enum base_pe_state {
-    BASE_PE_STARTING,   /* has not called shmem_init */
-    BASE_PE_RUNNING,    /* from the start of shmem_init */
+    BASE_PE_STARTING, /* has not called shmem_init */
+    BASE_PE_JOINING,  /* in the first shmem_init */
+    BASE_PE_RUNNING,
     BASE_PE_FINALIZING, /* in the last shmem_finalize */
     BASE_PE_RETURNING,  /* is exiting without shmem_finalize, and waits for the others */
     BASE_PE_FINALIZED,  /* from here on, its exit concerns no other PE */

@@ -23,6 +23,9 @@
 #include "runtime/vote.h"
 #include "runtime/watch.h"
 
+/* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*): LeakSanitizer's, in a program that has it */
+__attribute__((weak, visibility("default"))) void __lsan_do_leak_check(void);
+
 struct runtime_state runtime;
 
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
@@ -117,7 +120,7 @@ static void start(int thread_level)
     if (owner && owner != getpid())
         base_fatal("this process is a fork of a PE, and cannot be one itself");
     runtime_watch_load();
-    runtime_watch_set_state(BASE_PE_RUNNING);
+    runtime_watch_set_state(BASE_PE_JOINING);
     read_settings();
     rte_start();
     base_reporter.pe = rte_job.pe;
@@ -150,6 +153,7 @@ static void start(int thread_level)
     runtime_report();
     runtime_profile_start();
     set_gates(true);
+    runtime_watch_set_state(BASE_PE_RUNNING);
 }
 
 void runtime_start(int thread_level)
@@ -251,6 +255,9 @@ __attribute__((destructor)) static void unload(void)
             fflush(NULL);
             _exit(exit_status);
         }
+        /* Once UCX has unloaded, what it still holds would count as leaked. */
+        if (__lsan_do_leak_check)
+            __lsan_do_leak_check();
         return;
     }
     rte_stop();

@@ -257,7 +257,7 @@ void runtime_watch_join_page(const char *name)
         page->slots[0].pe = rte_job.pe;
     }
     slot = slot_of(rte_job.pe);
-    runtime_watch_set_state(BASE_PE_RUNNING);
+    runtime_watch_set_state(BASE_PE_JOINING);
 
     static pthread_t thread;
     if (!runtime.ever_started && !getenv(BASE_STATUS_VARIABLE) &&

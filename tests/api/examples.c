@@ -50,14 +50,21 @@ Test(examples, hello_on_two_hosts)
     expect_greetings(job_ok(JOB(.program = "examples/hello", .hosts = "2+1")));
 }
 
-Test(examples, mpi_on_one_host)
+static void verify_with_mpi(int npes, const char *hosts)
 {
     job_need_command("mpicc");
-    verify("examples/mpi_scatter", "1000", 3, NULL);
+    job_expect_out(job_ok(JOB(.program = "examples/mpi_scatter", .npes = npes, .hosts = hosts,
+                              .options = LIST("-x", "LSAN_OPTIONS=detect_leaks=0"), /* MPI's */
+                              .args = LIST("1000"))),
+                   " verified\n");
+}
+
+Test(examples, mpi_on_one_host)
+{
+    verify_with_mpi(3, NULL);
 }
 
 Test(examples, mpi_on_two_hosts)
 {
-    job_need_command("mpicc");
-    verify("examples/mpi_scatter", "1000", 0, "2+1");
+    verify_with_mpi(0, "2+1");
 }

@@ -159,16 +159,17 @@ GLOBAL_EXIT(7)
 /* A busy machine may not get the PEs as far as their hang in the time, so it gets longer. */
 static void expect_report(struct job job, const char *const *lines)
 {
-    const struct job_result *result;
-    for (double seconds = job.hosts ? 1 : .4;; seconds *= 3) {
+    const struct job_result *result = NULL;
+    const char *const *missing = lines;
+    for (double seconds = job.hosts ? 1 : .4; *missing && seconds < 20; seconds *= 3) {
         job.options = LIST("--timeout", job_format("%g", seconds));
         result = job_run(&job);
-        if (seconds > 8 || !strstr(result->err, "shmem_init"))
-            break;
+        job_expect_status(result, 110);
+        for (missing = lines; *missing && strstr(result->err, *missing);)
+            missing++;
     }
-    job_expect_status(result, 110);
-    for (; *lines; lines++)
-        job_expect_err(result, *lines);
+    if (*missing)
+        job_expect_err(result, *missing);
 }
 
 Test(timeout, groups_the_pes_by_what_they_do)
@@ -190,6 +191,16 @@ Test(timeout, shows_who_waits_for_a_lock)
         LIST("PEs 0, 2: in shmem_set_lock, waiting for the lock\n", "PE 1: outside the library\n"));
 }
 
+Test(timeout, shows_who_has_not_called_shmem_init)
+{
+    expect_report(
+        (struct job){.program = "/bin/sh",
+                     .args = LIST("-c", "[ $PMIX_RANK != 1 ] || sleep 60; exec \"$0\"",
+                                  job_program("faults/ring")),
+                     .npes = 3},
+        LIST("PEs 0, 2: in shmem_init\n", "PE 1: outside the library, before shmem_init\n"));
+}
+
 Test(timeout, reports_each_host)
 {
     expect_report((struct job){ENDING("wait", "compute"), .hosts = "2+2"},
@@ -198,8 +209,7 @@ Test(timeout, reports_each_host)
 
 Test(timeout, works_under_mpirun)
 {
-    const struct job_result *result = under_mpirun("-x SHMEM_TIMEOUT=1.5", "compute compute");
-    expect_line(result, 110, "PEs 0-2: *");
+    expect_line(under_mpirun("-x SHMEM_TIMEOUT=1.5", "compute compute"), 110, "PEs 0-2: *");
 }
 
 Test(timeout, leaves_a_job_that_ends_in_time_alone)

@@ -31,5 +31,6 @@ VALID(heat, .program = "examples/heat", .npes = 3, .args = LIST("40"))
 VALID(sort, .program = "examples/sort", .npes = 3, .args = LIST("20000"))
 VALID(bfs, .program = "examples/bfs", .npes = 3, .args = LIST("5000"))
 VALID(queue, .program = "examples/queue", .npes = 3, .args = LIST("300"))
-VALID(mpi_scatter, .program = "examples/mpi_scatter", .npes = 3, .args = LIST("1000"))
+VALID(mpi_scatter, .program = "examples/mpi_scatter", .npes = 3, .args = LIST("1000"),
+      .env = LIST("LSAN_OPTIONS=detect_leaks=0")) /* Open MPI leaks */
 /* clang-format on */
