@@ -210,15 +210,20 @@ test-gpu:
 # Any report ends its process with a failure. The api layer is thousands of small functions, which
 # take too long to compile with more optimisation.
 SANITIZE = -O0 -g1 -fno-sanitize-recover=all -fsanitize=
-THREAD_TESTS := api/(algorithms|matrix|memory)|unit/devices
+THREAD_TESTS := api/(algorithms|matrix|memory|network)
+THREAD_CASES := @(*thread*|network/*)
+# Criterion cannot start under ThreadSanitizer, so only the jobs that it launches have that.
+RUNNER_CFLAGS := $(subst -fsanitize=thread,-D__SANITIZE_THREAD__,$(CFLAGS))
+$(BUILD)/obj/tests/%.o: private override CFLAGS = $(RUNNER_CFLAGS)
+$(TESTS): private override CFLAGS = $(RUNNER_CFLAGS)
 
 .PHONY: test-asan test-tsan
 test-asan:
 	@$(MAKE) test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZE)address,undefined'
 
 test-tsan:
-	@$(MAKE) test BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZE)thread' \
-	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),*thread*)'
+	@$(MAKE) test BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZE)thread -Wno-tsan' \
+	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),$(THREAD_CASES))'
 
 # Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

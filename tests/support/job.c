@@ -226,6 +226,9 @@ static void clean_environment(void)
     setenv("PATH", job_format("%s/bin:%s", JOB_BUILD, getenv("PATH")), 1);
     setenv("BUILD", JOB_BUILD, 1);
     setenv("UCX_NET_DEVICES", "lo", 1);
+#ifdef __SANITIZE_THREAD__
+    setenv("UCX_MEM_EVENTS", "no", 1); /* UCX's hook on madvise crashes a thread as it ends */
+#endif
 }
 
 static _Noreturn void become(const char *const *argv, int in, int out, int err)
