@@ -94,9 +94,9 @@ struct spml_ops {
     void (*serve)(void);
 
     /* Shut-down. All contexts are destroyed and all PEs have met. `stop` drops remote keys and
-     * withdraws the segments. Then sshmem detaches, `disconnect` closes the endpoints, an rte_fence
-     * follows, sshmem destroys its memory, and `close` frees the rest. `progress` and `sleep` may
-     * be called until `close`. */
+     * withdraws the segments. Then sshmem detaches, and PEs that `serve` meet again. `disconnect`
+     * closes the endpoints, an rte_fence follows, sshmem destroys its memory, and `close` frees the
+     * rest. `progress` and `sleep` may be called until `close`. */
     void (*stop)(void);
     void (*disconnect)(void);
     void (*close)(void);

@@ -291,6 +291,8 @@ void runtime_segments_stop(void)
     spml()->stop();
     for (int i = 0; i < memheap_segment_count(); i++)
         drop_views(memheap_segment(i));
+    if (serving) /* a PE that has not stopped yet would take a closed connection for a failure */
+        rte_fence();
     spml()->disconnect();
     rte_fence();
 

@@ -8,7 +8,7 @@
 #define DISCONNECT_LIMIT_NS (5 * BASE_SECOND)
 
 static atomic_uint closing; /* endpoints */
-static bool disconnected;
+static bool stopped;
 
 static const char *ucx_query(const struct spml_request *request)
 {
@@ -33,6 +33,9 @@ static bool ucx_card_atomics(void)
 
 static void ucx_stop(void)
 {
+    /* From here on, UCX could only report peers that are quicker to leave. */
+    spml_log_hush();
+    stopped = true;
     spml_lock();
     spml_peers_drop_keys();
     spml_unlock();
@@ -42,9 +45,6 @@ static void ucx_stop(void)
 
 static void ucx_disconnect(void)
 {
-    /* From here on, UCX could only report peers that are quicker to leave. */
-    spml_log_hush();
-    disconnected = true;
     /* Peers need this PE's help to close over a network, even in a job that never used it. */
     if (spml_worker.has_card || spml_worker_has_transport("tcp"))
         spml_progress_start();
@@ -59,9 +59,9 @@ static void ucx_disconnect(void)
 /* It also follows an `open` that another PE could not match, with nothing in between. */
 static void ucx_close(void)
 {
-    if (!disconnected)
+    if (!stopped)
         spml_log_hush();
-    disconnected = false;
+    stopped = false;
     spml_progress_stop();
     spml_worker_destroy();
     spml_stream_close();
