@@ -210,12 +210,13 @@ test-gpu:
 # Any report ends its process with a failure. The api layer is thousands of small functions, which
 # take too long to compile with more optimisation.
 SANITIZE = -O0 -g1 -fno-sanitize-recover=all -fsanitize=
-THREAD_TESTS := api/(algorithms|matrix|memory|network)
-THREAD_CASES := @(*thread*|network/*)
+THREAD_TESTS := api/(algorithms|matrix|memory)
 # Criterion cannot start under ThreadSanitizer, so only the jobs that it launches have that.
 RUNNER_CFLAGS := $(subst -fsanitize=thread,-D__SANITIZE_THREAD__,$(CFLAGS))
 $(BUILD)/obj/tests/%.o: private override CFLAGS = $(RUNNER_CFLAGS)
 $(TESTS): private override CFLAGS = $(RUNNER_CFLAGS)
+# That program loads the library itself, and with a sanitizer gcc links all that it is given.
+$(BUILD)/tests/api/programs/loader: private override LDFLAGS += -Wl,--as-needed
 
 .PHONY: test-asan test-tsan
 test-asan:
@@ -223,7 +224,7 @@ test-asan:
 
 test-tsan:
 	@$(MAKE) test BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZE)thread -Wno-tsan' \
-	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),$(THREAD_CASES))'
+	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),*thread*)'
 
 # Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

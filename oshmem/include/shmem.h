@@ -2,7 +2,7 @@
 #ifndef ISOMER_SHMEM_H
 #define ISOMER_SHMEM_H
 
-#include "isomer/leaks.h"
+#include "isomer/sanitizers.h"
 #include "isomer/types.h"
 
 #define SHMEM_MAJOR_VERSION 1

@@ -8,7 +8,7 @@
 
 #include "base/message.h"
 #include "tools/oshrun/environment.h"
-#include "isomer/leaks.h"
+#include "isomer/sanitizers.h"
 #include "tools/oshrun/process.h"
 
 static pmix_nspace_t job_name;
