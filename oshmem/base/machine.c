@@ -1,5 +1,6 @@
 #include "base/machine.h"
 
+#include "base/leaks.h"
 #include "base/util.h"
 
 /* x86 would move the calling thread from core to core. The others start drivers, or connect to X
@@ -19,7 +20,10 @@ bool base_machine_load(struct base_machine *machine, bool with_devices)
         hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
 
     machine->binding = hwloc_bitmap_alloc();
-    if (machine->binding && hwloc_topology_load(topology) == 0 &&
+    base_leaks_allow(true); /* hwloc's PCI plugin does */
+    bool loaded = hwloc_topology_load(topology) == 0;
+    base_leaks_allow(false);
+    if (machine->binding && loaded &&
         hwloc_get_cpubind(topology, machine->binding, HWLOC_CPUBIND_PROCESS) == 0)
         return true;
     base_machine_free(machine);

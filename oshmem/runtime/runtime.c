@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/cores.h"
+#include "base/leaks.h"
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/access.h"
@@ -22,9 +23,6 @@
 #include "runtime/segments.h"
 #include "runtime/vote.h"
 #include "runtime/watch.h"
-
-/* NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*): LeakSanitizer's, in a program that has it */
-__attribute__((weak, visibility("default"))) void __lsan_do_leak_check(void);
 
 struct runtime_state runtime;
 
@@ -256,8 +254,7 @@ __attribute__((destructor)) static void unload(void)
             _exit(exit_status);
         }
         /* Once UCX has unloaded, what it still holds would count as leaked. */
-        if (__lsan_do_leak_check)
-            __lsan_do_leak_check();
+        base_leaks_check_now();
         return;
     }
     rte_stop();

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/leaks.h"
 #include "base/limits.h"
 #include "base/message.h"
 #include "rte/rte.h"
@@ -133,7 +134,9 @@ static ucs_status_t start_worker(void)
 {
     ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED};
+    base_leaks_allow(true); /* UCX does when this fails */
     ucs_status_t status = ucp_worker_create(spml_worker.context, &params, &spml_worker.handle);
+    base_leaks_allow(false);
     if (status != UCS_OK)
         ucp_cleanup(spml_worker.context);
     return status;

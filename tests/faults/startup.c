@@ -131,15 +131,11 @@ Test(limits, a_cgroup)
                      "PE 0: shmem_malloc: returning NULL *cgroup's memory limit, which is 100 MiB");
 }
 
-/* UCX loses a little memory each time that it fails to start. */
-#define UCX_MAY_LEAK "export LSAN_OPTIONS=detect_leaks=0; "
-
 static const struct job_result *with_sysv_limit(const char *name, int value, const char *options)
 {
     if (geteuid() != 0)
         cr_skip_test("lowering SysV limits needs root");
-    return run_isolated(job_format(UCX_MAY_LEAK
-                                   "echo %d >/proc/sys/kernel/%s && oshrun -n 2 %s \"$RING\"",
+    return run_isolated(job_format("echo %d >/proc/sys/kernel/%s && oshrun -n 2 %s \"$RING\"",
                                    value, name, options));
 }
 
@@ -172,8 +168,8 @@ Test(limits, a_small_dev_shm_and_no_sysv_leave_tcp)
 {
     if (geteuid() != 0)
         cr_skip_test("lowering SysV limits needs root");
-    expect_components(run_isolated(UCX_MAY_LEAK "mount -t tmpfs -o size=4k tmpfs /dev/shm && "
-                                                "echo 0 >/proc/sys/kernel/shmmni && "
-                                                "SHMEM_DIRECT=0 oshrun -n 2 \"$RING\"; leftovers"),
+    expect_components(run_isolated("mount -t tmpfs -o size=4k tmpfs /dev/shm && "
+                                   "echo 0 >/proc/sys/kernel/shmmni && "
+                                   "SHMEM_DIRECT=0 oshrun -n 2 \"$RING\"; leftovers"),
                       "ucx ucx\n");
 }

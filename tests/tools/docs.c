@@ -84,5 +84,6 @@ Test(docs, programs_work)
 Test(docs, programs_with_mpi_work)
 {
     job_need_command("mpicc");
+    setenv("LSAN_OPTIONS", "detect_leaks=0", 1); /* Open MPI leaks */
     try_pages(true);
 }
