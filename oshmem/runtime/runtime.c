@@ -248,13 +248,12 @@ __attribute__((destructor)) static void unload(void)
         return;
     runtime_stop_on_exit(exit_status, NULL);
     if (runtime.depth) {
-        /* The launcher ends the others. UCX must not unload beneath a thread that is using it. */
-        if (base_wait_hooks.progress) {
+        /* The launcher ends the others. UCX must not unload beneath a thread that is using it,
+         * and LeakSanitizer would count what UCX still holds as lost. */
+        if (base_wait_hooks.progress || base_leaks_checked()) {
             fflush(NULL);
             _exit(exit_status);
         }
-        /* Once UCX has unloaded, what it still holds would count as leaked. */
-        base_leaks_check_now();
         return;
     }
     rte_stop();
