@@ -129,17 +129,30 @@ bool core_await_all(const struct core_condition *condition, bool block)
     return true;
 }
 
+/* Tells apart searches that can have different results. */
+static uint64_t digest_of(const struct core_condition *condition)
+{
+    uint64_t values = condition->vector ? (uintptr_t)condition->values : wanted(condition, 0);
+    uint64_t parts[] = {(uintptr_t)condition->ivars, condition->nelems,
+                        (uintptr_t)condition->status, (uint64_t)condition->cmp, values};
+    uint64_t digest = 0;
+    for (size_t i = 0; i < BASE_COUNT(parts); i++)
+        digest = (digest + parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    return digest;
+}
+
 /* Repeated calls must come to every element that meets the condition. So a search goes on from the
- * last result, or starts at random when another array was searched in between. */
+ * last result, or starts at random when another search came in between. */
 static size_t find_any(const struct core_condition *condition)
 {
     static BASE_THREAD_LOCAL struct {
-        const void *ivars;
+        uint64_t digest;
         size_t next;
         uint64_t random;
     } last;
-    if (last.ivars != condition->ivars) {
-        last.ivars = condition->ivars;
+    uint64_t digest = digest_of(condition);
+    if (last.digest != digest) {
+        last.digest = digest;
         last.next = last.random >> 24;
         last.random = last.random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
     }
