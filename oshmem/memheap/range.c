@@ -13,11 +13,37 @@ enum { TIMES_MEMORY = 16 };
 
 static size_t range_bytes;
 
-void *memheap_reserve(void *address, size_t bytes)
+static void *reserve(void *address, size_t bytes, int placement)
 {
-    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED : 0);
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | placement;
     void *start = mmap(address, bytes, PROT_NONE, flags, -1, 0);
     return start == MAP_FAILED ? NULL : start;
+}
+
+void *memheap_reserve(void *address, size_t bytes)
+{
+    return reserve(address, bytes, address ? MAP_FIXED : 0);
+}
+
+static void release_from(size_t offset)
+{
+    if (offset < range_bytes)
+        munmap((void *)(memheap_index.heap_base + offset), range_bytes - offset);
+}
+
+bool memheap_reclaim(void *address, size_t bytes)
+{
+    void *start = reserve(address, bytes, MAP_FIXED_NOREPLACE);
+    if (start == address)
+        return true;
+    if (start) /* an old kernel takes the address for a hint */
+        munmap(start, bytes);
+    size_t offset = (uintptr_t)address - memheap_index.heap_base;
+    if (offset < range_bytes) {
+        release_from(offset + bytes);
+        range_bytes = offset;
+    }
+    return false;
 }
 
 static bool reserve_aligned(size_t bytes, size_t alignment)
@@ -56,7 +82,9 @@ const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment)
 
 void memheap_range_release(void)
 {
-    munmap((void *)memheap_index.heap_base, range_bytes);
+    size_t chunks = memheap_index.heap_chunks;
+    const struct memheap_segment *last = chunks ? memheap_index.chunks[chunks - 1] : NULL;
+    release_from(last ? (uintptr_t)last->base + last->bytes - memheap_index.heap_base : 0);
     memheap_index.heap_base = range_bytes = 0;
 }
 

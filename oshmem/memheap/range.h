@@ -9,6 +9,9 @@
 /* Reserves the heap's range: for `fixed_bytes`, or with 0 for all that it may grow to. Sets
  * *alignment to that of its start. Returns NULL or a reason. */
 const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment);
+
+/* Releases what lies past the last segment, which must still be in the table. The segments unmap
+ * their own memory, and another thread may have been given those addresses since. */
 void memheap_range_release(void);
 
 /* Where the heap's next segment goes, or a reason why `bytes` more do not fit. */
@@ -16,5 +19,9 @@ const char *memheap_range_next(size_t bytes, void **address);
 
 /* PROT_NONE pages, at `address` or with NULL anywhere. NULL when there is no room. */
 void *memheap_reserve(void *address, size_t bytes);
+
+/* Reserves again the place of a segment that was destroyed before it entered the table. Returns
+ * false if another thread has mapped something there; the heap's range then ends at `address`. */
+bool memheap_reclaim(void *address, size_t bytes);
 
 #endif

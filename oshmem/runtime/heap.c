@@ -133,7 +133,6 @@ struct memheap_segment *runtime_heap_start(size_t alignment)
 void runtime_heap_stop(void)
 {
     memheap_stop();
-    memheap_range_release();
 }
 
 const struct memheap_segment *runtime_heap_segment(void)

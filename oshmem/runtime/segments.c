@@ -129,10 +129,15 @@ static const char *find_place(struct attempt *attempt, char *reason)
 }
 
 /* Keeps the address range, so that nothing else settles inside the heap's. */
-static void reserve_again(const struct attempt *attempt)
+static void discard(const struct sshmem_component *component, struct sshmem_region *region,
+                    struct attempt *attempt)
 {
-    if (attempt->request.address)
-        memheap_reserve(attempt->request.address, attempt->request.bytes);
+    component->ops->destroy(region);
+    if (attempt->request.address &&
+        !memheap_reclaim(attempt->request.address, attempt->request.bytes)) {
+        attempt->request.address = NULL;
+        attempt->obstacle = "another thread took the segment's addresses between two attempts";
+    }
 }
 
 static const char *create_here(const struct sshmem_component *component, struct attempt *attempt)
@@ -142,11 +147,14 @@ static const char *create_here(const struct sshmem_component *component, struct 
     if (why)
         return why;
     why = component->ops->create(&attempt->request, &region);
-    if (why)
+    if (why) {
+        if (attempt->request.address) /* a failure may have unmapped it */
+            memheap_reserve(attempt->request.address, attempt->request.bytes);
         return why;
+    }
     why = spml()->expose(memheap_segment_count(), &region.memory);
     if (why) {
-        component->ops->destroy(&region);
+        discard(component, &region, attempt);
         return why;
     }
     attempt->segment =
@@ -207,11 +215,10 @@ static void undo(struct attempt *attempt)
     struct memheap_segment *segment = attempt->segment;
     if (segment) {
         spml()->withdraw(segment->number);
-        segment->component->ops->destroy(&segment->region);
+        discard(segment->component, &segment->region, attempt);
         memheap_segment_abandon(segment);
     }
     attempt->segment = NULL;
-    reserve_again(attempt);
 }
 
 static const char *try_component(const struct base_component *candidate, void *argument)
@@ -261,7 +268,7 @@ const char *runtime_segment_create(const struct runtime_segment_request *request
         munmap(attempt.request.address, request->bytes);
     }
     free(attempt.handles);
-    return why && attempt.obstacle ? base_reason("%s", obstacle) : why;
+    return why && attempt.obstacle ? base_reason("%s", attempt.obstacle) : why;
 }
 
 bool runtime_segments_serve(void)
@@ -301,13 +308,10 @@ void runtime_segments_stop(void)
     serving = core_mode.any_direct = false;
     for (int i = 0; i < memheap_segment_count(); i++) {
         struct memheap_segment *segment = memheap_segment(i);
-        if (!segment->component)
-            continue;
-        segment->component->ops->destroy(&segment->region);
-        /* The range is released whole, so no hole may be left for another mapping to take. */
-        if (segment->kind == MEMHEAP_HEAP)
-            memheap_reserve(segment->base, segment->bytes);
+        if (segment->component)
+            segment->component->ops->destroy(&segment->region);
     }
     spml()->close();
+    memheap_range_release();
     memheap_segments_clear();
 }
