@@ -16,6 +16,8 @@ struct base_wait {
     /* Optional, for hang reports: "waiting for == 1, value is 0". */
     const char *(*describe)(const void *subject);
     const void *subject;
+    /* Optional: whether what `peer` did before it left may still be on its way here. */
+    bool (*in_transit)(void);
 
     /* The loop's own state; it starts as zero. */
     unsigned spins;

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/cores.h"
+#include "base/flush.h"
 #include "base/leaks.h"
 #include "base/message.h"
 #include "base/wait.h"
@@ -220,7 +221,7 @@ void runtime_global_exit(int status)
 {
     if (owner != getpid())
         exit(status);
-    fflush(NULL);
+    base_flush_output();
     if (atomic_exchange(&exiting_globally, true))
         _exit(status); /* exit may be called only once */
     runtime_watch_announce_exit(status);
@@ -234,7 +235,7 @@ void runtime_stop_on_exit(int status, void *unused)
     if (owner != getpid() || !runtime.depth || exiting_globally || status != 0 || base_routine)
         return;
     /* The others may still need this PE's memory. */
-    fflush(NULL);
+    base_flush_output();
     base_routine = "exit";
     stop(BASE_PE_RETURNING);
     base_routine = NULL;
@@ -251,7 +252,7 @@ __attribute__((destructor)) static void unload(void)
         /* The launcher ends the others. UCX must not unload beneath a thread that is using it,
          * and LeakSanitizer would count what UCX still holds as lost. */
         if (base_wait_hooks.progress || base_leaks_checked()) {
-            fflush(NULL);
+            base_flush_output();
             _exit(exit_status);
         }
         return;

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/flush.h"
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/access.h"
@@ -36,7 +37,7 @@ static void pause_for(uint64_t ns)
 static void follow_global_exit(void)
 {
     if (page && page->exiting) {
-        fflush(NULL);
+        base_flush_output();
         _exit(page->exit_status);
     }
 }
@@ -188,7 +189,9 @@ static void look_for_departures(struct base_wait *wait)
         if (wait->departure)
             base_fatal("waiting for PE %d, which %s; make each PE do its part before it ends",
                        wait->peer, wait->departure);
-        wait->departure = departure_of(wait->peer, wait);
+        const char *departure = departure_of(wait->peer, wait);
+        if (departure && !(wait->in_transit && wait->in_transit()))
+            wait->departure = departure;
     } else {
         look_for_the_dead(wait);
     }

@@ -107,7 +107,8 @@ void scoll_await(struct scoll_receive *receive)
     int sender = receive->link.tag.sender;
     /* A wait for each piece, so that a long message does not look like idleness. */
     for (size_t missing; (missing = still_missing(receive));)
-        BASE_WAIT_UNTIL(still_missing(receive) != missing, .peer = sender);
+        BASE_WAIT_UNTIL(still_missing(receive) != missing, .peer = sender,
+                        .in_transit = scoll_queue_busy);
     if (receive->sent_bytes != receive->bytes)
         scoll_fail_on_size(sender, receive->sent_bytes, receive->bytes);
 }

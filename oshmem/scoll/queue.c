@@ -77,9 +77,15 @@ void scoll_queue_drain(void)
     for (struct cell *cell; (cell = next_full_cell());) {
         scoll_receive(cell->message, cell->bytes);
         uint64_t ticket = atomic_load_explicit(&next_to_read, memory_order_relaxed);
-        atomic_store_explicit(&next_to_read, ticket + 1, memory_order_relaxed);
+        /* Release pairs with the load in scoll_queue_busy. */
+        atomic_store_explicit(&next_to_read, ticket + 1, memory_order_release);
         /* Release pairs with the acquire in scoll_queue_push. */
         atomic_store_explicit(&cell->turn, empty_turn(ticket + CELLS), memory_order_release);
     }
     pthread_mutex_unlock(&reading);
+}
+
+bool scoll_queue_busy(void)
+{
+    return atomic_load(&next_to_read) != atomic_load(&own_queue->next_ticket);
 }

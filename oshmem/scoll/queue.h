@@ -19,4 +19,8 @@ bool scoll_queue_push(void *queue, const void *header, size_t header_bytes, cons
 /* Gives what this PE's queue holds to scoll_receive. Safe from any thread. */
 void scoll_queue_drain(void);
 
+/* Whether a push has begun whose message scoll_receive has not had. A sender that stalls in the
+ * middle of one holds up all later messages. */
+bool scoll_queue_busy(void);
+
 #endif

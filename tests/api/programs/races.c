@@ -1,0 +1,161 @@
+/* Each case ends the library's life in its own way, so a job runs one. */
+#include <pthread.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "tests/support/check.h"
+
+enum { ATTEMPTS = 200 };
+
+static char *page;
+static size_t page_bytes;
+
+static void page_in_slowly(int signal)
+{
+    (void)signal;
+    nanosleep(&(struct timespec){.tv_nsec = 400000000}, NULL);
+    mprotect(page, page_bytes, PROT_READ | PROT_WRITE);
+}
+
+/* PE 2 stalls while it copies a message to PE 0, as if it had lost its core. PE 1 sends its own
+ * after that, and finalizes. */
+static void slow_sender(void)
+{
+    static long word;
+    int me = shmem_my_pe();
+    shmem_team_t quick, slow;
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, 2, NULL, 0, &quick);
+    shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 2, 2, NULL, 0, &slow);
+    page = shmem_align(page_bytes, page_bytes);
+    *page = (char)me;
+    word = me;
+    shmem_barrier_all();
+
+    if (me == 2) {
+        sigaction(SIGSEGV, &(struct sigaction){.sa_handler = page_in_slowly}, NULL);
+        mprotect(page, page_bytes, PROT_NONE);
+    } else {
+        usleep(100000);
+        shmem_long_broadcast(quick, &word, &word, 1, 1);
+        CHECK_EQ(word, 1);
+    }
+    if (me != 1) {
+        shmem_broadcastmem(slow, page, page, 1, 1);
+        CHECK_EQ(*page, 2);
+    }
+    shmem_finalize();
+}
+
+static atomic_bool thread_runs, thread_stops;
+
+static pthread_t start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    CHECK(pthread_create(&thread, NULL, run, argument) == 0);
+    while (!thread_runs)
+        usleep(1000);
+    return thread;
+}
+
+/* Does what any allocator may do by chance: takes an address as soon as it is free. */
+static void *map_when_free(void *address)
+{
+    int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
+    thread_runs = true;
+    while (mmap(address, page_bytes, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED)
+        if (thread_stops)
+            return NULL;
+    return address;
+}
+
+static void check_mapping_of(pthread_t thread)
+{
+    void *mapping;
+    pthread_join(thread, &mapping);
+    CHECK_THAT(!mapping || getrandom(mapping, 1, 0) == 1, "the thread's page is gone");
+}
+
+static void mapping_in_finalize(void)
+{
+    size_t bytes = 32 << 20;
+    char *block = shmem_align(page_bytes, bytes);
+    memset(block, 1, bytes); /* so that releasing it takes a while */
+    pthread_t thread = start_thread(map_when_free, block);
+    shmem_finalize();
+    check_mapping_of(thread);
+}
+
+/* PE 1 cannot open the file for a new segment, so PE 0 makes its own and gives it up, each time. */
+static void mapping_in_failed_growth(void)
+{
+    size_t first_segment_bytes = 128 << 20;
+    char *start = shmem_malloc(1);
+    struct rlimit files;
+    getrlimit(RLIMIT_NOFILE, &files);
+    if (shmem_my_pe() == 0) {
+        pthread_t thread = start_thread(map_when_free, start + first_segment_bytes);
+        for (int i = 0; i < ATTEMPTS; i++)
+            CHECK(!shmem_malloc(first_segment_bytes));
+        thread_stops = true;
+        check_mapping_of(thread);
+    } else {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, files.rlim_max});
+        for (int i = 0; i < ATTEMPTS; i++)
+            CHECK(!shmem_malloc(first_segment_bytes));
+        setrlimit(RLIMIT_NOFILE, &files);
+    }
+    shmem_finalize();
+}
+
+static void *read_for_ever(void *stream)
+{
+    flockfile(stream);
+    thread_runs = true;
+    fgetc(stream);
+    return NULL;
+}
+
+static void blocked_reader(void)
+{
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    start_thread(read_for_ever, fdopen(ends[0], "r"));
+    printf("buffered on PE %d", shmem_my_pe());
+    shmem_barrier_all();
+    if (shmem_my_pe() == 0)
+        shmem_global_exit(7);
+    shmem_barrier_all();
+}
+
+static void two_searches(void)
+{
+    static int states[] = {1, 2, 2};
+    unsigned seen = 0;
+    for (int i = 0; i < 100; i++) {
+        seen |= 1U << shmem_int_test_any(states, 3, NULL, SHMEM_CMP_EQ, 1);
+        seen |= 1U << shmem_int_test_any(states, 3, NULL, SHMEM_CMP_EQ, 2);
+    }
+    CHECK_EQ(seen, 7);
+    shmem_finalize();
+}
+
+int main(int argc, char **argv)
+{
+    static const struct check_case cases[] = {CASE(slow_sender), CASE(mapping_in_finalize),
+                                              CASE(mapping_in_failed_growth), CASE(blocked_reader),
+                                              CASE(two_searches)};
+    page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    shmem_init();
+    for (size_t i = 0; argc == 2 && i < COUNT(cases); i++) {
+        if (strcmp(argv[1], cases[i].name) == 0) {
+            cases[i].run();
+            return 0;
+        }
+    }
+    FAIL("no case has such a name");
+}
