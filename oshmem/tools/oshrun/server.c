@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "tools/oshrun/environment.h"
 #include "isomer/sanitizers.h"
+#include "tools/oshrun/environment.h"
 #include "tools/oshrun/process.h"
 
 static pmix_nspace_t job_name;
