@@ -184,8 +184,9 @@ void spml_progress_stop(void)
     thread.process = 0;
 }
 
-/* A PE that exits with UCX open must not leave the thread in it while its destructors run. */
-__attribute__((destructor)) static void stop_at_exit(void)
+/* A PE that exits with UCX open must not leave the thread in it while its destructors run. The
+ * priority puts this after the runtime's destructor, which may finalize, and so join the thread. */
+__attribute__((destructor(101))) static void stop_at_exit(void)
 {
     if (thread.process != getpid())
         return;

@@ -110,6 +110,14 @@ Test(leavers, that_all_skip_finalize_end_normally)
     expect_quiet_end(THROUGH_UCX("exit", "exit"), 0);
 }
 
+/* Such a stack is unmapped when its thread is joined, so a second join would crash. */
+Test(leavers, that_all_skip_finalize_end_normally_with_large_stacks)
+{
+    const char *command = job_format("ulimit -Ss 65536; SHMEM_DIRECT=0 oshrun -n 3 '%s' exit exit",
+                                     job_program("faults/endings"));
+    expect_quiet_end(job_run(JOB(.shell = command)), 0);
+}
+
 Test(leavers, that_all_skip_finalize_end_normally_across_hosts)
 {
     expect_quiet_end(ON_HOSTS("exit", "exit"), 0);
