@@ -22,7 +22,7 @@ _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is on
 #define LONGEST_AGE_NS (4 * BASE_MS)
 
 static TAILQ_HEAD(, spml_link) open_links = TAILQ_HEAD_INITIALIZER(open_links);
-static unsigned open_count;
+static unsigned open_count, overdue_count;
 static uint64_t aging_since_ns; /* when the thread first saw open batches, or 0 */
 
 /* It is held for a few stores, and taken after spml_lock. */
@@ -43,13 +43,20 @@ static bool lags(const struct spml_peer *peer)
     return peer->unsent >= MAX_UNSENT || peer->results_cost >= MAX_RESULTS_COST;
 }
 
-/* Takes spml_lock, at a time when the peer can be sent more. */
+/* Takes spml_lock, at a time when the peer can be sent more. Threads that wait take turns, since
+ * the one that drives UCX would always be the first to see the room. */
 static void lock_with_room(struct spml_peer *peer)
 {
-    for (spml_lock(); lags(peer); spml_lock()) {
+    spml_lock();
+    if (!lags(peer) && peer->turn == peer->tickets)
+        return;
+    unsigned ticket = peer->tickets++;
+    do {
         spml_unlock();
-        SPML_WAIT_UNTIL(!lags(peer));
-    }
+        SPML_WAIT_UNTIL(peer->turn == ticket && !lags(peer));
+        spml_lock();
+    } while (lags(peer));
+    peer->turn++;
 }
 
 static void post(struct spml_link *link, struct spml_parcel *parcel)
@@ -71,6 +78,8 @@ static void ship(struct spml_link *link, bool wants_answer)
     TAILQ_REMOVE(&open_links, link, among_open);
     if (--open_count == 0)
         aging_since_ns = 0;
+    overdue_count -= link->overdue;
+    link->overdue = false;
     batch->envelope.wants_answer = wants_answer || link->batch_results_cost;
     STAILQ_CONCAT(&link->peer->results, &link->batch_results);
     link->peer->results_cost += link->batch_results_cost;
@@ -83,10 +92,24 @@ bool spml_batches_ship(void)
     unsigned were_open = open_count;
     for (struct spml_link *link = TAILQ_FIRST(&open_links), *next; link; link = next) {
         next = TAILQ_NEXT(link, among_open);
-        if (!lags(link->peer))
+        if (!lags(link->peer)) {
             ship(link, false);
+        } else if (!link->overdue) {
+            link->overdue = true;
+            overdue_count++;
+        }
     }
     return open_count != were_open;
+}
+
+void spml_batches_ship_overdue(void)
+{
+    for (struct spml_link *link = TAILQ_FIRST(&open_links), *next; link && overdue_count;
+         link = next) {
+        next = TAILQ_NEXT(link, among_open);
+        if (link->overdue && !lags(link->peer))
+            ship(link, false);
+    }
 }
 
 uint64_t spml_batches_ship_aged(void)
@@ -213,7 +236,7 @@ void spml_batched_put(struct spml_link *link, struct spml_target dest, const voi
 {
     if (BASE_UNLIKELY(bytes >= SPML_BULK_BYTES)) {
         atomic_uint pending = 0;
-        put_bulk(link, dest, source, bytes, nbi ? &link->requests : &pending);
+        put_bulk(link, dest, source, bytes, nbi ? spml_link_requests(link) : &pending);
         SPML_WAIT_UNTIL(pending == 0);
         return;
     }

@@ -92,12 +92,30 @@ static struct goal start_goal(struct spml_link *link, atomic_uint *flushes)
     return (struct goal){link, spml_batch_complete(link), link->posted};
 }
 
+/* Turns new requests away from the half, but only once the other has drained: two quiets could
+ * otherwise keep both in use. */
+static bool half_drained(struct spml_link *link, bool half)
+{
+    if (!link->requests[half])
+        return true;
+    if (!link->requests[!half])
+        atomic_store_explicit(&link->newer_half, !half, memory_order_relaxed);
+    return false;
+}
+
+static void await_goal(const struct goal *goal)
+{
+    SPML_WAIT_UNTIL(goal->link->peer->acknowledged >= goal->message);
+    SPML_WAIT_UNTIL(half_drained(goal->link, false));
+    SPML_WAIT_UNTIL(half_drained(goal->link, true));
+}
+
 static void end_goal(const struct goal *goal)
 {
     struct spml_link *link = goal->link;
     link->flushed = BASE_MAX(link->flushed, goal->posted);
-    if (link->busy && !link->batch && !link->requests && link->flushed == link->posted &&
-        link->last_message <= link->peer->acknowledged) {
+    if (link->busy && !link->batch && !link->requests[0] && !link->requests[1] &&
+        link->flushed == link->posted && link->last_message <= link->peer->acknowledged) {
         link->busy = false;
         LIST_REMOVE(link, among_busy);
         link->context->busy_count--;
@@ -131,9 +149,8 @@ static void complete(struct spml_context *context, struct scope scope)
     spml_unlock();
     if (count) {
         SPML_WAIT_UNTIL(flushes == 0);
-        for (struct goal *goal = goals; goal < goals + count; goal++)
-            SPML_WAIT_UNTIL(goal->link->peer->acknowledged >= goal->message &&
-                            goal->link->requests == 0);
+        for (size_t i = 0; i < count; i++)
+            await_goal(&goals[i]);
         spml_lock();
         for (size_t i = 0; i < count; i++)
             end_goal(&goals[i]);

@@ -16,13 +16,17 @@ struct spml_link {
 
     bool busy; /* a quiet may have something to wait for */
     LIST_ENTRY(spml_link) among_busy;
-    atomic_uint requests; /* of non-blocking operations, that UCX has not completed */
+    /* The requests of non-blocking operations that UCX has not completed. New ones count in one
+     * half, so that a quiet can see the other reach zero while other threads keep posting. */
+    atomic_uint requests[2];
+    atomic_bool newer_half; /* needs no lock, and orders nothing */
 
     /* The open batch. Adding to it needs only the context's lock; replacing it needs both. */
     struct spml_parcel *batch;
     struct spml_results batch_results;
     size_t batch_results_cost;
     TAILQ_ENTRY(spml_link) among_open;
+    bool overdue; /* it would have left, but the peer lagged */
 
     uint64_t last_message;    /* the number of this link's last one in the stream */
     uint64_t last_answered;   /* of the last one that the peer will answer */
@@ -62,6 +66,11 @@ static inline struct spml_link *spml_link(struct spml_context *context, int pe)
     return BASE_LIKELY(link) ? link : spml_link_create(context, pe);
 }
 
+static inline atomic_uint *spml_link_requests(struct spml_link *link)
+{
+    return &link->requests[atomic_load_explicit(&link->newer_half, memory_order_relaxed)];
+}
+
 /* The operations of spml.h, as batches (batched.c) and as UCX's own (native.c). */
 void spml_batched_put(struct spml_link *link, struct spml_target dest, const void *source,
                       size_t bytes, bool nbi);
@@ -96,7 +105,10 @@ bool spml_batch_only_writes(struct spml_link *link);
 /* Sends the open batches of all contexts, but for peers that lag. Returns whether any left. */
 bool spml_batches_ship(void);
 
-/* The same, if they have waited long enough. Returns when to call again, or 0 if none is open. */
+/* Sends those that a lagging peer held back, if it has caught up. */
+void spml_batches_ship_overdue(void);
+
+/* Sends all that have waited long enough. Returns when to call again, or 0 if none is open. */
 uint64_t spml_batches_ship_aged(void);
 
 #endif

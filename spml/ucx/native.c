@@ -85,7 +85,7 @@ static void post_copy(struct spml_link *link, const struct spml_remote_key *key,
                       const void *source, size_t bytes)
 {
     struct put_copy *copy = base_realloc(NULL, 1, sizeof *copy);
-    copy->pending = &link->requests;
+    copy->pending = spml_link_requests(link);
     memcpy(copy->data, source, bytes);
     if (!post_put(link, key, offset, copy->data, bytes, request_params(copy_sent, copy),
                   copy->pending))
@@ -95,7 +95,7 @@ static void post_copy(struct spml_link *link, const struct spml_remote_key *key,
 void spml_native_put(struct spml_link *link, struct spml_target dest, const void *source,
                      const struct spml_strides *strides, bool nbi)
 {
-    atomic_uint own = 0, *pending = nbi ? &link->requests : &own;
+    atomic_uint own = 0, *pending = nbi ? spml_link_requests(link) : &own;
     size_t bytes = strides->block_bytes;
     for (ptrdiff_t i = 0; i < (ptrdiff_t)strides->count; i++) {
         const struct spml_remote_key *key = spml_lock_key(link, dest.segment);
@@ -113,7 +113,7 @@ void spml_native_put(struct spml_link *link, struct spml_target dest, const void
 void spml_native_get(struct spml_link *link, void *dest, struct spml_target source,
                      const struct spml_strides *strides, bool nbi)
 {
-    atomic_uint own = 0, *pending = nbi ? &link->requests : &own;
+    atomic_uint own = 0, *pending = nbi ? spml_link_requests(link) : &own;
     ucp_request_param_t params = request_params(counted, pending);
     for (ptrdiff_t i = 0; i < (ptrdiff_t)strides->count; i++) {
         const struct spml_remote_key *key = spml_lock_key(link, source.segment);
@@ -180,7 +180,7 @@ void spml_native_atomic(struct spml_link *link, struct spml_target target,
         [SPML_XOR] = UCP_ATOMIC_OP_XOR,
     };
     bool waits = result && !nbi;
-    atomic_uint own = 0, *pending = waits ? &own : &link->requests;
+    atomic_uint own = 0, *pending = waits ? &own : spml_link_requests(link);
     struct atomic_call *call = new_call(atomic, result, pending);
     ucp_request_param_t params = request_params(atomic_done, call);
     params.op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;

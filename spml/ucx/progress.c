@@ -69,6 +69,8 @@ bool spml_drive(void)
 {
     bool worked = ucp_worker_progress(spml_worker.handle) != 0;
     spml_stream_flush();
+    if (worked) /* before the room that it made goes to a sender that never pauses */
+        spml_batches_ship_overdue();
     return worked;
 }
 

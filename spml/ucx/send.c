@@ -34,11 +34,19 @@ struct spml_parcel *spml_parcel_new(enum spml_message_kind kind)
     return parcel;
 }
 
+/* The peer bounds its answers itself. Were they counted, its gets could keep this PE from ever
+ * having room to send. */
+static bool takes_room(const struct spml_parcel *parcel)
+{
+    return parcel->envelope.kind != SPML_MESSAGE_RESULTS;
+}
+
 static void finish(struct spml_parcel *parcel, ucs_status_t status)
 {
     if (status != UCS_OK)
         spml_peer_failed(parcel->peer->pe, status);
-    parcel->peer->unsent--;
+    if (takes_room(parcel))
+        parcel->peer->unsent--;
     if (parcel->pending)
         --*parcel->pending;
     if (spare_count == MAX_SPARE_PARCELS) {
@@ -60,7 +68,8 @@ uint64_t spml_stream_post(struct spml_peer *peer, struct spml_parcel *parcel)
     parcel->peer = peer;
     parcel->envelope.number = ++peer->posted;
     parcel->envelope.acknowledges = spml_receive_settled(peer);
-    peer->unsent++;
+    if (takes_room(parcel))
+        peer->unsent++;
     if (parcel->pending)
         ++*parcel->pending;
     STAILQ_INSERT_TAIL(&outbox, parcel, next);

@@ -45,10 +45,13 @@ struct spml_peer {
     uint64_t posted;                                /* the number of our last message */
     _Atomic uint64_t acknowledged;                  /* the last of ours that the peer has applied */
     uint64_t applied;                               /* the last of the peer's that we have */
-    atomic_uint unsent;                             /* messages that UCX has not finished with */
+    atomic_uint unsent;                             /* still with UCX; answers do not count */
     struct spml_early *early;                       /* arrived before their turn; sorted */
     STAILQ_HEAD(spml_results, spml_result) results; /* what the peer still owes us */
     atomic_size_t results_cost;
+
+    unsigned tickets; /* the queue of threads that wait for room to send */
+    atomic_uint turn;
 };
 
 /* peer.c. These need spml_lock, but for the first two. */

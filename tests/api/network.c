@@ -49,6 +49,12 @@ Test(network, batches_on_loopback_with_a_heap_that_cannot_be_mapped)
     passes_silently(JOB(.program = "api/network", .npes = 2, .env = LIST("UCX_TLS=tcp,self")));
 }
 
+Test(network, a_stream_on_a_slow_link_holds_nothing_back_for_good)
+{
+    passes_silently(JOB(.program = "api/network_fairness", .npes = 2,
+                        .env = LIST(NO_STORES, "UCX_TLS=tcp,self")));
+}
+
 /* A test host has eth0, so there is a port to open by mistake. */
 static const struct job_result *on_host_with_card(const char *settings)
 {
