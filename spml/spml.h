@@ -83,8 +83,10 @@ struct spml_ops {
     /* Start-up, in this order. `open` may rte_publish, and an rte_fence follows it. It returns NULL
      * or a reason. A job can open and close an SPML many times. */
     const char *(*open)(spml_receiver *receiver);
-    /* Whether a network card does this PE's atomics. If any PE says so, all atomics come here. */
+    /* Whether a network card does this PE's atomics. If all PEs say so, all atomics come here. If
+     * only some do, all call `avoid_card_atomics`, and then the target's CPU does every one. */
     bool (*card_atomics)(void);
+    void (*avoid_card_atomics)(void);
     /* Local, and valid until close. Peers use a segment only after a fence that follows. */
     const char *(*expose)(int number, const struct spml_segment *segment);
     void (*withdraw)(int number); /* a segment that no peer has used */

@@ -52,11 +52,10 @@ static void read_settings(void)
     runtime.checking = core_mode.checking = base_setting_on(BASE_SETTING_CHECK);
 }
 
-static void note_card_atomics(int pe, const void *uses_card, void *unused)
+static void count_cards(int pe, const void *uses_card, void *cards)
 {
     (void)pe;
-    (void)unused;
-    core_mode.card_atomics |= *(const bool *)uses_card;
+    *(int *)cards += *(const bool *)uses_card;
 }
 
 static const char *try_spml(const struct base_component *candidate, void *request)
@@ -68,10 +67,13 @@ static const char *try_spml(const struct base_component *candidate, void *reques
         return why;
     const char *failure = component->ops->open(scoll_receive);
     bool uses_card = !failure && component->ops->card_atomics();
-    core_mode.card_atomics = false;
-    why = runtime_vote(failure, &uses_card, sizeof uses_card, note_card_atomics, NULL);
+    int cards = 0;
+    why = runtime_vote(failure, &uses_card, sizeof uses_card, count_cards, &cards);
+    core_mode.card_atomics = cards == rte_job.n_pes;
     if (why && !failure)
         component->ops->close();
+    else if (!why && cards && !core_mode.card_atomics)
+        component->ops->avoid_card_atomics();
     return why;
 }
 

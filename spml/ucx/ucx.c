@@ -31,6 +31,11 @@ static bool ucx_card_atomics(void)
     return spml_worker.card_atomics && spml_route_is_native(rte_job.pe);
 }
 
+static void ucx_avoid_card_atomics(void)
+{
+    spml_worker.atomics_as_messages = true;
+}
+
 static void ucx_stop(void)
 {
     /* From here on, UCX could only report peers that are quicker to leave. */
@@ -128,7 +133,8 @@ static void ucx_atomic(struct spml_context *context, struct spml_target target,
                        const struct spml_atomic *atomic, void *result, bool nbi)
 {
     struct spml_link *link = spml_link(context, target.pe);
-    if (link->native && !ucx_may_lose(target.pe, atomic, result != NULL))
+    if (link->native && !spml_worker.atomics_as_messages &&
+        !ucx_may_lose(target.pe, atomic, result != NULL))
         spml_native_atomic(link, target, atomic, result, nbi);
     else
         spml_batched_atomic(link, target, atomic, result, nbi);
@@ -167,6 +173,7 @@ static void ucx_unlock(void)
 static const struct spml_ops ucx_ops = {
     .open = ucx_open,
     .card_atomics = ucx_card_atomics,
+    .avoid_card_atomics = ucx_avoid_card_atomics,
     .expose = spml_segment_expose,
     .withdraw = spml_segment_withdraw,
     .serve = spml_progress_start,

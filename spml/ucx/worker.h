@@ -14,8 +14,9 @@ enum { SPML_RAILS = 8 };
 struct spml_worker {
     ucp_context_h context;
     ucp_worker_h handle;
-    bool has_card;     /* one that does RDMA */
-    bool card_atomics; /* UCX chose it for atomics */
+    bool has_card;            /* one that does RDMA */
+    bool card_atomics;        /* UCX chose it for atomics */
+    bool atomics_as_messages; /* the PEs differ in that, so UCX may do none */
     bool has_shared_memory;
 };
 extern BASE_HIDDEN struct spml_worker spml_worker;

@@ -55,6 +55,14 @@ Test(network, a_stream_on_a_slow_link_holds_nothing_back_for_good)
                         .env = LIST(NO_STORES, "UCX_TLS=tcp,self")));
 }
 
+Test(network, cards_do_all_atomics_or_none)
+{
+    passes_silently(JOB(.program = "api/network_cards", .hosts = "2+1", .env = LIST(NATIVE),
+                        .args = LIST("3")));
+    passes_silently(JOB(.program = "api/network_cards", .hosts = "2+1", .env = LIST(NATIVE),
+                        .args = LIST("2")));
+}
+
 /* A test host has eth0, so there is a port to open by mistake. */
 static const struct job_result *on_host_with_card(const char *settings)
 {
