@@ -43,20 +43,13 @@ static bool lags(const struct spml_peer *peer)
     return peer->unsent >= MAX_UNSENT || peer->results_cost >= MAX_RESULTS_COST;
 }
 
-/* Takes spml_lock, at a time when the peer can be sent more. Threads that wait take turns, since
- * the one that drives UCX would always be the first to see the room. */
+/* Takes spml_lock, at a time when the peer can be sent more. */
 static void lock_with_room(struct spml_peer *peer)
 {
-    spml_lock();
-    if (!lags(peer) && peer->turn == peer->tickets)
-        return;
-    unsigned ticket = peer->tickets++;
-    do {
+    for (spml_lock(); lags(peer); spml_lock()) {
         spml_unlock();
-        SPML_WAIT_UNTIL(peer->turn == ticket && !lags(peer));
-        spml_lock();
-    } while (lags(peer));
-    peer->turn++;
+        SPML_WAIT_UNTIL(!lags(peer));
+    }
 }
 
 static void post(struct spml_link *link, struct spml_parcel *parcel)

@@ -50,9 +50,6 @@ struct spml_peer {
     struct spml_early *early;                       /* arrived before their turn; sorted */
     STAILQ_HEAD(spml_results, spml_result) results; /* what the peer still owes us */
     atomic_size_t results_cost;
-
-    unsigned tickets; /* the queue of threads that wait for room to send */
-    atomic_uint turn;
 };
 
 /* peer.c. These need spml_lock, but for the first two. */
