@@ -36,10 +36,12 @@ BASE_INLINE void api_get(const char *routine, shmem_ctx_t ctx, void *dest, const
                          size_t nelems, size_t width, int pe, bool nbi)
 {
     char *view;
-    if (core_direct(CORE_GATE_BUFFER, (uintptr_t)ctx, source, nelems, width, pe, &view))
+    if (core_direct(CORE_GATE_BUFFER, (uintptr_t)ctx, source, nelems, width, pe, &view)) {
         core_copy(dest, view, nelems * width);
-    else
+        core_end_get();
+    } else {
         api_get_slow(routine, ctx, dest, source, nelems, width, pe, nbi);
+    }
 }
 
 BASE_INLINE bool api_atomic_is_direct(shmem_ctx_t ctx, const void *word, size_t width, int pe,

@@ -36,8 +36,11 @@
     BASE_INLINE T g_##name(const char *routine, shmem_ctx_t ctx, const T *source, int pe)     \
     {                                                                                         \
         char *view;                                                                           \
-        if (core_direct(CORE_GATE_VALUE, (uintptr_t)ctx, source, 1, sizeof(T), pe, &view))    \
-            return *(volatile T *)view;                                                       \
+        if (core_direct(CORE_GATE_VALUE, (uintptr_t)ctx, source, 1, sizeof(T), pe, &view)) {  \
+            T value = *(volatile T *)view;                                                    \
+            core_end_get();                                                                   \
+            return value;                                                                     \
+        }                                                                                     \
         T copy;                                                                               \
         api_get_slow(routine, ctx, &copy, source, 1, sizeof(T), pe, false);                   \
         return copy;                                                                          \

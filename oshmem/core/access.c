@@ -5,13 +5,10 @@
 
 struct core_mode core_mode;
 
-size_t core_bytes(size_t nelems, size_t width)
+void core_length_overflows(size_t nelems, size_t width)
 {
-    size_t bytes;
-    if (__builtin_mul_overflow(nelems, width, &bytes) || bytes > PTRDIFF_MAX)
-        base_fatal("the length overflows: %zu elements of %zu bytes; check for a negative count",
-                   nelems, width);
-    return bytes;
+    base_fatal("the length overflows: %zu elements of %zu bytes; check for a negative count",
+               nelems, width);
 }
 
 static const char *describe(const struct memheap_segment *segment)
@@ -20,8 +17,8 @@ static const char *describe(const struct memheap_segment *segment)
                                        : "the segment of global variables";
 }
 
-const struct memheap_segment *core_symmetric(const char *what, const void *address, size_t bytes,
-                                             size_t width, enum core_use use)
+const struct memheap_segment *core_symmetric_slow(const char *what, const void *address,
+                                                  size_t bytes, size_t width, enum core_use use)
 {
     const struct memheap_segment *segment = memheap_find_writable(address);
     if (BASE_UNLIKELY(!segment)) {
@@ -50,7 +47,7 @@ const struct memheap_segment *core_symmetric(const char *what, const void *addre
     return segment;
 }
 
-void core_check_buffer(const char *what, const void *address, size_t bytes)
+void core_check_buffer_slow(const char *what, const void *address, size_t bytes)
 {
     if (BASE_UNLIKELY(!address))
         base_fatal("%s is NULL; pass a buffer of %zu bytes", what, bytes);

@@ -76,6 +76,13 @@ BASE_INLINE void core_copy(void *dest, const void *source, size_t bytes)
         memmove(dest, source, 2);
 }
 
+/* After a get's loads: a later store, which may tell the owner to reuse the data, must not pass
+ * them. It pairs with the release of the owner's fence or atomic, and is free on x86. */
+BASE_INLINE void core_end_get(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
 enum core_use {
     CORE_READ,
     CORE_WRITE,
@@ -83,16 +90,39 @@ enum core_use {
     CORE_ATOMIC_WRITE,
 };
 
+_Noreturn void core_length_overflows(size_t nelems, size_t width);
+const struct memheap_segment *core_symmetric_slow(const char *what, const void *address,
+                                                  size_t bytes, size_t width, enum core_use use);
+void core_check_buffer_slow(const char *what, const void *address, size_t bytes);
+
 /* nelems * width. An overflow ends the job. */
-size_t core_bytes(size_t nelems, size_t width);
+BASE_INLINE size_t core_bytes(size_t nelems, size_t width)
+{
+    size_t bytes;
+    if (BASE_UNLIKELY(__builtin_mul_overflow(nelems, width, &bytes) || bytes > PTRDIFF_MAX))
+        core_length_overflows(nelems, width);
+    return bytes;
+}
 
 /* The segment of a symmetric range that is fit for `use`; anything else ends the job. `what` names
  * the argument. `width` is that of an element. */
-const struct memheap_segment *core_symmetric(const char *what, const void *address, size_t bytes,
-                                             size_t width, enum core_use use);
+BASE_INLINE const struct memheap_segment *
+core_symmetric(const char *what, const void *address, size_t bytes, size_t width, enum core_use use)
+{
+    const struct memheap_segment *segment = memheap_find_writable(address);
+    bool aligned = use < CORE_ATOMIC_READ || !((uintptr_t)address & (width - 1));
+    if (BASE_LIKELY(segment && aligned && !core_mode.checking &&
+                    bytes <= segment->bytes - (size_t)((const char *)address - segment->base)))
+        return segment;
+    return core_symmetric_slow(what, address, bytes, width, use);
+}
 
 /* Checks what can be known of the buffer on the calling PE's side. */
-void core_check_buffer(const char *what, const void *address, size_t bytes);
+BASE_INLINE void core_check_buffer(const char *what, const void *address, size_t bytes)
+{
+    if (BASE_UNLIKELY(!address || core_mode.checking))
+        core_check_buffer_slow(what, address, bytes);
+}
 
 /* The same, for a buffer that the CPU must be able to touch. */
 void core_check_local(const char *what, const void *address, size_t bytes);

@@ -7,7 +7,7 @@
 struct core_context core_contexts[CORE_CONTEXT_SLOTS];
 static struct core_handles handles = CORE_HANDLES(core_contexts, CORE_DEFAULT_CONTEXT + 1);
 
-struct core_context *core_context(uintptr_t handle)
+struct core_context *core_context_slow(uintptr_t handle)
 {
     struct core_context *context = core_context_find(handle);
     if (BASE_UNLIKELY(!context)) {
@@ -27,14 +27,12 @@ struct core_context *core_context(uintptr_t handle)
     return context;
 }
 
-int core_context_pe(const struct core_context *context, int pe)
+void core_context_lacks(const struct core_context *context, int pe)
 {
-    if (BASE_UNLIKELY(pe < 0 || pe >= context->members.size))
-        base_fatal("target PE %d does not exist; %s has PEs 0 to %d", pe,
-                   context->team == core_contexts[CORE_DEFAULT_CONTEXT].team ? "this job"
-                                                                             : "the context's team",
-                   context->members.size - 1);
-    return core_member(&context->members, pe);
+    base_fatal("target PE %d does not exist; %s has PEs 0 to %d", pe,
+               context->team == core_contexts[CORE_DEFAULT_CONTEXT].team ? "this job"
+                                                                         : "the context's team",
+               context->members.size - 1);
 }
 
 static void set_up(struct core_context *context, const struct core_members *members, uintptr_t team,
@@ -93,7 +91,7 @@ void core_contexts_stop(void)
             core_context_destroy(&core_contexts[i]);
 }
 
-struct spml_context *core_wire(struct core_context *context, int pe)
+struct spml_context *core_wire_slow(struct core_context *context, int pe)
 {
     /* Relaxed: the program orders an operation before the fence that is to cover it. */
     if (core_mode.any_direct && rte_is_local(pe))

@@ -4,6 +4,7 @@
 
 #include "core/handles.h"
 #include "core/members.h"
+#include "rte/rte.h"
 #include "spml/spml.h"
 
 enum { CORE_DEFAULT_CONTEXT = 1, CORE_CONTEXT_SLOTS = 1 << 14 };
@@ -31,11 +32,22 @@ BASE_INLINE struct core_context *core_context_find(uintptr_t handle)
     return NULL;
 }
 
+struct core_context *core_context_slow(uintptr_t handle);
+_Noreturn void core_context_lacks(const struct core_context *context, int pe);
+
 /* The same, but a misuse ends the job. */
-struct core_context *core_context(uintptr_t handle);
+BASE_INLINE struct core_context *core_context(uintptr_t handle)
+{
+    return handle == CORE_DEFAULT_CONTEXT ? &core_contexts[handle] : core_context_slow(handle);
+}
 
 /* The job's number for the context's `pe`. One that does not exist ends the job. */
-int core_context_pe(const struct core_context *context, int pe);
+BASE_INLINE int core_context_pe(const struct core_context *context, int pe)
+{
+    if (BASE_UNLIKELY((unsigned)pe >= (unsigned)context->members.size))
+        core_context_lacks(context, pe);
+    return core_member(&context->members, pe);
+}
 
 void core_contexts_start(const struct core_members *world, uintptr_t world_handle);
 
@@ -50,9 +62,6 @@ void core_contexts_destroy_team(uintptr_t team);
 void core_contexts_quiet(void);
 void core_contexts_stop(void);
 
-/* The SPML's side of the context, for an operation on `pe`. */
-struct spml_context *core_wire(struct core_context *context, int pe);
-
 /* For the job's `pe`, or SPML_ALL_PES. */
 void core_fence(struct core_context *context, int pe);
 void core_quiet(struct core_context *context, int pe);
@@ -60,8 +69,17 @@ void core_quiet(struct core_context *context, int pe);
 /* NULL while only loads and stores have been used, which the two fences below cover. */
 BASE_INLINE struct spml_context *core_wire_if_any(const struct core_context *context)
 {
-    /* Acquire pairs with the exchange in core_wire. */
+    /* Acquire pairs with the exchange in core_wire_slow. */
     return atomic_load_explicit(&context->wire, memory_order_acquire);
+}
+
+struct spml_context *core_wire_slow(struct core_context *context, int pe);
+
+/* The SPML's side of the context, for an operation on `pe`. */
+BASE_INLINE struct spml_context *core_wire(struct core_context *context, int pe)
+{
+    struct spml_context *wire = core_wire_if_any(context);
+    return BASE_LIKELY(wire && !rte_is_local(pe)) ? wire : core_wire_slow(context, pe);
 }
 
 /* The quiet of a barrier or a lock's release. Their own synchronisation carries the stores, so with

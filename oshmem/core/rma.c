@@ -51,6 +51,7 @@ void core_get(struct core_context *context, void *dest, const void *source, size
         core_copy(dest, view, bytes);
     else
         spml()->get(core_wire(context, pe), dest, core_target(segment, source, pe), bytes, nbi);
+    core_end_get();
 }
 
 size_t core_strided_span(const char *what, ptrdiff_t stride, size_t block, size_t count,
@@ -172,6 +173,7 @@ void core_get_strided(struct core_context *context, void *dest, const void *sour
         copy_strided(dest, view, strides);
     else
         spml()->get_strided(core_wire(context, pe), dest, core_target(segment, source, pe), &bytes);
+    core_end_get();
 }
 
 void core_atomic(struct core_context *context, const char *what, const void *word,

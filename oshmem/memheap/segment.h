@@ -73,7 +73,7 @@ BASE_INLINE const struct memheap_segment *memheap_find_writable(const void *addr
     size_t chunk = ((uintptr_t)address - memheap_index.heap_base) >> MEMHEAP_CHUNK_SHIFT;
     /* Acquire pairs with the release in memheap_segment_commit. */
     const struct memheap_segment *segment =
-        chunk < atomic_load_explicit(&memheap_index.heap_chunks, memory_order_acquire)
+        BASE_LIKELY(chunk < atomic_load_explicit(&memheap_index.heap_chunks, memory_order_acquire))
             ? memheap_index.chunks[chunk]
             : memheap_index.globals;
     while (BASE_UNLIKELY((uintptr_t)address - (uintptr_t)segment->base >= segment->bytes))

@@ -9,7 +9,7 @@ void scoll_shm_meet(struct scoll_shm_team *shm, size_t bytes)
     const struct scoll_team *team = shm->team;
     struct scoll_shm_box *mine = scoll_shm_next_box(shm);
     uint64_t round = ++shm->meeting * SCOLL_SHM_ROUNDS;
-    mine->bytes = bytes;
+    mine->bytes = shm->bytes = bytes;
     for (int reach = 1; reach < team->size; reach *= shm->radix, round++) {
         /* Release and acquire pair with each other, and chain from round to round. */
         atomic_store_explicit(&mine->flag, round, memory_order_release);
@@ -41,19 +41,27 @@ static char *view_of(struct place place, int pe)
     return place.segment < 0 ? NULL : memheap_segment(place.segment)->views[pe] + place.offset;
 }
 
-void scoll_shm_offer(const struct scoll_shm_team *shm, const struct scoll_call *call)
+static void set_buffers(struct scoll_shm_team *shm, int index, const struct place places[2])
+{
+    int pe = core_member(shm->team->members, index);
+    shm->members[index].source = view_of(places[0], pe);
+    shm->members[index].dest = view_of(places[1], pe);
+}
+
+void scoll_shm_offer(struct scoll_shm_team *shm, const struct scoll_call *call)
 {
     struct place places[2] = {place_of(call, call->source), place_of(call, call->dest)};
+    set_buffers(shm, shm->team->me, places);
     memcpy(scoll_shm_next_box(shm)->data, places, sizeof places);
 }
 
 void scoll_shm_locate(struct scoll_shm_team *shm, int index)
 {
     struct place places[2];
-    int pe = core_member(shm->team->members, index);
+    if (index == shm->team->me)
+        return;
     memcpy(places, scoll_shm_box(shm, index)->data, sizeof places);
-    shm->members[index].source = view_of(places[0], pe);
-    shm->members[index].dest = view_of(places[1], pe);
+    set_buffers(shm, index, places);
 }
 
 bool scoll_shm_share(struct scoll_shm_team *shm, const struct scoll_call *call, size_t bytes,

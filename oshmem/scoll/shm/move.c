@@ -2,7 +2,7 @@
 #include "scoll/shm/shm.h"
 
 /* Puts the source in the next box, or else its place. */
-static void bring(const struct scoll_shm_team *shm, const struct scoll_call *call)
+static void bring(struct scoll_shm_team *shm, const struct scoll_call *call)
 {
     if (scoll_shm_rides(shm, call, scoll_bytes(call)))
         scoll_copy(scoll_shm_next_box(shm)->data, call->source, scoll_bytes(call));
@@ -13,9 +13,12 @@ static void bring(const struct scoll_shm_team *shm, const struct scoll_call *cal
 /* What a member has brought, or NULL when it is out of reach. */
 static const char *brought_by(struct scoll_shm_team *shm, const struct scoll_call *call, int index)
 {
-    const struct scoll_shm_box *box = scoll_shm_box(shm, index);
-    if (scoll_shm_rides(shm, call, box->bytes))
-        return box->data;
+    size_t bytes = scoll_shm_brought(shm, index);
+    if (scoll_shm_rides(shm, call, bytes)) {
+        /* A source within dest may be overwritten before its turn. */
+        bool own = index == shm->team->me && bytes && !call->private_buffers;
+        return own ? call->source : scoll_shm_box(shm, index)->data;
+    }
     scoll_shm_locate(shm, index);
     return shm->members[index].source;
 }
@@ -59,15 +62,15 @@ void scoll_shm_collect(struct scoll_module *module, enum scoll_operation operati
             scoll_pass(module, operation, call);
             return;
         }
-        total_bytes += scoll_shm_box(shm, i)->bytes;
-        most_bytes = BASE_MAX(most_bytes, scoll_shm_box(shm, i)->bytes);
+        total_bytes += scoll_shm_brought(shm, i);
+        most_bytes = BASE_MAX(most_bytes, scoll_shm_brought(shm, i));
     }
     if (operation == SCOLL_COLLECT)
         scoll_check_room(call, total_bytes);
 
     size_t offset = 0;
     for (int i = 0; offset < total_bytes; i++) {
-        size_t bytes = scoll_shm_box(shm, i)->bytes;
+        size_t bytes = scoll_shm_brought(shm, i);
         scoll_copy((char *)call->dest + offset, shm->members[i].source, bytes);
         offset += bytes;
     }

@@ -6,6 +6,14 @@
 /* Small enough for the partial result to stay in the first-level cache. */
 enum { BLOCK_BYTES = 4096 };
 
+static const void *operand(const struct scoll_shm_team *shm, const struct scoll_call *call,
+                           int index)
+{
+    scoll_shm_expect(shm, index, scoll_bytes(call));
+    bool overwritten = call->dest == call->source && index > 1;
+    return index == shm->team->me && !overwritten ? call->source : scoll_shm_box(shm, index)->data;
+}
+
 /* Every PE combines all the boxes that it needs. */
 static void reduce_in_boxes(struct scoll_shm_team *shm, enum scoll_operation operation,
                             const struct scoll_call *call)
@@ -17,11 +25,9 @@ static void reduce_in_boxes(struct scoll_shm_team *shm, enum scoll_operation ope
 
     memcpy(scoll_shm_next_box(shm)->data, call->source, bytes);
     scoll_shm_meet(shm, bytes);
-    scoll_shm_expect(shm, 0, bytes);
-    const void *partial = scoll_shm_box(shm, 0)->data;
+    const void *partial = operand(shm, call, 0);
     for (int i = 1; i < operands; i++) {
-        scoll_shm_expect(shm, i, bytes);
-        kernel(call->dest, partial, scoll_shm_box(shm, i)->data, call->nelems);
+        kernel(call->dest, partial, operand(shm, call, i), call->nelems);
         partial = call->dest;
     }
     if (operands)

@@ -5,7 +5,9 @@
  * the box says where the buffers are, the PEs work on each other's in place, and then meet again.
  *
  * A PE uses two boxes in turn. It fills one again only after a meeting at the other, to which no PE
- * comes before it has finished reading the first. */
+ * comes before it has finished reading the first.
+ *
+ * A PE does not read its own box back: a neighbour's read may have taken that line away. */
 #ifndef SCOLL_SHM_SHM_H
 #define SCOLL_SHM_SHM_H
 
@@ -34,6 +36,7 @@ struct scoll_shm_member {
 struct scoll_shm_team {
     const struct scoll_team *team;
     uint64_t meeting; /* the latest */
+    size_t bytes;     /* that this PE brought to it */
     int radix;
     int slot;
     size_t room;       /* for data, in every member's boxes */
@@ -65,16 +68,22 @@ static inline bool scoll_shm_rides(const struct scoll_shm_team *shm, const struc
 /* Afterwards every member's box, and all that it stored before, can be read. */
 void scoll_shm_meet(struct scoll_shm_team *shm, size_t bytes);
 
+/* What a member brought to the latest meeting. */
+static inline size_t scoll_shm_brought(const struct scoll_shm_team *shm, int index)
+{
+    return index == shm->team->me ? shm->bytes : scoll_shm_box(shm, index)->bytes;
+}
+
 /* Ends the job unless the member brought `bytes` to the latest meeting. */
 static inline void scoll_shm_expect(const struct scoll_shm_team *shm, int index, size_t bytes)
 {
-    size_t theirs = scoll_shm_box(shm, index)->bytes;
+    size_t theirs = scoll_shm_brought(shm, index);
     if (BASE_UNLIKELY(theirs != bytes))
         scoll_fail_on_size(core_member(shm->team->members, index), theirs, bytes);
 }
 
 /* Writes into the next box where the call's buffers are. */
-void scoll_shm_offer(const struct scoll_shm_team *shm, const struct scoll_call *call);
+void scoll_shm_offer(struct scoll_shm_team *shm, const struct scoll_call *call);
 
 /* Sets `source` and `dest` of a member that has offered them, each to NULL if it is not mapped.
  * Every PE gets the same NULLs. */
