@@ -107,6 +107,7 @@ static double take_sample(struct bench *bench, long reps)
     /* PEs that share a core start at different times; the first to start sees the whole span. */
     if (row->actors == ALL_PES)
         elapsed = now_ns() - start;
+    shmem_barrier_all(); /* or one PE's check would keep another on its core from its clock */
     bench->wrong |= !row->check(t, result);
     return largest(elapsed);
 }
