@@ -204,9 +204,9 @@ static struct spml_target moved(struct spml_target target, ptrdiff_t bytes)
     return target;
 }
 
-/* Sends the data from where it lies. */
+/* Sends the data from where it lies. With `answered`, a quiet that follows needs no message. */
 static void put_bulk(struct spml_link *link, struct spml_target dest, const char *source,
-                     size_t bytes, atomic_uint *pending)
+                     size_t bytes, atomic_uint *pending, bool answered)
 {
     for (size_t done = 0, piece; done < bytes; done += piece) {
         piece = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
@@ -216,6 +216,7 @@ static void put_bulk(struct spml_link *link, struct spml_target dest, const char
         struct spml_parcel *parcel = spml_parcel_new(SPML_MESSAGE_PUT);
         parcel->envelope.put =
             spml_record_for(SPML_RECORD_PUT, moved(dest, (ptrdiff_t)done), piece);
+        parcel->envelope.wants_answer = answered && done + piece == bytes;
         parcel->data = source + done;
         parcel->bytes = piece;
         parcel->pending = pending;
@@ -229,7 +230,7 @@ void spml_batched_put(struct spml_link *link, struct spml_target dest, const voi
 {
     if (BASE_UNLIKELY(bytes >= SPML_BULK_BYTES)) {
         atomic_uint pending = 0;
-        put_bulk(link, dest, source, bytes, nbi ? spml_link_requests(link) : &pending);
+        put_bulk(link, dest, source, bytes, nbi ? spml_link_requests(link) : &pending, !nbi);
         SPML_WAIT_UNTIL(pending == 0);
         return;
     }

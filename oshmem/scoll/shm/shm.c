@@ -15,7 +15,7 @@ enum {
     SLOTS = SCOLL_MAX_TEAMS + SPARE_SLOTS + 8, /* and a few for the library's own teams */
 };
 
-enum { RADIX = 8, RIDE_BYTES = 512 };
+enum { RADIX = 8, RIDE_BYTES = 512, CROWDED_RIDE_BYTES = 8192 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -105,7 +105,7 @@ static struct scoll_shm_team *join(const struct scoll_team *team, const struct c
     /* When PEs share cores, each round costs a turn through the scheduler, which outweighs all. */
     int64_t forced = base_setting_number(BASE_SETTING_SCOLL_SHM_RADIX);
     shm->radix = forced ? 1 << forced : crowded ? BASE_MAX(team->size, 2) : RADIX;
-    shm->ride_bytes = crowded ? shm->room : BASE_MIN(shm->room, RIDE_BYTES);
+    shm->ride_bytes = BASE_MIN(shm->room, crowded ? CROWDED_RIDE_BYTES : RIDE_BYTES);
     return shm;
 }
 

@@ -144,8 +144,8 @@ SUITES = (
             Row("threads.p-2", "series of long_p, two threads"),
             Row("threads.p-2", "two threads", 1.8, against="threads.p-1"),
         ),
-        rounds=7,
-        seconds=20,
+        rounds=15,
+        seconds=45,
         sample_ms=40,
     ),
     Suite(
