@@ -219,6 +219,8 @@ $(TESTS): private override CFLAGS = $(RUNNER_CFLAGS)
 $(BUILD)/tests/api/programs/loader: private override LDFLAGS += -Wl,--as-needed
 
 .PHONY: test-asan test-tsan
+# Reading debug information and touching fresh pages would take most of each PE's time.
+test-asan: export ASAN_OPTIONS ?= symbolize=0:quarantine_size_mb=4
 test-asan:
 	@$(MAKE) test BUILD=$(BUILD)/asan CFLAGS='$(SANITIZE)address,undefined'
 

@@ -139,7 +139,7 @@ int main(int argc, char **argv)
     int steps = number(argc > first + 1 ? argv[first + 1] : NULL, 100);
     int dims[2] = {0, 0}, periodic[2] = {0, 0}, coords[2];
     shmemx_dims_create(shmem_n_pes(), 2, dims);
-    if (size < dims[0] || steps < 1 || argc > first + 2) {
+    if (!size || !steps || size < dims[0] || argc > first + 2) {
         if (shmem_my_pe() == 0)
             fprintf(stderr, "usage: heat [--no-reorder] [CELLS_A_SIDE (%d or more) [STEPS]]\n",
                     dims[0]);

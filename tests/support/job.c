@@ -193,6 +193,8 @@ static void compose(const struct job *job, struct words *words)
         add(words, LIST(JOB_BUILD "/bin/oshrun", "-n", job_format("%d", layout.npes)));
         if (job->hosts)
             add(words, LIST("--host", layout.list));
+        if (job->hosts && getenv("ASAN_OPTIONS"))
+            add(words, LIST("-x", "ASAN_OPTIONS"));
         add(words, job->options);
     }
     if (job->program)
