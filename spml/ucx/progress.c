@@ -21,6 +21,10 @@
 
 #define SHORTEST_TICK_NS (200 * BASE_US)
 #define LONGEST_TICK_NS BASE_MS
+/* Each look takes the core from the program for some microseconds. One that drives at least this
+ * often is hardly ever outside, and is looked at less. */
+#define BUSY_DRIVE_NS (4 * BASE_US)
+#define LONGEST_BUSY_TICK_NS (4 * BASE_MS)
 #define FOREVER UINT64_MAX
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,7 +36,7 @@ static struct {
     int wake_fd, ucx_fd;
     atomic_bool stopping;
     /* Hints from the program, which order nothing. */
-    atomic_bool program_drove;         /* since the thread last looked */
+    atomic_uint program_drives;        /* since the thread last looked; roughly */
     _Atomic uint64_t program_sleep_ns; /* how long a wait is sleeping, or 0 */
     /* These two need the lock. */
     bool program_locked; /* since the thread last looked */
@@ -76,7 +80,8 @@ bool spml_drive(void)
 
 bool spml_progress(void)
 {
-    atomic_store_explicit(&thread.program_drove, true, memory_order_relaxed);
+    unsigned drives = atomic_load_explicit(&thread.program_drives, memory_order_relaxed);
+    atomic_store_explicit(&thread.program_drives, drives + 1, memory_order_relaxed);
     if (!try_lock())
         return false;
     bool worked = spml_batches_ship();
@@ -139,15 +144,16 @@ static void serve_once(void)
 
 static void *serve(void *unused)
 {
-    uint64_t tick_ns = SHORTEST_TICK_NS;
+    uint64_t tick_ns = SHORTEST_TICK_NS / 2; /* it doubles before each use */
     while (!thread.stopping) {
         uint64_t sleep_ns = atomic_load_explicit(&thread.program_sleep_ns, memory_order_relaxed);
-        if (atomic_exchange_explicit(&thread.program_drove, false, memory_order_relaxed) ||
-            sleep_ns) {
+        unsigned drives = atomic_exchange_explicit(&thread.program_drives, 0, memory_order_relaxed);
+        if (drives || sleep_ns) {
+            bool busy = drives * BUSY_DRIVE_NS >= tick_ns;
+            tick_ns = BASE_MIN(2 * tick_ns, busy ? LONGEST_BUSY_TICK_NS : LONGEST_TICK_NS);
             wait_for(thread.wake_fd, -1, BASE_MAX(tick_ns, sleep_ns));
-            tick_ns = BASE_MIN(2 * tick_ns, LONGEST_TICK_NS);
         } else {
-            tick_ns = SHORTEST_TICK_NS;
+            tick_ns = SHORTEST_TICK_NS / 2;
             serve_once();
         }
     }

@@ -15,7 +15,7 @@ enum {
     SLOTS = SCOLL_MAX_TEAMS + SPARE_SLOTS + 8, /* and a few for the library's own teams */
 };
 
-enum { RADIX = 8, RIDE_BYTES = 512, CROWDED_RIDE_BYTES = 8192 };
+enum { RADIX = 8, RIDE_BYTES = 512, CROWDED_RIDE_BYTES = 4096 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {

@@ -146,7 +146,7 @@ SUITES = (
         ),
         rounds=15,
         seconds=45,
-        sample_ms=40,
+        sample_ms=100,
     ),
     Suite(
         "8pe",
