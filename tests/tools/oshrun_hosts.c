@@ -43,6 +43,13 @@ WITH_EACH_LAUNCHER(places_pes_as_asked)
     cr_expect_str_eq(result->out, expected, "%s", job_describe(result));
 }
 
+WITH_EACH_LAUNCHER(a_job_whose_pes_leave_at_once_ends)
+{
+    const struct job_result *result = on_hosts(
+        launcher, "for i in $(seq 10); do run --host host2,host3 -np 32 true && echo ended; done");
+    cr_expect_eq(job_count(result->out, "ended"), 10, "%s", job_describe(result));
+}
+
 WITH_EACH_LAUNCHER(passes_arguments_and_variables_exactly)
 {
     const struct job_result *result = on_hosts(

@@ -91,8 +91,12 @@ int oshrun_hand_over(struct oshrun_options *options, const struct oshrun_hosts *
 
     /* Only the PEs know their host's cores, and launchers would give each just one. */
     setenv("SHMEM_BIND", oshrun_launcher_binds(options) ? "0" : "1", 0);
-    if (options->launcher == OSHRUN_PRTERUN)
+    if (options->launcher == OSHRUN_PRTERUN) {
         oshrun_environment_keep_mpi_whole();
+        /* PRRTE 3 forks on other threads, and waits for ever for a PE that ends before its thread
+         * has noted the process id. */
+        setenv("PRTE_MCA_odls_base_max_threads", "0", 0);
+    }
     struct command exports = {0}, command = {0};
     oshrun_environment_exports(options, &exports);
     oshrun_launcher_command(options, hosts, &exports, &command);
