@@ -139,7 +139,7 @@ static void reduce_on_tree(struct scoll_team *team, const struct scoll_call *cal
 
 static int choose(int size, size_t bytes)
 {
-    if (bytes >= (size <= 2 ? 512 : 64) * BASE_KIB)
+    if (bytes >= (size <= 2 ? 2 * BASE_MIB : 64 * BASE_KIB))
         return HALVING;
     if (size <= 4)
         return DOUBLING;
