@@ -7,7 +7,7 @@
 
 #include "tests/support/check.h"
 
-static long word, sum, lock, sync_array[SHMEM_SYNC_SIZE];
+static long word, sum, lock, passed, sync_array[SHMEM_SYNC_SIZE];
 
 static void compute(void)
 {
@@ -79,6 +79,12 @@ int main(int argc, char **argv)
     if (chosen && strcmp(argv[2], "lock") == 0)
         shmem_set_lock(&lock);
     shmem_barrier_all();
+    /* _exit drops what has not left yet, which could keep another PE in that barrier. */
+    if (strcmp(argv[1], "vanish") == 0) {
+        shmem_long_atomic_inc(&passed, 1);
+        if (chosen)
+            shmem_long_wait_until(&passed, SHMEM_CMP_EQ, shmem_n_pes());
+    }
     act(argv[chosen ? 1 : 2], argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0);
     shmem_finalize();
     return 0;
