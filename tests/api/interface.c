@@ -10,8 +10,10 @@ static void finds_nothing(const char *what, const char *script)
     cr_expect(!*result->out && !*result->err, "%s:%s", what, job_describe(result));
 }
 
-#define EXPORTED \
-    "<(nm -D --defined-only -j --without-symbol-versions $BUILD/lib/libshmem.so | sort)"
+/* The version nodes are symbols too. */
+#define EXPORTED                                                                   \
+    "<(nm -D --defined-only -j --without-symbol-versions $BUILD/lib/libshmem.so |" \
+    "grep -v '^ISOMER_[0-9]' | sort)"
 
 Test(names, of_the_standard_number_1788)
 {
