@@ -52,13 +52,13 @@ $(BUILD)/obj/%.o: %.c Makefile | need-packages
 
 # ---- The library ----
 
-LAYERS  := $(addprefix oshmem/,runtime profile topo scoll core memheap rte base) sshmem spml
+LAYERS  := $(addprefix oshmem/,job diagnose team scoll core memheap rte host base) sshmem spml
 LIBRARY := $(BUILD)/lib/libshmem.so
 HEADERS := $(patsubst oshmem/%,$(BUILD)/%,$(shell find oshmem/include -name '*.h'))
 # All but the public routines, for the tools and the unit tests.
 INTERNAL := $(BUILD)/obj/internal.a
 
-$(BUILD)/obj/oshmem/profile/report.o: oshmem/profile/page.html oshmem/profile/page.js
+$(BUILD)/obj/oshmem/diagnose/profile/report.o: oshmem/diagnose/profile/page.html oshmem/diagnose/profile/page.js
 
 $(INTERNAL): $(call objects,$(LAYERS))
 	@rm -f $@ && $(AR) rcs $@ $^
@@ -236,7 +236,7 @@ FUZZED_hostfile := $(addprefix oshmem/tools/oshrun/,allocation.c hostfile.c host
 FUZZED_settings := oshmem/base/select.c
 
 $(BUILD)/fuzz/%: tests/fuzz/%.c $$(FUZZED_$$*) \
-        $(addprefix oshmem/base/,limits.c message.c settings.c util.c) \
+        $(addprefix oshmem/base/,message.c settings.c util.c) oshmem/host/limits.c \
         $(wildcard oshmem/base/*.h oshmem/tools/oshrun/*.h spml/*.h spml/ucx/*.h)
 	@mkdir -p $@.corpus
 	@echo "  FUZZ  $<"
@@ -257,7 +257,7 @@ fuzz:
 .PHONY: test-page
 test-page:
 	@oshmem/tools/packages install page
-	tsc --noEmit --allowJs --checkJs --strict --target es2020 oshmem/profile/page.js
+	tsc --noEmit --allowJs --checkJs --strict --target es2020 oshmem/diagnose/profile/page.js
 	@$(MAKE) test TEST_SOURCES=tests/page/page.c FILTER=page/
 
 # ---- Benchmarks ----
@@ -322,6 +322,10 @@ deb: all
 test-install: dist
 	@oshmem/tools/packages install build deb test-install
 	@tests/install/run $(BUILD)/isomer-$(VERSION).tar.gz
+
+# ---- Targets that live beside their subject ----
+
+include $(shell find oshmem tests -name rules.mk)
 
 # ---- Lint ----
 

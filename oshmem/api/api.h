@@ -7,9 +7,9 @@
 #include <shmemx.h>
 
 #include "base/message.h"
-#include "profile/record.h"
-#include "runtime/runtime.h"
-#include "runtime/team.h"
+#include "diagnose/profile/record.h"
+#include "job/job.h"
+#include "team/team.h"
 
 /* Begins the definition of a standard routine:  API(int, shmem_my_pe, void) { ... } */
 #define API(Result, name, ...)                                               \
@@ -47,7 +47,7 @@ _Noreturn void api_not_running(const char *routine);
 
 BASE_INLINE const char *api_enter(const char *routine, enum api_activity activity)
 {
-    if (BASE_UNLIKELY(!runtime_running()))
+    if (BASE_UNLIKELY(!job_running()))
         api_not_running(routine);
     base_routine = routine;
     if (BASE_UNLIKELY(profile_recording))
@@ -69,12 +69,12 @@ BASE_INLINE void api_leave(const char *const *routine)
 #define API_ENTER(routine, activity) \
     __attribute__((cleanup(api_leave), unused)) const char *api_call = api_enter(routine, activity)
 
-static inline struct runtime_team *api_team(shmem_team_t team)
+static inline struct team *api_team(shmem_team_t team)
 {
-    return runtime_team((uintptr_t)team);
+    return team_find((uintptr_t)team);
 }
 
-static inline shmem_team_t api_team_handle(const struct runtime_team *team)
+static inline shmem_team_t api_team_handle(const struct team *team)
 {
     return team ? (shmem_team_t)team->handle.value : SHMEM_TEAM_INVALID;
 }

@@ -1,24 +1,24 @@
 /* Collectives, on teams and on active sets. */
 #include "api/api.h"
 #include "core/context.h"
-#include "runtime/collective.h"
+#include "team/collective.h"
 
 static int on_team(const char *routine, shmem_team_t team, enum scoll_operation operation,
                    struct scoll_call *call)
 {
     API_ENTER(routine, API_WAITING);
-    runtime_collective(api_team(team), operation, call);
+    team_collective(api_team(team), operation, call);
     return 0;
 }
 
-static void on_set(const char *routine, struct runtime_active_set set,
-                   enum scoll_operation operation, struct scoll_call *call)
+static void on_set(const char *routine, struct team_active_set set, enum scoll_operation operation,
+                   struct scoll_call *call)
 {
     API_ENTER(routine, API_WAITING);
-    runtime_collective_on_set(set, operation, call);
+    team_collective_on_set(set, operation, call);
 }
 
-#define SET ((struct runtime_active_set){PE_start, logPE_stride, PE_size, pSync})
+#define SET ((struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
 #define CALL(bytes, ...)   \
     (&(struct scoll_call){ \
         .dest = dest, .source = source, .nelems = nelems, .width = bytes, __VA_ARGS__})
@@ -31,14 +31,14 @@ API(void, shmem_barrier_all, void)
 {
     API_ENTER(API_NAME, API_WAITING);
     core_complete_default();
-    runtime_collective(runtime_world(), SCOLL_SYNC, NULL);
+    team_collective(team_world(), SCOLL_SYNC, NULL);
 }
 
 API(void, shmem_barrier, ISOMER_ACTIVE_SET, long *pSync)
 {
     API_ENTER(API_NAME, API_WAITING);
     core_complete_default();
-    runtime_collective_on_set(SET, SCOLL_SYNC, NULL);
+    team_collective_on_set(SET, SCOLL_SYNC, NULL);
 }
 
 API(void, shmem_sync_all, void)

@@ -1,7 +1,7 @@
 /* The symmetric heap. */
 #include "api/api.h"
+#include "job/heap.h"
 #include "memheap/blocks.h"
-#include "runtime/heap.h"
 
 static void *allocate(const char *routine, size_t bytes, size_t alignment, long hints, bool zeroed)
 {
@@ -10,14 +10,14 @@ static void *allocate(const char *routine, size_t bytes, size_t alignment, long 
      * not written for Isomer, so its program expects memory that the CPU can touch. */
     long others = hints & ~(SHMEM_MALLOC_ATOMICS_REMOTE | SHMEM_MALLOC_SIGNAL_REMOTE);
     unsigned wanted = others == SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
-    return bytes ? runtime_allocate(bytes, alignment, wanted, zeroed) : NULL;
+    return bytes ? job_allocate(bytes, alignment, wanted, zeroed) : NULL;
 }
 
 static void release(const char *routine, void *ptr)
 {
     API_ENTER(routine, API_WAITING);
     if (ptr)
-        runtime_free(ptr);
+        job_free(ptr);
 }
 
 static void *reallocate(const char *routine, void *ptr, size_t bytes)
@@ -29,7 +29,7 @@ static void *reallocate(const char *routine, void *ptr, size_t bytes)
         return NULL;
     }
     API_ENTER(routine, API_WAITING);
-    return runtime_reallocate(ptr, bytes);
+    return job_reallocate(ptr, bytes);
 }
 
 API(void *, shmem_malloc_with_hints, size_t size, long hints)

@@ -7,13 +7,13 @@
 
 __attribute__((constructor)) static void load(void)
 {
-    runtime_load();
+    job_load();
 }
 
 void api_not_running(const char *routine)
 {
     base_routine = routine;
-    if (runtime.ever_started)
+    if (job_state.ever_started)
         base_fatal("called after shmem_finalize; call it earlier, or call shmem_init again");
     base_fatal("called before shmem_init; call shmem_init first");
 }
@@ -26,7 +26,7 @@ static void start(const char *routine, int thread_level)
             "the thread level %d is invalid; use SHMEM_THREAD_SINGLE, FUNNELED, SERIALIZED or "
             "MULTIPLE",
             thread_level);
-    runtime_start(thread_level);
+    job_init(thread_level);
     base_routine = NULL;
 }
 
@@ -39,7 +39,7 @@ API(int, shmem_init_thread, int requested, int *provided)
 {
     start(API_NAME, requested);
     if (provided)
-        *provided = runtime.thread_level;
+        *provided = job_state.thread_level;
     return 0;
 }
 
@@ -47,40 +47,40 @@ API(int, shmem_init_thread, int requested, int *provided)
 API(void, start_pes, int npes)
 {
     (void)npes;
-    if (!runtime_running())
+    if (!job_running())
         start(API_NAME, SHMEM_THREAD_SERIALIZED);
 }
 
 API(void, shmem_finalize, void)
 {
-    if (!runtime_running())
+    if (!job_running())
         api_not_running(API_NAME);
     base_routine = API_NAME;
-    runtime_stop();
+    job_finalize();
     base_routine = NULL;
 }
 
 API(void, shmem_global_exit, int status)
 {
-    runtime_global_exit(status);
+    job_global_exit(status);
 }
 
 API(void, shmem_query_initialized, int *initialized)
 {
-    *initialized = runtime_running();
+    *initialized = job_running();
 }
 
 API(void, shmem_query_thread, int *provided)
 {
-    *provided = runtime.thread_level;
+    *provided = job_state.thread_level;
 }
 
-#define JOB_QUERY(name, field)                 \
-    API(int, name, void)                       \
-    {                                          \
-        if (BASE_UNLIKELY(!runtime_running())) \
-            api_not_running(#name);            \
-        return rte_job.field;                  \
+#define JOB_QUERY(name, field)             \
+    API(int, name, void)                   \
+    {                                      \
+        if (BASE_UNLIKELY(!job_running())) \
+            api_not_running(#name);        \
+        return rte_job.field;              \
     }
 JOB_QUERY(shmem_my_pe, pe)
 JOB_QUERY(shmem_n_pes, n_pes)
@@ -168,8 +168,8 @@ double shmemx_wtime(void)
 const char *shmemx_component_name(const char *framework)
 {
     API_ENTER(__func__, API_COMMUNICATING);
-    for (size_t i = 0; framework && runtime_frameworks[i]; i++)
-        if (strcmp(runtime_frameworks[i]->name, framework) == 0)
-            return runtime_selected(runtime_frameworks[i]);
+    for (size_t i = 0; framework && job_frameworks[i]; i++)
+        if (strcmp(job_frameworks[i]->name, framework) == 0)
+            return job_selected(job_frameworks[i]);
     return NULL;
 }

@@ -1,7 +1,7 @@
 /* Teams. */
 #include "api/api.h"
 
-_Static_assert(RUNTIME_TEAM_WORLD == 1 && RUNTIME_TEAM_SHARED == 2 && RUNTIME_TEAM_NODE == 3,
+_Static_assert(TEAM_WORLD == 1 && TEAM_SHARED == 2 && TEAM_NODE == 3,
                "the public headers have these numbers");
 
 API(int, shmem_team_my_pe, shmem_team_t team)
@@ -55,8 +55,8 @@ static bool fits(struct triplet triplet, int parent_size)
 }
 
 /* `digest` stands for the arguments that all of the parent must share. */
-static bool split(struct runtime_team *parent, struct triplet triplet, uint64_t digest,
-                  const shmem_team_config_t *config, long mask, struct runtime_team **child)
+static bool split(struct team *parent, struct triplet triplet, uint64_t digest,
+                  const shmem_team_config_t *config, long mask, struct team **child)
 {
     bool valid = fits(triplet, parent->members.size) && config_is_valid(config, mask) &&
                  (!mask || config->num_contexts >= 0);
@@ -64,7 +64,7 @@ static bool split(struct runtime_team *parent, struct triplet triplet, uint64_t 
     if (valid)
         members =
             core_members_subset(&parent->members, triplet.start, triplet.stride, triplet.size);
-    if (!runtime_team_create(parent, members, valid, digest, child))
+    if (!team_create(parent, members, valid, digest, child))
         return false;
     if (valid && *child && mask)
         (*child)->num_contexts = config->num_contexts;
@@ -76,7 +76,7 @@ API(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int stri
 {
     API_ENTER(API_NAME, API_WAITING);
     struct triplet triplet = {start, stride, size};
-    struct runtime_team *child = NULL;
+    struct team *child = NULL;
     bool made =
         parent_team != SHMEM_TEAM_INVALID &&
         split(api_team(parent_team), triplet, base_hash(BASE_HASH_SEED, &triplet, sizeof triplet),
@@ -93,7 +93,7 @@ API(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
     *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
     if (parent_team == SHMEM_TEAM_INVALID)
         return -1;
-    struct runtime_team *parent = api_team(parent_team), *row_team, *column_team;
+    struct team *parent = api_team(parent_team), *row_team, *column_team;
     int size = parent->members.size, width = BASE_MIN(xrange, size);
     struct triplet row = {0}, column = {0};
     if (width > 0) {
@@ -104,7 +104,7 @@ API(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
     if (!split(parent, row, (uint64_t)width, xaxis_config, xaxis_mask, &row_team))
         return -1;
     if (!split(parent, column, (uint64_t)width, yaxis_config, yaxis_mask, &column_team)) {
-        runtime_team_destroy(row_team);
+        team_destroy(row_team);
         return -1;
     }
     *xaxis_team = api_team_handle(row_team);
@@ -117,7 +117,7 @@ API(void, shmem_team_destroy, shmem_team_t team)
     API_ENTER(API_NAME, API_WAITING);
     if (team == SHMEM_TEAM_INVALID)
         return;
-    if ((uintptr_t)team < RUNTIME_FIRST_TEAM)
+    if ((uintptr_t)team < TEAM_FIRST_SPLIT)
         base_fatal("a predefined team cannot be destroyed; destroy only teams from a split");
-    runtime_team_destroy(api_team(team));
+    team_destroy(api_team(team));
 }

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/api.h"
-#include "runtime/topology.h"
+#include "team/topology.h"
 
 /* A bad argument is the caller's to handle, so its cause is printed only under SHMEM_DEBUG. */
 static int result(const char *why)
@@ -69,7 +69,7 @@ static bool begin_team(shmem_team_t parent, shmem_team_t *team)
     return result(parent == SHMEM_TEAM_INVALID ? "the team is SHMEM_TEAM_INVALID" : NULL) == 0;
 }
 
-static int end_team(bool made, const struct runtime_team *child, shmem_team_t *team)
+static int end_team(bool made, const struct team *child, shmem_team_t *team)
 {
     if (!made || !team)
         return -1;
@@ -85,10 +85,10 @@ int shmemx_team_create_cart(shmem_team_t parent, int ndims, const int *dims, con
     API_ENTER(__func__, API_WAITING);
     if (!begin_team(parent, team))
         return -1;
-    struct runtime_team *from = api_team(parent), *child = NULL;
+    struct team *from = api_team(parent), *child = NULL;
     struct topo_shape *grid = NULL;
     result(team ? topo_grid_create(ndims, dims, periodic, from->members.size, &grid) : no_team);
-    bool made = runtime_topology_create(from, grid, reorder, &child);
+    bool made = team_topology_create(from, grid, reorder, &child);
     return end_team(made, child, team);
 }
 
@@ -98,10 +98,10 @@ int shmemx_team_create_graph(shmem_team_t parent, int nnodes, const int *index, 
     API_ENTER(__func__, API_WAITING);
     if (!begin_team(parent, team))
         return -1;
-    struct runtime_team *from = api_team(parent), *child = NULL;
+    struct team *from = api_team(parent), *child = NULL;
     struct topo_shape *graph = NULL;
     result(team ? topo_graph_create(nnodes, index, edges, from->members.size, &graph) : no_team);
-    bool made = runtime_topology_create(from, graph, reorder, &child);
+    bool made = team_topology_create(from, graph, reorder, &child);
     return end_team(made, child, team);
 }
 
@@ -114,8 +114,8 @@ int shmemx_cart_sub(shmem_team_t team, const int *remain_dims, shmem_team_t *sub
     const int *keep = grid->ndims > 0 ? remain_dims : grid->dims;
     if (result(subteam ? check_room("remain_dims", keep, grid->ndims, grid->ndims) : no_team))
         keep = NULL;
-    struct runtime_team *child = NULL;
-    bool made = runtime_subgrid_create(api_team(team), keep, &child);
+    struct team *child = NULL;
+    bool made = team_subgrid_create(api_team(team), keep, &child);
     return end_team(made, child, subteam);
 }
 

@@ -1,6 +1,8 @@
 #include "base/message.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <search.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -63,36 +65,37 @@ void base_debug(const char *format, ...)
     va_end(arguments);
 }
 
-/* On the heap, because all of a library's thread-local storage must fit dlopen's small reserve. */
-struct reasons {
-    unsigned made;
-    char text[8][BASE_REASON_BYTES];
-};
-static pthread_key_t reasons_key;
+static pthread_mutex_t reasons_lock = PTHREAD_MUTEX_INITIALIZER;
+static void *reasons; /* a tsearch tree of every different text */
 
-static void make_reasons_key(void)
+static int by_text(const void *a, const void *b)
 {
-    pthread_key_create(&reasons_key, free);
+    return strcmp(a, b);
 }
 
 const char *base_reason(const char *format, ...)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, make_reasons_key);
-    struct reasons *reasons = pthread_getspecific(reasons_key);
-    if (!reasons) {
-        reasons = calloc(1, sizeof *reasons);
-        if (!reasons)
-            return "out of memory; check ulimit -v";
-        pthread_setspecific(reasons_key, reasons);
-    }
-
-    char text[BASE_REASON_BYTES]; /* an argument may be the slot that is next */
+    char *text;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
+    int length = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return memcpy(reasons->text[reasons->made++ % BASE_COUNT(reasons->text)], text, sizeof text);
+    if (length < 0)
+        return "out of memory; check ulimit -v";
+
+    pthread_mutex_lock(&reasons_lock);
+    char **node = tsearch(text, &reasons, by_text);
+    const char *kept = node ? *node : text;
+    pthread_mutex_unlock(&reasons_lock);
+    if (kept != text)
+        free(text);
+    return kept;
+}
+
+void base_reasons_free(void)
+{
+    tdestroy(reasons, free);
+    reasons = NULL;
 }
 
 const char *base_size_text(size_t bytes)
@@ -103,4 +106,31 @@ const char *base_size_text(size_t bytes)
     for (; value >= 1024; unit++)
         value /= 1024;
     return base_reason("%.4g %s", value, units[unit]);
+}
+
+char *base_ranges_text(const int *numbers, int count)
+{
+    char *text = base_calloc((size_t)count + 1, sizeof ", -2147483648"), *end = text;
+    for (int first = 0, last; first < count; first = last + 1) {
+        for (last = first; last + 1 < count && numbers[last + 1] == numbers[last] + 1;)
+            last++;
+        end += sprintf(end, "%s%d", first ? ", " : "", numbers[first]);
+        if (last > first)
+            end += sprintf(end, "-%d", numbers[last]);
+    }
+    return text;
+}
+
+const char *base_explain_errno(int error)
+{
+    if (error == EMFILE)
+        return base_reason("too many open files; raise ulimit -n, which is %zu",
+                           base_soft_limit(RLIMIT_NOFILE));
+    if (error == ENOMEM && base_soft_limit(RLIMIT_AS) != SIZE_MAX)
+        return base_reason("out of memory; raise ulimit -v, which is %s",
+                           base_size_text(base_soft_limit(RLIMIT_AS)));
+    if (error == EFBIG && base_soft_limit(RLIMIT_FSIZE) != SIZE_MAX)
+        return base_reason("shared memory counts as a file; raise ulimit -f, which is %s",
+                           base_size_text(base_soft_limit(RLIMIT_FSIZE)));
+    return strerror(error);
 }

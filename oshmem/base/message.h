@@ -4,7 +4,7 @@
 
 #include "base/util.h"
 
-enum { BASE_REASON_BYTES = 512 };
+enum { BASE_REASON_BYTES = 512 }; /* room for one that must be stored or sent */
 
 /* The public routine that this thread is in, or NULL. The api layer sets it. */
 extern BASE_HIDDEN BASE_THREAD_LOCAL const char *base_routine;
@@ -25,10 +25,17 @@ BASE_PRINTF(1, 2) void base_warn(const char *format, ...);
 BASE_PRINTF(1, 2) void base_debug(const char *format, ...);
 
 /* Formats the reason for a refusal. A function that can refuse returns one, or NULL for success.
- * The text lasts until this thread has made eight more, so reasons can quote each other. */
+ * It lasts as long as the process. Equal texts are kept once, so only one that changes without end,
+ * such as a counter's, must go elsewhere. */
 __attribute__((returns_nonnull)) BASE_PRINTF(1, 2) const char *base_reason(const char *format, ...);
 
-/* A size for people, such as "1.5 GiB". It lasts as long as a reason. */
-const char *base_size_text(size_t bytes);
+/* For a fuzzer, between two inputs. */
+void base_reasons_free(void);
 
+/* Two common reasons: a size such as "1.5 GiB", and strerror with the limit that is its cause. */
+const char *base_size_text(size_t bytes);
+const char *base_explain_errno(int error);
+
+/* Ascending numbers as "0, 2-7". The caller frees the text. */
+char *base_ranges_text(const int *numbers, int count);
 #endif

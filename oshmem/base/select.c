@@ -42,21 +42,20 @@ int base_priority(const struct base_framework *framework, const struct base_comp
     return priority;
 }
 
-static void append(char *text, const char *separator, const char *more)
+static void append(const char **text, const char *separator, const char *more)
 {
-    size_t used = strlen(text);
-    snprintf(text + used, BASE_REASON_BYTES - used, "%s%s", used ? separator : "", more);
+    *text = base_reason("%s%s%s", *text, **text ? separator : "", more);
 }
 
 const char *base_framework_check(const struct base_framework *framework)
 {
-    char names[BASE_REASON_BYTES] = "";
+    const char *names = "";
     for (const struct base_component *const *each = framework->components; *each; each++) {
         int priority;
         const char *why = read_priority(framework, *each, &priority);
         if (why)
             return why;
-        append(names, ", ", (*each)->name);
+        append(&names, ", ", (*each)->name);
     }
 
     const char *list = base_setting_text(framework->list), *word;
@@ -101,17 +100,17 @@ const struct base_component *base_select(const struct base_framework *framework,
 {
     const struct base_component *order[BASE_MAX_COMPONENTS];
     int count = base_candidates(framework, order);
-    char refusals[BASE_REASON_BYTES] = "";
+    const char *refusals = "";
     for (int i = 0; i < count; i++) {
         const char *reason = ask(order[i], argument);
         if (!reason)
             return order[i];
         reason = base_reason("%s %s: %s", framework->name, order[i]->name, reason);
         base_debug("passing over %s", reason);
-        append(refusals, " | ", reason);
+        append(&refusals, " | ", reason);
     }
     if (base_values[framework->list].set)
-        append(refusals, " | ",
+        append(&refusals, " | ",
                base_reason("%s=%s leaves no other", base_settings[framework->list].name,
                            base_setting_text(framework->list)));
     *why = base_reason("no %s component is usable: %s", framework->name, refusals);

@@ -24,7 +24,7 @@ typedef const char *base_ask(const struct base_component *component, void *argum
 /* Checks the user's list and priorities. Returns NULL, or a reason that names the variable. */
 const char *base_framework_check(const struct base_framework *framework);
 
-/* Describes SHMEM_<FRAMEWORK>_<COMPONENT>_PRIORITY. Its strings last as long as a base_reason. */
+/* Describes SHMEM_<FRAMEWORK>_<COMPONENT>_PRIORITY. */
 struct base_setting base_priority_setting(const struct base_framework *framework,
                                           const struct base_component *component);
 

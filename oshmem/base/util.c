@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/message.h"
 
 static void *or_die(void *memory, size_t count, size_t size)

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #define BASE_LIKELY(x) __builtin_expect(!!(x), 1)
@@ -46,6 +47,14 @@ static inline uint64_t base_now_ns(void)
 static inline struct timespec base_timespec(uint64_t ns)
 {
     return (struct timespec){(time_t)(ns / BASE_SECOND), (long)(ns % BASE_SECOND)};
+}
+
+/* The limit that ulimit shows, or SIZE_MAX for none. */
+static inline size_t base_soft_limit(int resource)
+{
+    struct rlimit limit;
+    bool known = getrlimit((__rlimit_resource_t)resource, &limit) == 0;
+    return known && limit.rlim_cur != RLIM_INFINITY ? limit.rlim_cur : SIZE_MAX;
 }
 
 #define BASE_HASH_SEED UINT64_C(0xcbf29ce484222325)

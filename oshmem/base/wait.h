@@ -14,7 +14,7 @@ enum {
 struct base_wait {
     int peer; /* the PE whose program must act. If it has left, the job ends and names it. */
     /* Optional, for hang reports: "waiting for == 1, value is 0". */
-    const char *(*describe)(const void *subject);
+    void (*describe)(const void *subject, char *text, size_t room);
     const void *subject;
     /* Optional: whether what `peer` did before it left may still be on its way here. */
     bool (*in_transit)(void);

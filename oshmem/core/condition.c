@@ -1,6 +1,7 @@
 #include "core/condition.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "base/message.h"
 #include "base/wait.h"
@@ -76,23 +77,19 @@ struct element {
     size_t index;
 };
 
-static const char *number_text(const struct core_condition *condition, uint64_t value)
-{
-    return condition->is_signed ? base_reason("%" PRId64, (int64_t)value)
-                                : base_reason("%" PRIu64, value);
-}
-
-static const char *describe(const void *subject)
+static void describe(const void *subject, char *text, size_t room)
 {
     static const char *const signs[] = {NULL, "==", "!=", ">", ">=", "<", "<="};
     const struct element *element = subject;
     const struct core_condition *condition = element->condition;
-    return base_reason("waiting for %s %s, value is %s%s", signs[condition->cmp],
-                       number_text(condition, wanted(condition, element->index)),
-                       number_text(condition, load(condition, condition->ivars, element->index)),
-                       condition->nelems > 1
-                           ? base_reason(" at index %zu of %zu", element->index, condition->nelems)
-                           : "");
+    char where[64] = "";
+    if (condition->nelems > 1)
+        snprintf(where, sizeof where, " at index %zu of %zu", element->index, condition->nelems);
+    snprintf(text, room,
+             condition->is_signed ? "waiting for %s %" PRId64 ", value is %" PRId64 "%s"
+                                  : "waiting for %s %" PRIu64 ", value is %" PRIu64 "%s",
+             signs[condition->cmp], wanted(condition, element->index),
+             load(condition, condition->ivars, element->index), where);
 }
 
 #define WAIT_UNTIL(done, condition, index)                             \

@@ -3,6 +3,8 @@
  */
 #include "core/lock.h"
 
+#include <stdio.h>
+
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/rma.h"
@@ -78,10 +80,10 @@ static void write_place(const struct queue *queue, uint32_t value)
     core_fence_stores();
 }
 
-static const char *describe(const void *lock)
+static void describe(const void *lock, char *text, size_t room)
 {
     (void)lock;
-    return "waiting for the lock";
+    snprintf(text, room, "waiting for the lock");
 }
 
 void core_lock_set(long *lock)

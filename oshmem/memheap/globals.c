@@ -5,13 +5,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 #include "memheap/program.h"
 
 #define UNCHECKED __attribute__((no_sanitize("address", "thread")))
@@ -24,14 +23,14 @@ struct pages {
 
 static struct pages moved[BASE_COUNT(((struct memheap_program *)0)->areas)];
 static int moved_count;
-static struct base_memfile file;
+static struct host_memfile file;
 static size_t file_bytes, page_bytes;
-static char refusal[BASE_REASON_BYTES] = "the library was not loaded under a launcher";
+static const char *refusal = "the library was not loaded under a launcher";
 static BASE_THREAD_LOCAL char *snapshot; /* of the file, for the child of this thread's fork */
 
 static struct pages pages_of(const struct memheap_area *area)
 {
-    size_t page = base_page_bytes(), offset = 0;
+    size_t page = host_page_bytes(), offset = 0;
     for (const struct memheap_area *each = memheap_program()->areas;; each++) {
         char *start = each->start - (uintptr_t)each->start % page;
         size_t bytes = base_round_up((size_t)(each->end - start), page);
@@ -128,7 +127,7 @@ UNCHECKED static void in_child(void)
     snapshot = NULL;
     moved_count = 0;
     close(file.fd);
-    snprintf(refusal, sizeof refusal, "this process is a fork of the one that was launched");
+    refusal = "this process is a fork of the one that was launched";
 }
 
 static const char *move_all(int pagemap)
@@ -141,7 +140,7 @@ static const char *move_all(int pagemap)
             file_bytes += moved[count++].bytes;
         }
     }
-    const char *why = base_memfile_create(&file, "isomer-globals", file_bytes, 0);
+    const char *why = host_memfile_create(&file, "isomer-globals", file_bytes, 0);
     if (why)
         return why;
 
@@ -159,31 +158,31 @@ static const char *move_all(int pagemap)
 
 void memheap_share_globals(void)
 {
-    page_bytes = base_page_bytes();
+    page_bytes = host_page_bytes();
     const char *why = "the process already had threads when it loaded the library";
     int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
     if (pagemap < 0) {
         why = base_reason("/proc/self/pagemap: %s", base_explain_errno(errno));
     } else {
-        if (base_read_number("/proc/self/status", "Threads:", 0) == 1)
+        if (host_read_number("/proc/self/status", "Threads:", 0) == 1)
             why = move_all(pagemap);
         close(pagemap);
     }
-    snprintf(refusal, sizeof refusal, "%s", why ? why : "");
+    refusal = why;
 }
 
-const char *memheap_globals_file(struct base_memfile *shared)
+const char *memheap_globals_file(struct host_memfile *shared)
 {
     *shared = file;
-    return *refusal ? refusal : NULL;
+    return refusal;
 }
 
-const char *memheap_map_area(const struct memheap_area *area, const struct base_memfile *theirs,
+const char *memheap_map_area(const struct memheap_area *area, const struct host_memfile *theirs,
                              char **view)
 {
     struct pages pages = pages_of(area);
     void *mapped;
-    const char *why = base_memfile_map(theirs, pages.file_offset, pages.bytes, &mapped);
+    const char *why = host_memfile_map(theirs, pages.file_offset, pages.bytes, &mapped);
     if (!why)
         *view = (char *)mapped + (area->start - pages.start);
     return why;
@@ -191,6 +190,6 @@ const char *memheap_map_area(const struct memheap_area *area, const struct base_
 
 void memheap_unmap_area(char *view, size_t bytes)
 {
-    size_t lead = (uintptr_t)view % base_page_bytes();
+    size_t lead = (uintptr_t)view % host_page_bytes();
     munmap(view - lead, bytes + lead);
 }

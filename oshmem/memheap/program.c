@@ -4,8 +4,8 @@
 #include <link.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 
 static struct memheap_program program;
 
@@ -39,7 +39,7 @@ static int read_headers(struct dl_phdr_info *object, size_t size, void *unused)
         const ElfW(Phdr) *header = &object->dlpi_phdr[i];
         if (header->p_type == PT_GNU_RELRO) {
             relro_start = object->dlpi_addr + header->p_vaddr;
-            relro_end = (relro_start + header->p_memsz) & ~(base_page_bytes() - 1);
+            relro_end = (relro_start + header->p_memsz) & ~(host_page_bytes() - 1);
         }
     }
 

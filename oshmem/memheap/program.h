@@ -2,8 +2,8 @@
 #ifndef MEMHEAP_PROGRAM_H
 #define MEMHEAP_PROGRAM_H
 
-#include "base/memfile.h"
 #include "base/util.h"
+#include "host/memfile.h"
 
 struct memheap_area {
     char *start, *end;
@@ -24,10 +24,10 @@ const struct memheap_program *memheap_program(void);
 void memheap_share_globals(void);
 
 /* NULL once the globals are shared, with their file; else why they are not. */
-const char *memheap_globals_file(struct base_memfile *file);
+const char *memheap_globals_file(struct host_memfile *file);
 
 /* Map and unmap a neighbour's copy of a writable area. *view corresponds to area->start. */
-const char *memheap_map_area(const struct memheap_area *area, const struct base_memfile *file,
+const char *memheap_map_area(const struct memheap_area *area, const struct host_memfile *file,
                              char **view);
 void memheap_unmap_area(char *view, size_t bytes);
 

@@ -3,8 +3,8 @@
 #include <errno.h>
 #include <sys/mman.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 #include "rte/rte.h"
 
 /* Untouched pages cost nothing and a block never spans two segments, so the heap may well exceed
@@ -65,8 +65,8 @@ const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment)
     if (fixed_bytes > MEMHEAP_MAX_BYTES)
         return base_reason("a heap can have at most %s", base_size_text(MEMHEAP_MAX_BYTES));
     /* Under ulimit -v, leave as much for each neighbour's view, and for the program itself. */
-    size_t left = base_address_space_left(), share = left / ((size_t)rte_job.n_local + 1);
-    size_t memory = base_memory_limit().bytes;
+    size_t left = host_address_space_left(), share = left / ((size_t)rte_job.n_local + 1);
+    size_t memory = host_memory_limit().bytes;
     size_t wanted = BASE_MIN(memory * TIMES_MEMORY, BASE_MIN(share, MEMHEAP_MAX_BYTES));
     size_t least = BASE_MAX(fixed_bytes, MEMHEAP_CHUNK_BYTES);
 
@@ -93,7 +93,7 @@ const char *memheap_range_next(size_t bytes, void **address)
     size_t used = memheap_index.heap_chunks << MEMHEAP_CHUNK_SHIFT;
     if (bytes > range_bytes - used)
         return base_reason("the heap may span %s of address space%s", base_size_text(range_bytes),
-                           base_address_space_left() == SIZE_MAX ? "" : "; raise ulimit -v");
+                           host_address_space_left() == SIZE_MAX ? "" : "; raise ulimit -v");
     *address = (void *)(memheap_index.heap_base + used);
     return NULL;
 }

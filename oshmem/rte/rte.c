@@ -6,9 +6,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/limits.h"
 #include "base/message.h"
 #include "base/wait.h"
+#include "host/limits.h"
 
 /* What a PMIx client takes, with a margin. */
 enum { LAUNCHER_FILES = 8, LAUNCHER_BYTES = 4 * BASE_MIB };
@@ -107,7 +107,7 @@ static void release(pmix_value_t *value)
 
 static void connect_to_launcher(void)
 {
-    const char *why = base_lack_of_room(LAUNCHER_FILES, LAUNCHER_BYTES);
+    const char *why = host_lack_of_room(LAUNCHER_FILES, LAUNCHER_BYTES);
     if (why)
         base_fatal("cannot reach the launcher: %s", why);
     pmix_status_t status = PMIx_Init(&self, NULL, 0);

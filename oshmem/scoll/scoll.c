@@ -1,5 +1,4 @@
 /* The framework: fills each team's table from the components, and sends calls through it. */
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/message.h"
@@ -78,14 +77,13 @@ const char *scoll_component_refusal(const struct base_component *component)
 
 static _Noreturn void fail_unserved(const struct scoll_team *team, enum scoll_operation operation)
 {
-    char reasons[BASE_REASON_BYTES] = "";
+    const char *reasons = "";
     for (int i = 0; i < team->n_modules; i++) {
         const struct scoll_module *module = &team->modules[i];
-        size_t used = strlen(reasons);
         if (!module->component->wrapper)
-            snprintf(reasons + used, sizeof reasons - used, "scoll %s: %s | ",
-                     module->component->base.name,
-                     module->refusal ? module->refusal : "it leaves this call to another");
+            reasons =
+                base_reason("%sscoll %s: %s | ", reasons, module->component->base.name,
+                            module->refusal ? module->refusal : "it leaves this call to another");
     }
     base_fatal("no scoll component can serve a %s on this team of %d: %sSHMEM_SCOLL=%s leaves no "
                "other; allow tree, which serves everything",

@@ -9,9 +9,9 @@
 #include <string.h>
 #include <uct/api/uct.h>
 
-#include "base/limits.h"
-#include "base/machine.h"
 #include "base/message.h"
+#include "host/limits.h"
+#include "host/machine.h"
 
 struct query {
     struct spml_devices found;
@@ -157,13 +157,13 @@ static int numa_node_of(hwloc_topology_t machine, const char *name)
 
 static ucs_status_t find_numa_nodes(struct spml_devices *devices)
 {
-    struct base_machine machine;
+    struct host_machine machine;
     errno = 0;
-    if (!base_machine_load(&machine, true))
+    if (!host_machine_load(&machine, true))
         return errno == ENOMEM ? UCS_ERR_NO_MEMORY : UCS_OK;
     for (int i = 0; i < devices->count; i++)
         devices->list[i].numa_node = numa_node_of(machine.topology, devices->list[i].name);
-    base_machine_free(&machine);
+    host_machine_free(&machine);
     return UCS_OK;
 }
 

@@ -13,8 +13,8 @@
 
 #include <hwloc/glibc-sched.h>
 
-#include "base/machine.h"
 #include "base/message.h"
+#include "host/machine.h"
 #include "rte/rte.h"
 
 enum { LINE_BYTES = 128 };
@@ -146,8 +146,8 @@ static char *names_of_chosen(const struct spml_ucx_card *cards, int count)
 
 static char *choose(struct spml_ucx_card *cards, int count)
 {
-    struct base_machine machine;
-    if (!any_alike(cards, count) || !base_machine_load(&machine, true))
+    struct host_machine machine;
+    if (!any_alike(cards, count) || !host_machine_load(&machine, true))
         return NULL;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
     for (int i = 0; i < rte_job.n_local; i++)
@@ -157,7 +157,7 @@ static char *choose(struct spml_ucx_card *cards, int count)
     for (int i = 0; i < rte_job.n_local; i++)
         hwloc_bitmap_free(bindings[i]);
     free(bindings);
-    base_machine_free(&machine);
+    host_machine_free(&machine);
     return names_of_chosen(cards, count);
 }
 

@@ -14,8 +14,8 @@
 #include <ucs/debug/debug.h>
 #include <ucs/debug/log_def.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 
 static atomic_int hushes;
 static pthread_mutex_t first_error_lock = PTHREAD_MUTEX_INITIALIZER;

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "base/leaks.h"
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/leaks.h"
+#include "host/limits.h"
 #include "rte/rte.h"
 #include "spml/ucx/devices.h"
 #include "spml/ucx/log.h"
@@ -134,9 +134,9 @@ static ucs_status_t start_worker(void)
 {
     ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    base_leaks_allow(true); /* UCX does when this fails */
+    host_leaks_allow(true); /* UCX does when this fails */
     ucs_status_t status = ucp_worker_create(spml_worker.context, &params, &spml_worker.handle);
-    base_leaks_allow(false);
+    host_leaks_allow(false);
     if (status != UCS_OK)
         ucp_cleanup(spml_worker.context);
     return status;
@@ -172,7 +172,7 @@ static void learn_transports(void)
 const char *spml_worker_create(void)
 {
     /* UCX aborts if it cannot start its thread, which it does after taking about this much. */
-    const char *failure = base_lack_of_room(12, 16 * BASE_MIB);
+    const char *failure = host_lack_of_room(12, 16 * BASE_MIB);
     if (failure)
         return base_reason("UCX cannot start: %s", failure);
     const char *cards = spml_ucx_preferred_devices();

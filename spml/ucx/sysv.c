@@ -6,7 +6,7 @@
 #include <sys/shm.h>
 #include <unistd.h>
 
-#include "base/limits.h"
+#include "host/limits.h"
 #include "rte/rte.h"
 
 /* What a PE's sysv transport takes, with a margin. */
@@ -22,7 +22,7 @@ bool spml_sysv_is_roomy(void)
         return false;
     return limits.shmmax >= TRANSPORT_BYTES &&
            limits.shmmni >= (size_t)used.used_ids + pes * TRANSPORT_SEGMENTS &&
-           limits.shmall >= used.shm_tot + pes * TRANSPORT_BYTES / base_page_bytes();
+           limits.shmall >= used.shm_tot + pes * TRANSPORT_BYTES / host_page_bytes();
 }
 
 static void restrict_if_from_ucx(int id)

@@ -1,6 +1,5 @@
 /* Loads the CUDA driver. It stays loaded, since the program may be using it too. */
 #include <dlfcn.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/message.h"
@@ -8,7 +7,7 @@
 
 struct sshmem_cu_driver sshmem_cu;
 
-static char failure[BASE_REASON_BYTES];
+static const char *failure;
 
 const char *sshmem_cu_explain(sshmem_cu_result result, const char *function)
 {
@@ -64,15 +63,14 @@ static const char *load(void)
 
 static void load_and_remember(void)
 {
-    const char *why = load();
-    snprintf(failure, sizeof failure, "%s", why ? why : "");
+    failure = load();
 }
 
 const char *sshmem_device_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_and_remember);
-    return *failure ? failure : NULL;
+    return failure;
 }
 
 bool sshmem_device_holds(const void *address)

@@ -4,22 +4,22 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "base/limits.h"
-#include "base/memfile.h"
 #include "base/message.h"
+#include "host/limits.h"
+#include "host/memfile.h"
 #include "sshmem/sshmem.h"
 
-static struct base_memfile file_of(const struct sshmem_handle *handle)
+static struct host_memfile file_of(const struct sshmem_handle *handle)
 {
-    struct base_memfile file;
+    struct host_memfile file;
     memcpy(&file, handle->data, sizeof file);
     return file;
 }
 
 static const char *mmap_create(const struct sshmem_request *request, struct sshmem_region *region)
 {
-    struct base_memfile file;
-    const char *why = base_memfile_create(&file, "isomer-heap", request->bytes,
+    struct host_memfile file;
+    const char *why = host_memfile_create(&file, "isomer-heap", request->bytes,
                                           request->hints & SSHMEM_HUGEPAGES ? MFD_HUGETLB : 0);
     if (why)
         return why;
@@ -44,8 +44,8 @@ static void mmap_destroy(struct sshmem_region *region)
 static const char *mmap_attach(int pe, const struct sshmem_handle *handle, struct sshmem_view *view)
 {
     (void)pe;
-    struct base_memfile file = file_of(handle);
-    return base_memfile_map(&file, 0, view->bytes, &view->base);
+    struct host_memfile file = file_of(handle);
+    return host_memfile_map(&file, 0, view->bytes, &view->base);
 }
 
 static void mmap_detach(struct sshmem_view *view)

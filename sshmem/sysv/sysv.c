@@ -4,13 +4,13 @@
 #include <string.h>
 #include <sys/shm.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 #include "sshmem/sshmem.h"
 
 static const char *sysv_query(const struct sshmem_request *request)
 {
-    size_t limit = base_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
+    size_t limit = host_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
     if (request->bytes > limit)
         return base_reason("%s exceeds kernel.shmmax, which is %s; raise that",
                            base_size_text(request->bytes), base_size_text(limit));

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <ucp/api/ucp.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 #include "sshmem/sshmem.h"
 
 struct handle {
@@ -26,7 +26,7 @@ static const char *ucx_query(const struct sshmem_request *request)
     if (request->hints & SSHMEM_HUGEPAGES)
         return "UCX cannot promise huge pages";
 
-    size_t limit = base_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
+    size_t limit = host_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
     if (request->bytes > limit)
         return base_reason("%s exceeds kernel.shmmax, which is %s; raise that",
                            base_size_text(request->bytes), base_size_text(limit));
@@ -134,7 +134,7 @@ static ucs_status_t map_key(int pe, const struct handle *handle, struct sshmem_v
 
 static const char *ucx_attach(int pe, const struct sshmem_handle *packed, struct sshmem_view *view)
 {
-    if (view->bytes > base_address_space_left())
+    if (view->bytes > host_address_space_left())
         return base_explain_errno(ENOMEM);
     struct handle handle;
     memcpy(&handle, packed->data, sizeof handle);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
-#include "topo/topo.h"
+#include "team/topo/topo.h"
 
 enum { PES = 100000, PES_A_HOST = 64, HOSTS = (PES + PES_A_HOST - 1) / PES_A_HOST, RUNS = 3 };
 

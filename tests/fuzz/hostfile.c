@@ -1,4 +1,5 @@
 /* libFuzzer target for the readers of hostfiles, --host and Slurm's lists. */
+#include "base/message.h"
 #include "tools/oshrun/hosts.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes);
@@ -38,5 +39,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     check_and_free(&hosts, oshrun_hosts_read_list(&hosts, text), pes);
     check_and_free(&hosts, oshrun_hosts_read_slurm(&hosts, text, second), pes);
     free(text);
+    base_reasons_free();
     return 0;
 }

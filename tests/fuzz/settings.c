@@ -54,5 +54,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
         parse(&base_settings[i], text);
     select_with(text);
     free(text);
+    base_reasons_free();
     return 0;
 }

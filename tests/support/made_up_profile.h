@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-#include "profile/report.h"
+#include "diagnose/profile/report.h"
 #include "tests/support/profile.h"
 
 enum { MADE_UP_STEPS = 1000, MADE_UP_HALO_BYTES = 32768 };

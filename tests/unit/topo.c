@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "topo/hwloc/place.h"
+#include "team/topo/hwloc/place.h"
 
 TestSuite(topo, .timeout = 60);
 

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "runtime/runtime.h"
+#include "job/job.h"
 #include "tools/oshmem_info/views.h"
 
 enum { JSON_VERSION = 1, EXIT_USAGE = 2 };
@@ -77,7 +77,7 @@ static struct options parse(char **arguments)
 static void check_settings(void)
 {
     const char *why = base_settings_load();
-    for (const struct base_framework *const *each = runtime_frameworks; *each && !why; each++)
+    for (const struct base_framework *const *each = job_frameworks; *each && !why; each++)
         why = base_framework_check(*each);
     if (why)
         base_fatal("%s", why);
@@ -91,12 +91,12 @@ static void show_views(FILE *out, const struct options *options)
     if (options->views != views_named("--version"))
         check_settings();
     if (needs_job)
-        runtime_start(SHMEM_THREAD_SINGLE);
+        job_init(SHMEM_THREAD_SINGLE);
 
-    struct base_json writer = {.out = out}, *json = options->json ? &writer : NULL;
+    struct diagnose_json writer = {.out = out}, *json = options->json ? &writer : NULL;
     if (json) {
-        base_json_open(json, NULL, '{');
-        base_json_number(json, "version", JSON_VERSION);
+        diagnose_json_open(json, NULL, '{');
+        diagnose_json_number(json, "version", JSON_VERSION);
     }
     for (unsigned i = 0, shown = 0; i < BASE_COUNT(views); i++) {
         if (!(options->views >> i & 1))
@@ -106,9 +106,9 @@ static void show_views(FILE *out, const struct options *options)
         views[i].show(out, json);
     }
     if (json)
-        base_json_close(json, '}');
+        diagnose_json_close(json, '}');
     if (needs_job)
-        runtime_stop();
+        job_finalize();
 }
 
 int main(int argc, char **argv)

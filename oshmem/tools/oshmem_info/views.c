@@ -5,50 +5,50 @@
 
 #include "base/message.h"
 #include "base/version.h"
-#include "runtime/runtime.h"
+#include "job/job.h"
 #include "spml/spml.h"
 
-void info_version(FILE *out, struct base_json *json)
+void info_version(FILE *out, struct diagnose_json *json)
 {
     if (!json) {
         fprintf(out, "%s\n", BASE_VERSION_LINE);
         return;
     }
-    base_json_string(json, "isomer", ISOMER_VERSION);
-    base_json_string(json, "openshmem", "1.6");
+    diagnose_json_string(json, "isomer", ISOMER_VERSION);
+    diagnose_json_string(json, "openshmem", "1.6");
 }
 
-void info_selected(FILE *out, struct base_json *json)
+void info_selected(FILE *out, struct diagnose_json *json)
 {
     if (json)
-        base_json_open(json, "selected", '{');
-    for (const struct base_framework *const *f = runtime_frameworks; *f; f++) {
-        const char *name = runtime_selected(*f);
+        diagnose_json_open(json, "selected", '{');
+    for (const struct base_framework *const *f = job_frameworks; *f; f++) {
+        const char *name = job_selected(*f);
         if (json)
-            base_json_string(json, (*f)->name, name);
+            diagnose_json_string(json, (*f)->name, name);
         else if (name)
             fprintf(out, "%s: %s\n", (*f)->name, name);
     }
     if (json)
-        base_json_close(json, '}');
+        diagnose_json_close(json, '}');
 }
 
-static void show_component(FILE *out, struct base_json *json,
+static void show_component(FILE *out, struct diagnose_json *json,
                            const struct base_framework *framework,
                            const struct base_component *component)
 {
     int priority = base_priority(framework, component);
     bool allowed = base_allowed(framework, component);
-    const char *refusal = runtime_refusal(framework, component);
+    const char *refusal = job_refusal(framework, component);
     if (json) {
-        base_json_open(json, NULL, '{');
-        base_json_string(json, "framework", framework->name);
-        base_json_string(json, "name", component->name);
-        base_json_number(json, "priority", priority);
-        base_json_bool(json, "allowed", allowed);
-        base_json_bool(json, "usable", !refusal);
-        base_json_string(json, "reason", refusal);
-        base_json_close(json, '}');
+        diagnose_json_open(json, NULL, '{');
+        diagnose_json_string(json, "framework", framework->name);
+        diagnose_json_string(json, "name", component->name);
+        diagnose_json_number(json, "priority", priority);
+        diagnose_json_bool(json, "allowed", allowed);
+        diagnose_json_bool(json, "usable", !refusal);
+        diagnose_json_string(json, "reason", refusal);
+        diagnose_json_close(json, '}');
         return;
     }
     fprintf(out, "%s %s: priority %d", framework->name, component->name, priority);
@@ -59,31 +59,31 @@ static void show_component(FILE *out, struct base_json *json,
     fputc('\n', out);
 }
 
-void info_components(FILE *out, struct base_json *json)
+void info_components(FILE *out, struct diagnose_json *json)
 {
     if (json)
-        base_json_open(json, "components", '[');
-    for (const struct base_framework *const *f = runtime_frameworks; *f; f++)
+        diagnose_json_open(json, "components", '[');
+    for (const struct base_framework *const *f = job_frameworks; *f; f++)
         for (const struct base_component *const *c = (*f)->components; *c; c++)
             show_component(out, json, *f, *c);
     if (json)
-        base_json_close(json, ']');
+        diagnose_json_close(json, ']');
 }
 
 /* oshmem/tools/settings-page reads the text form. */
-static void show_setting(FILE *out, struct base_json *json, const struct base_setting *setting,
+static void show_setting(FILE *out, struct diagnose_json *json, const struct base_setting *setting,
                          const struct base_value *value)
 {
     const char *accepts = base_setting_accepts(setting);
     if (json) {
-        base_json_open(json, NULL, '{');
-        base_json_string(json, "name", setting->name);
-        base_json_string(json, "value", value->set ? value->text : NULL);
-        base_json_string(json, "default", *setting->fallback ? setting->fallback : NULL);
-        base_json_string(json, "accepts", accepts);
-        base_json_bool(json, "same_on_all_pes", setting->scope == BASE_SCOPE_JOB);
-        base_json_string(json, "help", setting->help);
-        base_json_close(json, '}');
+        diagnose_json_open(json, NULL, '{');
+        diagnose_json_string(json, "name", setting->name);
+        diagnose_json_string(json, "value", value->set ? value->text : NULL);
+        diagnose_json_string(json, "default", *setting->fallback ? setting->fallback : NULL);
+        diagnose_json_string(json, "accepts", accepts);
+        diagnose_json_bool(json, "same_on_all_pes", setting->scope == BASE_SCOPE_JOB);
+        diagnose_json_string(json, "help", setting->help);
+        diagnose_json_close(json, '}');
         return;
     }
     fprintf(out, "%s%s%s\n    %s\n    Takes: %s\n    Default: %s\n", setting->name,
@@ -91,13 +91,13 @@ static void show_setting(FILE *out, struct base_json *json, const struct base_se
             *setting->fallback ? setting->fallback : "unset");
 }
 
-void info_settings(FILE *out, struct base_json *json)
+void info_settings(FILE *out, struct diagnose_json *json)
 {
     if (json)
-        base_json_open(json, "settings", '[');
+        diagnose_json_open(json, "settings", '[');
     for (int id = 0; id < BASE_SETTING_COUNT; id++)
         show_setting(out, json, &base_settings[id], &base_values[id]);
-    for (const struct base_framework *const *f = runtime_frameworks; *f; f++) {
+    for (const struct base_framework *const *f = job_frameworks; *f; f++) {
         for (const struct base_component *const *c = (*f)->components; *c; c++) {
             struct base_setting setting = base_priority_setting(*f, *c);
             struct base_value value;
@@ -107,24 +107,25 @@ void info_settings(FILE *out, struct base_json *json)
         }
     }
     if (json)
-        base_json_close(json, ']');
+        diagnose_json_close(json, ']');
 }
 
-static void device_as_json(struct base_json *json, const struct spml_device *device)
+static void device_as_json(struct diagnose_json *json, const struct spml_device *device)
 {
-    base_json_open(json, NULL, '{');
-    base_json_string(json, "transport", device->transport);
-    base_json_string(json, "device", device->name);
-    base_json_number(json, "numa_node", device->numa_node < 0 ? (double)NAN : device->numa_node);
-    base_json_bool(json, "opened", device->opened);
+    diagnose_json_open(json, NULL, '{');
+    diagnose_json_string(json, "transport", device->transport);
+    diagnose_json_string(json, "device", device->name);
+    diagnose_json_number(json, "numa_node",
+                         device->numa_node < 0 ? (double)NAN : device->numa_node);
+    diagnose_json_bool(json, "opened", device->opened);
     if (device->opened) {
-        base_json_number(json, "latency_ns", round(device->latency_ns));
-        base_json_number(json, "bytes_per_second", round(device->bytes_per_second));
-        base_json_bool(json, "put", device->put);
-        base_json_bool(json, "get", device->get);
-        base_json_bool(json, "atomics", device->atomics);
+        diagnose_json_number(json, "latency_ns", round(device->latency_ns));
+        diagnose_json_number(json, "bytes_per_second", round(device->bytes_per_second));
+        diagnose_json_bool(json, "put", device->put);
+        diagnose_json_bool(json, "get", device->get);
+        diagnose_json_bool(json, "atomics", device->atomics);
     }
-    base_json_close(json, '}');
+    diagnose_json_close(json, '}');
 }
 
 static const char *yes_or_no(bool value)
@@ -144,14 +145,14 @@ static void device_as_text(FILE *out, const struct spml_device *device)
         fputs(" cannot be opened; SHMEM_DEBUG=1 says why\n", out);
 }
 
-void info_devices(FILE *out, struct base_json *json)
+void info_devices(FILE *out, struct diagnose_json *json)
 {
     struct spml_devices devices;
     const char *why = spml_ucx_query_devices(&devices);
     if (why)
         base_fatal("%s", why);
     if (json)
-        base_json_open(json, "devices", '[');
+        diagnose_json_open(json, "devices", '[');
     else
         fprintf(out, "%-10s %-15s %4s %10s %16s  %-4s %-4s %s\n", "transport", "device", "NUMA",
                 "latency", "bandwidth", "put", "get", "atomics");
@@ -162,6 +163,6 @@ void info_devices(FILE *out, struct base_json *json)
             device_as_text(out, &devices.list[i]);
     }
     if (json)
-        base_json_close(json, ']');
+        diagnose_json_close(json, ']');
     free(devices.list);
 }

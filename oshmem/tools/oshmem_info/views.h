@@ -2,9 +2,9 @@
 #ifndef INFO_VIEWS_H
 #define INFO_VIEWS_H
 
-#include "base/json.h"
+#include "diagnose/json.h"
 
-typedef void info_view(FILE *out, struct base_json *json);
+typedef void info_view(FILE *out, struct diagnose_json *json);
 
 info_view info_version, info_settings, info_devices;
 info_view info_selected, info_components; /* in a running job */

@@ -1,7 +1,7 @@
 #include "tools/oshrun/binding.h"
 
-#include "base/cores.h"
 #include "base/message.h"
+#include "host/cores.h"
 
 const char *oshrun_topology_load(hwloc_topology_t *topology)
 {
@@ -116,7 +116,7 @@ const char *oshrun_binding(hwloc_topology_t topology, const struct oshrun_option
         each = 1;
 
     if (!each)
-        base_share_of(topology, seat.part, unit, seat.index, seat.count, cpus);
+        host_share_of(topology, seat.part, unit, seat.index, seat.count, cpus);
     for (int64_t i = seat.index * each; units && i < (seat.index + 1) * each; i++) {
         hwloc_obj_t core =
             hwloc_get_obj_inside_cpuset_by_type(topology, seat.part, unit, (unsigned)(i % units));

@@ -7,8 +7,8 @@
 
 #include "base/message.h"
 #include "base/settings.h"
-#include "base/status.h"
-#include "profile/file.h"
+#include "diagnose/profile/file.h"
+#include "diagnose/status.h"
 #include "tools/oshrun/profile.h"
 
 /* Adds the name of each variable that starts with one of `prefixes`. */
@@ -26,7 +26,7 @@ static void find_variables(const char *prefixes, struct command *names)
 static void forget_outer_job(void)
 {
     struct command names = {0};
-    find_variables(BASE_STATUS_VARIABLE
+    find_variables(DIAGNOSE_STATUS_VARIABLE
                    " PMIX_NAMESPACE PMIX_RANK PMIX_SERVER_ PMIX_DSTORE_ "
                    "PMIX_GDS_MODULE PMI_ OMPI_COMM_WORLD_ OMPI_MCA_orte_hnp_uri "
                    "OMPI_MCA_orte_local_daemon_uri OMPI_MCA_ess",

@@ -6,7 +6,7 @@
 
 #include "base/message.h"
 #include "base/settings.h"
-#include "base/status.h"
+#include "diagnose/status.h"
 #include "tools/oshrun/environment.h"
 #include "tools/oshrun/launcher.h"
 #include "tools/oshrun/process.h"
@@ -56,7 +56,7 @@ static int await_launcher(pid_t launcher, const char *name)
         if (watch.status)
             return watch.status;
         base_warn("timeout: the job is still running after %g s", (double)timeout_ns / BASE_SECOND);
-        end_launcher(&watch, SIGTERM, BASE_EXIT_TIMEOUT);
+        end_launcher(&watch, SIGTERM, DIAGNOSE_EXIT_TIMEOUT);
     }
     if (watch.status || WIFEXITED(how))
         return watch.status ? watch.status : WEXITSTATUS(how);

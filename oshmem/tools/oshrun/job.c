@@ -21,7 +21,7 @@
 
 struct job {
     const char *program;
-    struct base_status *page;
+    struct diagnose_status *page;
     pid_t *pids; /* 0 once reaped */
     int running;
     FILE *notes;
@@ -96,12 +96,12 @@ static void heed_requests(struct job *job)
     }
 }
 
-static void judge_exit(struct job *job, int pe, pid_t pid, int how, enum base_pe_state state)
+static void judge_exit(struct job *job, int pe, pid_t pid, int how, enum diagnose_pe_state state)
 {
     int number = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
     int status = number ? 128 + number : WEXITSTATUS(how);
     if (!status) {
-        if (state == BASE_PE_STARTING && job->early_leaver < 0)
+        if (state == DIAGNOSE_PE_STARTING && job->early_leaver < 0)
             job->early_leaver = pe;
         return;
     }
@@ -121,12 +121,12 @@ static void judge_exit(struct job *job, int pe, pid_t pid, int how, enum base_pe
                     number == SIGKILL ? "; if no one sent it, memory may have run out"
                     : WCOREDUMP(how)  ? "; it dumped core"
                                       : "");
-    } else if (state != BASE_PE_FINALIZED) {
+    } else if (state != DIAGNOSE_PE_FINALIZED) {
         set_verdict(job, "PE %d exited with status %d%s", pe, status,
-                    state == BASE_PE_STARTING ? "" : " before shmem_finalize");
+                    state == DIAGNOSE_PE_STARTING ? "" : " before shmem_finalize");
     }
 
-    if (state == BASE_PE_FINALIZED)
+    if (state == DIAGNOSE_PE_FINALIZED)
         set_status(job, status);
     else
         end_job(job, status, AFTER_FAILURE, -1);
@@ -144,15 +144,15 @@ static void reap(struct job *job)
         job->pids[pe] = 0;
         job->running--;
 
-        struct base_status_slot *slot = &job->page->slots[pe];
-        enum base_pe_state state = (enum base_pe_state)slot->state;
-        job->any_began |= state != BASE_PE_STARTING;
+        struct diagnose_status_slot *slot = &job->page->slots[pe];
+        enum diagnose_pe_state state = (enum diagnose_pe_state)slot->state;
+        job->any_began |= state != DIAGNOSE_PE_STARTING;
         heed_requests(job);
         if (!job->ending)
             judge_exit(job, pe, pid, how, state);
         /* The others would explain the same end again, each in its own way. */
         if (!job->ending)
-            slot->state = BASE_PE_GONE;
+            slot->state = DIAGNOSE_PE_GONE;
     }
 }
 
@@ -165,7 +165,7 @@ static void check_early_leaver(struct job *job)
     bool began = job->any_began, connected = false;
     for (int pe = 0; pe < job->page->count; pe++) {
         if (job->pids[pe]) {
-            began |= job->page->slots[pe].state != BASE_PE_STARTING;
+            began |= job->page->slots[pe].state != DIAGNOSE_PE_STARTING;
             connected |= oshrun_server_client(pe) == OSHRUN_CLIENT_CONNECTED;
         }
     }
@@ -185,9 +185,9 @@ static void check_timeout(struct job *job)
         return;
     fprintf(job->notes, "oshrun: timeout: the job is still running after %g s\n",
             (double)base_setting_number(BASE_SETTING_TIMEOUT) / BASE_SECOND);
-    base_status_report(job->page, job->notes);
+    diagnose_status_report(job->page, job->notes);
     job->has_status = false;
-    end_job(job, BASE_EXIT_TIMEOUT, 0, -1);
+    end_job(job, DIAGNOSE_EXIT_TIMEOUT, 0, -1);
 }
 
 static void interrupt(struct job *job, struct oshrun_signal signal)
@@ -206,7 +206,7 @@ static void wait_until(struct job *job, uint64_t deadline_ns)
     struct oshrun_signal signal = oshrun_wait(deadline_ns);
     if (signal.number == SIGUSR1) {
         if (job->running)
-            base_status_report(job->page, job->notes);
+            diagnose_status_report(job->page, job->notes);
     } else if (signal.number == SIGUSR2) {
         signal_all_but(job, -1, SIGUSR2);
     } else if (signal.number) {
@@ -264,7 +264,7 @@ static void drain(struct job *job)
         wait_until(job, give_up_at);
 }
 
-int oshrun_supervise(const char *program, struct base_status *page, pid_t *pids)
+int oshrun_supervise(const char *program, struct diagnose_status *page, pid_t *pids)
 {
     uint64_t timeout_ns = (uint64_t)base_setting_number(BASE_SETTING_TIMEOUT);
     struct job job = {

@@ -4,10 +4,10 @@
 
 #include <sys/types.h>
 
-#include "base/status.h"
+#include "diagnose/status.h"
 
 /* `pids` has an entry for each slot of the page. Returns the job's status once no process is left
  * and all output is written. */
-int oshrun_supervise(const char *program, struct base_status *page, pid_t *pids);
+int oshrun_supervise(const char *program, struct diagnose_status *page, pid_t *pids);
 
 #endif

@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 #include "tools/oshrun/binding.h"
 #include "tools/oshrun/job.h"
 #include "tools/oshrun/output.h"
@@ -88,13 +88,13 @@ static const char *start_pes(const struct oshrun_options *options, const char *p
 
 static int run(const struct oshrun_options *options, const char *path)
 {
-    struct base_memfile file;
-    struct base_status *page;
+    struct host_memfile file;
+    struct diagnose_status *page;
     const char *why =
         oshrun_reserve_descriptors(FILES_PER_PE * (size_t)options->pes + FILES_OF_OUR_OWN);
-    if (why || (why = base_status_create(options->pes, &file, &page)))
+    if (why || (why = diagnose_status_create(options->pes, &file, &page)))
         base_fatal("%s", why);
-    setenv(BASE_STATUS_VARIABLE, base_status_name(&file, options->pes), 1);
+    setenv(DIAGNOSE_STATUS_VARIABLE, diagnose_status_name(&file, options->pes), 1);
     if ((why = oshrun_server_start(options->pes, topology)))
         base_fatal("%s", why);
 

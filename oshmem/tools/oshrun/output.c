@@ -10,8 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 #include "tools/oshrun/process.h"
 
 #define LONGEST_LINE (16 * BASE_MIB)

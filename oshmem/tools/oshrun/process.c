@@ -18,8 +18,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/limits.h"
 #include "base/message.h"
+#include "host/limits.h"
 
 enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
 

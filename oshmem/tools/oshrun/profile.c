@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "profile/file.h"
+#include "diagnose/profile/file.h"
 
 static struct profile_file file;
 static bool drafted;

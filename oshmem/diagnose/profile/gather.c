@@ -1,0 +1,138 @@
+#include "diagnose/profile/gather.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "diagnose/profile/file.h"
+#include "diagnose/profile/record.h"
+#include "diagnose/profile/report.h"
+#include "rte/rte.h"
+
+static char *report_path; /* on PE 0 */
+
+static const char *wanted_name(void)
+{
+    return base_setting_text(BASE_SETTING_PROFILE);
+}
+
+void profile_prepare(void)
+{
+    if (!*wanted_name() || rte_job.pe != 0)
+        return;
+    struct profile_file file;
+    const char *why = profile_file_open(&file, wanted_name());
+    if (why)
+        base_fatal("%s; set SHMEM_PROFILE to a file that PE 0's host can write", why);
+    unlink(file.draft);
+    report_path = base_realloc(report_path, 1, sizeof file.path);
+    memcpy(report_path, file.path, strlen(file.path) + 1);
+}
+
+void profile_begin(void)
+{
+    if (*wanted_name())
+        profile_start(rte_job.n_pes);
+}
+
+/* Traffic is what the standard says moves, whatever route the algorithm takes. For reductions and
+ * scans it says nothing. */
+void profile_collective(const struct core_members *members, enum scoll_operation operation,
+                        const struct scoll_call *call)
+{
+    size_t bytes = call->nelems * call->width;
+    profile_count_message(operation == SCOLL_ALLTOALL ? bytes * (size_t)members->size : bytes);
+    if (operation >= SCOLL_REDUCE || (operation == SCOLL_BROADCAST && call->root != members->me))
+        return;
+    for (int i = 0; i < members->size; i++)
+        if (i != members->me)
+            profile_count_traffic(core_member(members, i), bytes);
+}
+
+/* The words of this process's command line, to free. */
+static char *read_command(size_t *bytes)
+{
+    enum { LONGEST = 64 * BASE_KIB };
+    char *words = base_calloc(LONGEST + 1, 1);
+    FILE *file = fopen("/proc/self/cmdline", "re");
+    *bytes = file ? fread(words, 1, LONGEST, file) : 0;
+    if (file)
+        fclose(file);
+    return words;
+}
+
+static const char *save(const char *text, size_t bytes)
+{
+    struct profile_file file;
+    const char *why = profile_file_open(&file, report_path);
+    if (why || (why = profile_file_write(&file, text, bytes)))
+        return why;
+    /* This host may not see oshrun's folder. */
+    const char *suffix = getenv(PROFILE_DRAFT_VARIABLE);
+    char oshrun_draft[sizeof file.draft];
+    snprintf(oshrun_draft, sizeof oshrun_draft, "%s%.31s", file.path, suffix ? suffix : "");
+    return profile_file_commit(&file, access(oshrun_draft, F_OK) == 0 ? oshrun_draft : file.path);
+}
+
+/* The last PE to finalize waited only for the launcher, which can take longer than all of a short
+ * program. So that much is left out for every PE. */
+static void discount_launcher(struct profile_part **parts)
+{
+    static uint64_t launcher_ns; /* the parts cover earlier initialisations too */
+    uint64_t shortest = UINT64_MAX;
+    for (int pe = 0; pe < rte_job.n_pes; pe++)
+        shortest = BASE_MIN(shortest, parts[pe]->ending_ns);
+    launcher_ns += shortest;
+    for (int pe = 0; pe < rte_job.n_pes; pe++)
+        profile_part_discount(parts[pe], "shmem_finalize", launcher_ns);
+}
+
+static void write_report(const char *key)
+{
+    struct profile_job job = {.n_pes = rte_job.n_pes, .host_of = rte_job.host_of};
+    char *command = read_command(&job.command_bytes);
+    job.command = command;
+    job.parts = base_calloc((size_t)job.n_pes, sizeof(struct profile_part *));
+    for (int pe = 0; pe < job.n_pes; pe++)
+        job.parts[pe] = rte_fetch(pe, key, NULL);
+    discount_launcher(job.parts);
+
+    char *text = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&text, &bytes);
+    const char *extension = strrchr(report_path, '.');
+    if (out && extension && strcasecmp(extension, ".json") == 0)
+        profile_write_json(out, &job);
+    else if (out)
+        profile_write_page(out, &job);
+    bool complete = out && !ferror(out);
+    complete &= out && fclose(out) == 0;
+    /* Only a warning: the program may have results still to save. */
+    const char *why = complete ? save(text, bytes) : "there is no memory for the profile";
+    if (why)
+        base_warn("%s", why);
+
+    free(text);
+    for (int pe = 0; pe < job.n_pes; pe++)
+        free(job.parts[pe]);
+    free(job.parts);
+    free(command);
+}
+
+/* Through the launcher, since a PE that is finalizing takes no part in collectives. */
+void profile_finish(void)
+{
+    static unsigned rounds;
+    char key[32];
+    snprintf(key, sizeof key, "profile%u", rounds++);
+    profile_stop();
+    struct profile_part *part = profile_take_part();
+    rte_publish(key, part, profile_part_bytes(part->n_routines));
+    free(part);
+    rte_fence();
+    if (rte_job.pe == 0)
+        write_report(key);
+    rte_fence(); /* a launcher may drop the values of a PE that has exited */
+}

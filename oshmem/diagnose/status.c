@@ -1,0 +1,137 @@
+#include "diagnose/status.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/message.h"
+
+/* Changes with the page's layout, so that another version's oshrun is not misread. */
+#define MAGIC UINT32_C(0x69736f02)
+
+enum { DOING_BYTES = sizeof((struct diagnose_status_slot *)0)->doing };
+
+static size_t page_bytes(int count)
+{
+    return sizeof(struct diagnose_status) + (size_t)count * sizeof(struct diagnose_status_slot);
+}
+
+const char *diagnose_status_create(int count, struct host_memfile *file,
+                                   struct diagnose_status **page)
+{
+    const char *why = host_memfile_create(file, "isomer-status", page_bytes(count), 0);
+    if (why)
+        return why;
+    void *view;
+    why = host_memfile_map(file, 0, page_bytes(count), &view);
+    if (why) {
+        close(file->fd);
+        return why;
+    }
+    *page = view;
+    (*page)->magic = MAGIC;
+    (*page)->count = count;
+    for (int i = 0; i < count; i++)
+        (*page)->slots[i].pe = i;
+    return NULL;
+}
+
+const char *diagnose_status_name(const struct host_memfile *file, int count)
+{
+    return base_reason("%d:%d:%" PRIu64 ":%d", file->pid, file->fd, file->inode, count);
+}
+
+const char *diagnose_status_open(const char *name, struct diagnose_status **page)
+{
+    uint64_t fields[4];
+    for (size_t i = 0; i < BASE_COUNT(fields); i++) {
+        char *end;
+        fields[i] = strtoull(name, &end, 10);
+        if (end == name)
+            return "the status page's name is malformed";
+        name = end + (*end == ':');
+    }
+    struct host_memfile file = {(int32_t)fields[0], (int32_t)fields[1], fields[2]};
+    size_t bytes = page_bytes((int)fields[3]);
+    void *view;
+    const char *why = host_memfile_map(&file, 0, bytes, &view);
+    if (why)
+        return why;
+    if (((struct diagnose_status *)view)->magic != MAGIC) {
+        munmap(view, bytes);
+        return "the status page is another version's";
+    }
+    *page = view;
+    return NULL;
+}
+
+/* A sequence lock. All its accesses are sequentially consistent and pair with read_doing(). */
+void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing)
+{
+    unsigned version = slot->version & ~1U;
+    if (!atomic_compare_exchange_strong(&slot->version, &version, version + 1))
+        return; /* another thread of this PE is writing */
+    size_t length = strnlen(doing, DOING_BYTES - 1);
+    for (size_t i = 0; i < length; i++)
+        slot->doing[i] = doing[i];
+    slot->doing[length] = '\0';
+    slot->version = version + 2;
+}
+
+static void read_doing(struct diagnose_status_slot *slot, char *doing)
+{
+    for (int tries = 0; tries < 1000; tries++) { /* bounded: the writer may be stopped or dead */
+        unsigned version = slot->version;
+        for (size_t i = 0; i < DOING_BYTES; i++)
+            doing[i] = slot->doing[i];
+        if (version % 2 == 0 && version == slot->version)
+            break;
+    }
+    doing[DOING_BYTES - 1] = '\0';
+}
+
+static void describe(struct diagnose_status_slot *slot, char *doing)
+{
+    static const char *const idle[] = {
+        [DIAGNOSE_PE_STARTING] = "outside the library, before shmem_init",
+        [DIAGNOSE_PE_JOINING] = "in shmem_init",
+        [DIAGNOSE_PE_RUNNING] = "outside the library",
+        [DIAGNOSE_PE_FINALIZING] = "in shmem_finalize",
+        [DIAGNOSE_PE_RETURNING] = "exiting without shmem_finalize",
+        [DIAGNOSE_PE_FINALIZED] = "outside the library, after shmem_finalize",
+        [DIAGNOSE_PE_GONE] = "exited",
+    };
+    unsigned state = (unsigned)slot->state;
+    read_doing(slot, doing);
+    if (state < BASE_COUNT(idle) && (state != DIAGNOSE_PE_RUNNING || !*doing))
+        snprintf(doing, DOING_BYTES, "%s", idle[state]);
+}
+
+void diagnose_status_report(struct diagnose_status *page, FILE *out)
+{
+    char(*doing)[DOING_BYTES] = base_calloc((size_t)page->count, DOING_BYTES);
+    int *group = base_calloc((size_t)page->count, sizeof *group);
+    for (int i = 0; i < page->count; i++)
+        describe(&page->slots[i], doing[i]);
+
+    for (int i = 0; i < page->count; i++) {
+        if (!*doing[i])
+            continue; /* printed with an earlier group */
+        int size = 0;
+        group[size++] = page->slots[i].pe;
+        for (int j = i + 1; j < page->count; j++) {
+            if (strcmp(doing[i], doing[j]) == 0) {
+                group[size++] = page->slots[j].pe;
+                *doing[j] = '\0';
+            }
+        }
+        char *pes = base_ranges_text(group, size);
+        fprintf(out, "PE%s %s: %s\n", size > 1 ? "s" : "", pes, doing[i]);
+        free(pes);
+    }
+    fflush(out);
+    free(group);
+    free(doing);
+}

@@ -1,0 +1,59 @@
+/* The status page: what each PE of one host is doing, shared by those PEs and by oshrun.
+ * oshrun makes it when it starts the PEs itself. Under another launcher the host's first PE does.
+ */
+#ifndef DIAGNOSE_STATUS_H
+#define DIAGNOSE_STATUS_H
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+#include "base/util.h"
+#include "host/memfile.h"
+
+/* oshrun passes its page in this variable, as diagnose_status_name() writes it. Slot i is PE i. */
+#define DIAGNOSE_STATUS_VARIABLE "ISOMER_STATUS_PAGE"
+
+enum { DIAGNOSE_EXIT_TIMEOUT = 110 };
+
+enum diagnose_pe_state {
+    DIAGNOSE_PE_STARTING, /* has not called shmem_init */
+    DIAGNOSE_PE_JOINING,  /* in the first shmem_init */
+    DIAGNOSE_PE_RUNNING,
+    DIAGNOSE_PE_FINALIZING, /* in the last shmem_finalize */
+    DIAGNOSE_PE_RETURNING,  /* is exiting without shmem_finalize, and waits for the others */
+    DIAGNOSE_PE_FINALIZED,  /* from here on, its exit concerns no other PE */
+    DIAGNOSE_PE_GONE,       /* its process has ended; oshrun writes this */
+};
+
+struct diagnose_status_slot {
+    _Alignas(BASE_CACHE_LINE) atomic_int state;
+    atomic_int pe;
+    atomic_uint version;    /* odd while `doing` is being written */
+    atomic_char doing[244]; /* "in shmem_barrier_all", or empty outside a long wait */
+};
+
+struct diagnose_status {
+    uint32_t magic;
+    int count;
+    /* Both are a PE's number plus 1, or 0, and the first to write wins. */
+    atomic_int reporter;    /* prints the job's fatal error, so no one else need explain its end */
+    atomic_int exiter;      /* called shmem_global_exit; waiting PEs see that, flush and exit */
+    atomic_int exit_status; /* the exiter's; valid once `exiting` is set */
+    atomic_bool exiting;
+    struct diagnose_status_slot slots[];
+};
+
+/* These return NULL or a reason. A new page has slot i given to PE i. */
+const char *diagnose_status_create(int count, struct host_memfile *file,
+                                   struct diagnose_status **page);
+const char *diagnose_status_open(const char *name, struct diagnose_status **page);
+
+/* The name for diagnose_status_open. */
+const char *diagnose_status_name(const struct host_memfile *file, int count);
+
+void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing);
+
+/* Prints a line for each group of PEs that do the same: "PEs 0, 2-7: in shmem_barrier_all". */
+void diagnose_status_report(struct diagnose_status *page, FILE *out);
+
+#endif

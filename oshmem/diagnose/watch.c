@@ -1,0 +1,285 @@
+#include "diagnose/watch.h"
+
+#include <errno.h>
+#include <shmem.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/wait.h"
+#include "core/access.h"
+#include "host/flush.h"
+#include "job/job.h"
+#include "rte/rte.h"
+
+#define PROBE_INTERVAL_NS BASE_SECOND
+/* A PE may do its part and end before another has seen that. */
+#define DEATH_GRACE_NS (3 * BASE_SECOND)
+
+static struct diagnose_status *page;
+static struct diagnose_status_slot *slot;
+static bool page_is_oshruns;
+static atomic_int state;
+
+static const struct memheap_segment *word_segment;
+static atomic_int *state_word;
+static atomic_int first_present; /* all other PEs below it have left */
+
+static void pause_for(uint64_t ns)
+{
+    struct timespec left = base_timespec(ns);
+    while (nanosleep(&left, &left) != 0 && errno == EINTR)
+        continue;
+}
+
+/* ---- The end of the job ---- */
+
+static void follow_global_exit(void)
+{
+    if (page && page->exiting) {
+        host_flush_output();
+        _exit(page->exit_status);
+    }
+}
+
+void diagnose_watch_announce_exit(int status)
+{
+    int nobody = 0;
+    if (page && atomic_compare_exchange_strong(&page->exiter, &nobody, rte_job.pe + 1)) {
+        page->exit_status = status;
+        page->exiting = true; /* pairs with the load in follow_global_exit */
+    }
+}
+
+static bool claim_report(void)
+{
+    static atomic_bool claimed_here;
+    int nobody = 0;
+    return !atomic_exchange(&claimed_here, true) &&
+           (!page ||
+            atomic_compare_exchange_strong(&page->reporter, &nobody, rte_expected_pe() + 1));
+}
+
+/* One PE of each host reports. Hosts share nothing, so in a large job the later ones hold back, and
+ * are ended by an earlier one's abort if that made the same mistake. */
+static void take_turn(void)
+{
+    follow_global_exit();
+    if (!claim_report()) {
+        pause_for(3 * BASE_SECOND);
+        _exit(1);
+    }
+    int place = page && rte_job.host_of ? rte_job.host_of[rte_job.pe] : rte_expected_pe();
+    if (!page_is_oshruns && place >= (page ? 8 : 1))
+        pause_for((place < 64 ? 1500 : 2500) * BASE_MS);
+}
+
+static void *watchdog(void *unused)
+{
+    (void)unused;
+    pause_for((uint64_t)base_setting_number(BASE_SETTING_TIMEOUT));
+    if (!claim_report())
+        return NULL;
+    if (rte_job.host_of[rte_job.pe] == 0)
+        base_warn("the time limit of %s s (SHMEM_TIMEOUT) is up",
+                  base_setting_text(BASE_SETTING_TIMEOUT));
+    /* Written whole, so that the hosts' reports do not mix. */
+    char *text;
+    size_t length;
+    FILE *report = open_memstream(&text, &length);
+    if (report) {
+        diagnose_status_report(page, report);
+        fclose(report);
+        (void)!write(STDERR_FILENO, text, length);
+    }
+    pause_for(500 * BASE_MS); /* for the other hosts' reports */
+    rte_abort(DIAGNOSE_EXIT_TIMEOUT);
+    _exit(DIAGNOSE_EXIT_TIMEOUT);
+}
+
+/* ---- PEs that have left ---- */
+
+static struct diagnose_status_slot *slot_of(int pe)
+{
+    for (int i = 0; page && i < page->count; i++)
+        if (page->slots[i].pe == pe)
+            return &page->slots[i];
+    return NULL;
+}
+
+/* A PE that is leaving still serves gets, and says so only once all that it sent has arrived. */
+static int state_of(int pe, struct base_wait *wait)
+{
+    const struct diagnose_status_slot *theirs = slot_of(pe);
+    if (theirs)
+        return theirs->state;
+    uint64_t now = base_now_ns();
+    if (!state_word ||
+        now < BASE_MAX(wait->next_probe_ns, wait->watched_since_ns + PROBE_INTERVAL_NS))
+        return DIAGNOSE_PE_RUNNING;
+
+    int found;
+    const atomic_int *view = (const atomic_int *)core_view(word_segment, state_word, pe);
+    if (view) {
+        found = *view;
+    } else {
+        struct spml_context *context = spml()->context_create(true);
+        struct spml_atomic fetch = {.op = SPML_FETCH, .width = sizeof found};
+        spml()->atomic(context, core_target(word_segment, state_word, pe), &fetch, &found, false);
+        spml()->quiet(context, pe);
+        spml()->context_destroy(context);
+    }
+    if (found <= DIAGNOSE_PE_RUNNING)
+        wait->next_probe_ns = now + PROBE_INTERVAL_NS;
+    return found;
+}
+
+static const char *departure_of(int pe, struct base_wait *wait)
+{
+    switch (state_of(pe, wait)) {
+    case DIAGNOSE_PE_FINALIZING:
+    case DIAGNOSE_PE_FINALIZED:
+        return "has called shmem_finalize";
+    case DIAGNOSE_PE_RETURNING:
+        return "has left: it exited or returned from main";
+    case DIAGNOSE_PE_GONE:
+        return "has left: its process has exited";
+    default:
+        return NULL;
+    }
+}
+
+static bool all_others_left(struct base_wait *wait)
+{
+    if (job_state.thread_level == SHMEM_THREAD_MULTIPLE || rte_job.n_pes == 1)
+        return false; /* another thread of this PE may end the wait */
+    while (first_present < rte_job.n_pes &&
+           (first_present == rte_job.pe || departure_of(first_present, wait)))
+        first_present++;
+    return first_present == rte_job.n_pes;
+}
+
+/* For waits that a PE serves even while it finalizes. Only the end of its process can stop that. */
+static void look_for_the_dead(struct base_wait *wait)
+{
+    for (int i = 0; page && i < page->count; i++) {
+        if (page->slots[i].state != DIAGNOSE_PE_GONE)
+            continue;
+        if (!wait->next_probe_ns)
+            wait->next_probe_ns = base_now_ns() + DEATH_GRACE_NS;
+        if (base_now_ns() > wait->next_probe_ns)
+            base_fatal(
+                "waiting in vain, since PE %d has exited; every PE must call shmem_finalize, "
+                "exit or return from main, not _exit",
+                (int)page->slots[i].pe);
+        return;
+    }
+}
+
+/* A departure is reported only on the next visit. The loop has looked at its condition again by
+ * then, so a PE that did its part and then left is never blamed. */
+static void look_for_departures(struct base_wait *wait, const char *awaited)
+{
+    if (wait->peer == BASE_ANY_PEER) {
+        if (wait->departure)
+            base_fatal("%s, but every other PE has left; check the program's protocol",
+                       *awaited ? awaited : "waiting");
+        wait->departure = all_others_left(wait) ? "left" : NULL;
+    } else if (wait->peer >= 0 && state == DIAGNOSE_PE_RUNNING) {
+        if (wait->departure)
+            base_fatal("waiting for PE %d, which %s; make each PE do its part before it ends",
+                       wait->peer, wait->departure);
+        const char *departure = departure_of(wait->peer, wait);
+        if (departure && !(wait->in_transit && wait->in_transit()))
+            wait->departure = departure;
+    } else {
+        look_for_the_dead(wait);
+    }
+}
+
+static void watch(struct base_wait *wait)
+{
+    follow_global_exit();
+    char awaited[160] = "", doing[256];
+    if (wait->describe)
+        wait->describe(wait->subject, awaited, sizeof awaited);
+    look_for_departures(wait, awaited);
+    snprintf(doing, sizeof doing, "in %s%s%s", base_routine ? base_routine : "the library",
+             *awaited ? ", " : "", awaited);
+    if (slot)
+        diagnose_status_write(slot, doing);
+}
+
+static void unwatch(void)
+{
+    if (slot)
+        diagnose_status_write(slot, "");
+}
+
+/* ---- The page ---- */
+
+void diagnose_watch_set_state(enum diagnose_pe_state now)
+{
+    state = (int)now;
+    if (slot)
+        slot->state = (int)now;
+    if (state_word)
+        *state_word = (int)now;
+}
+
+void diagnose_watch_load(void)
+{
+    if (base_wait_hooks.watch)
+        return;
+    base_wait_hooks.watch = watch;
+    base_wait_hooks.unwatch = unwatch;
+    base_reporter = (struct base_reporter){rte_expected_pe(), take_turn, rte_abort};
+    const char *name = getenv(DIAGNOSE_STATUS_VARIABLE);
+    if (name && rte_launched() && !diagnose_status_open(name, &page)) {
+        page_is_oshruns = true;
+        slot = slot_of(rte_expected_pe());
+    }
+}
+
+const char *diagnose_watch_offer_page(void)
+{
+    struct host_memfile file;
+    if (page || rte_job.local_index != 0 || diagnose_status_create(rte_job.n_local, &file, &page))
+        return "";
+    for (int i = 0; i < rte_job.n_local; i++)
+        page->slots[i].pe = rte_job.local_pes[i];
+    return diagnose_status_name(&file, rte_job.n_local);
+}
+
+void diagnose_watch_join_page(const char *name)
+{
+    if (!page && diagnose_status_open(name, &page)) {
+        /* A page of its own still lets this PE report on itself. */
+        struct host_memfile file;
+        if (diagnose_status_create(1, &file, &page))
+            return;
+        close(file.fd);
+        page->slots[0].pe = rte_job.pe;
+    }
+    slot = slot_of(rte_job.pe);
+    diagnose_watch_set_state(DIAGNOSE_PE_JOINING);
+
+    static pthread_t thread;
+    if (!job_state.ever_started && !getenv(DIAGNOSE_STATUS_VARIABLE) &&
+        base_setting_on(BASE_SETTING_TIMEOUT)) {
+        base_thread_start(&thread, "isomer-timeout", watchdog, NULL);
+        pthread_detach(thread);
+    }
+}
+
+void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *word)
+{
+    word_segment = segment;
+    state_word = word;
+    first_present = 0;
+}
+
+void diagnose_watch_stop(void)
+{
+    state_word = NULL;
+}

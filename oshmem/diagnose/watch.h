@@ -1,0 +1,27 @@
+/* Watching over the job: this PE's slot in the status page, PEs that have left, the time limit, and
+ * who reports a fatal error. */
+#ifndef DIAGNOSE_WATCH_H
+#define DIAGNOSE_WATCH_H
+
+#include "diagnose/status.h"
+#include "memheap/segment.h"
+
+/* Opens oshrun's page if there is one, and hooks into messages and waits. Later calls do nothing.
+ */
+void diagnose_watch_load(void);
+
+/* Under another launcher the host's first PE makes the page, and offers its name to the others.
+ * The name is empty on any other PE. */
+const char *diagnose_watch_offer_page(void);
+void diagnose_watch_join_page(const char *name);
+
+/* `word` is symmetric. It holds this PE's state, for PEs that share no page with it. */
+void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *word);
+void diagnose_watch_stop(void);
+
+void diagnose_watch_set_state(enum diagnose_pe_state state);
+
+/* Tells this host's PEs, and oshrun, that shmem_global_exit was called. */
+void diagnose_watch_announce_exit(int status);
+
+#endif

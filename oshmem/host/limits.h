@@ -1,0 +1,27 @@
+/* What the host lets this process have. */
+#ifndef HOST_LIMITS_H
+#define HOST_LIMITS_H
+
+#include <stddef.h>
+
+struct host_limit {
+    size_t bytes;
+    const char *name; /* for messages: "this host's memory", "the cgroup's memory limit" */
+};
+
+/* The most memory that could ever be touched: RAM and swap, or the cgroup's limit. */
+struct host_limit host_memory_limit(void);
+
+/* What ulimit -v still leaves, or SIZE_MAX. */
+size_t host_address_space_left(void);
+
+/* NULL if this process can open `files` more, and start a thread with `bytes` to spare; else the
+ * limit. For use before starting a library that crashes, or says little, when it runs short. */
+const char *host_lack_of_room(int files, size_t bytes);
+
+size_t host_page_bytes(void);
+
+/* The first number in a /proc or /sys file after `label` (or "" for the start), else `fallback`. */
+size_t host_read_number(const char *path, const char *label, size_t fallback);
+
+#endif

@@ -1,0 +1,58 @@
+#include "host/memfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "host/limits.h"
+
+const char *host_memfile_create(struct host_memfile *file, const char *name, size_t bytes,
+                                unsigned flags)
+{
+    struct rlimit limit; /* past it, ftruncate would kill us with SIGXFSZ */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+        return base_explain_errno(EFBIG);
+
+    int fd = memfd_create(name, MFD_CLOEXEC | flags);
+    if (fd >= 0 && fd <= STDERR_FILENO) { /* a closed stream's output must not land in it */
+        int low = fd;
+        fd = fcntl(low, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+        close(low);
+    }
+    if (fd < 0)
+        return base_reason("memfd_create: %s", base_explain_errno(errno));
+    struct stat status;
+    if (fchmod(fd, 0600) != 0 || ftruncate(fd, (off_t)bytes) != 0 || fstat(fd, &status) != 0) {
+        const char *why = base_explain_errno(errno);
+        close(fd);
+        return base_reason("cannot size shared memory to %s: %s", base_size_text(bytes), why);
+    }
+    *file = (struct host_memfile){getpid(), fd, status.st_ino};
+    return NULL;
+}
+
+const char *host_memfile_map(const struct host_memfile *file, size_t offset, size_t bytes,
+                             void **view)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/fd/%d", file->pid, file->fd);
+    struct stat status; /* looked at first, because opening a stranger's file can block */
+    if (stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_ino != file->inode))
+        return base_reason("%s is another file; the PEs are in different PID namespaces", path);
+    int fd = open(path, O_RDWR | O_CLOEXEC);
+    if (fd < 0)
+        return base_reason("cannot open %s: %s", path, base_explain_errno(errno));
+
+    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    int error = errno;
+    close(fd);
+    if (mapped == MAP_FAILED)
+        return base_reason("cannot map %s: %s", base_size_text(bytes), base_explain_errno(error));
+    *view = mapped;
+    return NULL;
+}

@@ -1,0 +1,21 @@
+/* Memory that other processes of the same user and host can map. It has no name in any file
+ * system, so it disappears with its last user, however that one ends. */
+#ifndef HOST_MEMFILE_H
+#define HOST_MEMFILE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* What another process needs to open the file, for as long as its owner keeps `fd` open. */
+struct host_memfile {
+    int32_t pid, fd;
+    uint64_t inode; /* tells a process of the same number in another namespace from the owner */
+};
+
+/* `flags` are memfd_create's. These return NULL or a reason. */
+const char *host_memfile_create(struct host_memfile *file, const char *name, size_t bytes,
+                                unsigned flags);
+const char *host_memfile_map(const struct host_memfile *file, size_t offset, size_t bytes,
+                             void **view);
+
+#endif

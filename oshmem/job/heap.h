@@ -1,0 +1,25 @@
+/* The symmetric heap's collective calls, and its growth. */
+#ifndef JOB_HEAP_H
+#define JOB_HEAP_H
+
+#include "memheap/segment.h"
+
+/* Local: reserves the address range, and returns its alignment. */
+size_t job_heap_reserve(void);
+
+/* Collective. Each makes a first segment or ends the job. `alignment` is the job's least. */
+struct memheap_segment *job_scratch_create(size_t bytes);
+struct memheap_segment *job_heap_start(size_t alignment);
+
+void job_heap_stop(void);
+
+/* The heap's first segment. */
+const struct memheap_segment *job_heap_segment(void);
+
+/* Collective, and each is a barrier. Sizes are at least 1, and pointers are not NULL. `hints` are
+ * sshmem's, beside the default heap's. A failure gives NULL on every PE. */
+void *job_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed);
+void *job_reallocate(void *pointer, size_t bytes);
+void job_free(void *pointer);
+
+#endif

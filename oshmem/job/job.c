@@ -1,0 +1,259 @@
+#include "job/job.h"
+
+#include <shmem.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/message.h"
+#include "base/wait.h"
+#include "core/access.h"
+#include "diagnose/profile/gather.h"
+#include "diagnose/profile/record.h"
+#include "diagnose/watch.h"
+#include "host/cores.h"
+#include "host/flush.h"
+#include "host/leaks.h"
+#include "job/device.h"
+#include "job/greet.h"
+#include "job/heap.h"
+#include "job/report.h"
+#include "job/segments.h"
+#include "job/vote.h"
+#include "memheap/program.h"
+#include "rte/rte.h"
+#include "team/active_set.h"
+#include "team/collective.h"
+
+struct job_state job_state;
+
+static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
+static pid_t owner; /* a forked child inherits our exit handlers, but is no PE */
+static int exit_status;
+static atomic_bool exiting_globally;
+
+void job_load(void)
+{
+    diagnose_watch_load();
+    /* A bad setting is reported by shmem_init. */
+    if (rte_launched() && !base_settings_load() && base_setting_on(BASE_SETTING_DIRECT))
+        memheap_share_globals();
+}
+
+/* ---- Start-up ---- */
+
+static void read_settings(void)
+{
+    const char *why = base_settings_load();
+    for (size_t i = 0; !why && job_frameworks[i]; i++)
+        why = base_framework_check(job_frameworks[i]);
+    if (why)
+        base_fatal("%s", why);
+    job_state.checking = core_mode.checking = base_setting_on(BASE_SETTING_CHECK);
+}
+
+static void count_cards(int pe, const void *uses_card, void *cards)
+{
+    (void)pe;
+    *(int *)cards += *(const bool *)uses_card;
+}
+
+static const char *try_spml(const struct base_component *candidate, void *request)
+{
+    const struct spml_component *component = (const struct spml_component *)candidate;
+    /* Opening may be collective, so all must be willing first. */
+    const char *why = job_vote(component->query(request), NULL, 0, NULL, NULL);
+    if (why)
+        return why;
+    const char *failure = component->ops->open(scoll_receive);
+    bool uses_card = !failure && component->ops->card_atomics();
+    int cards = 0;
+    why = job_vote(failure, &uses_card, sizeof uses_card, count_cards, &cards);
+    core_mode.card_atomics = cards == rte_job.n_pes;
+    if (why && !failure)
+        component->ops->close();
+    else if (!why && cards && !core_mode.card_atomics)
+        component->ops->avoid_card_atomics();
+    return why;
+}
+
+static void open_spml(const char *globals_refusal)
+{
+    struct spml_request request = {globals_refusal};
+    if (globals_refusal)
+        base_debug("global variables go through the SPML: %s", globals_refusal);
+    const char *why;
+    spml_selected =
+        (const struct spml_component *)base_select(&spml_framework, try_spml, &request, &why);
+    if (!spml_selected)
+        base_fatal("%s", why);
+}
+
+/* The internal segment is scoll's scratch space, then the watch's word. */
+static void start_scratch(void)
+{
+    size_t scoll_bytes = base_round_up(scoll_scratch_bytes(), BASE_CACHE_LINE);
+    struct memheap_segment *scratch = job_scratch_create(scoll_bytes + sizeof(atomic_int));
+    scoll_start(scratch->base);
+    diagnose_watch_start(scratch, (atomic_int *)(scratch->base + scoll_bytes));
+}
+
+static void set_gates(bool open)
+{
+    unsigned pes = open && !job_state.checking && !profile_recording ? (unsigned)rte_job.n_pes : 0;
+    core_mode.gates[CORE_GATE_VALUE] = pes;
+    core_mode.gates[CORE_GATE_BUFFER] = core_mode.device ? 0 : pes;
+    core_mode.gates[CORE_GATE_ATOMIC] = core_mode.card_atomics ? 0 : pes;
+}
+
+static void note_exit_status(int status, void *unused)
+{
+    (void)unused;
+    exit_status = status;
+}
+
+static void start(int thread_level)
+{
+    if (owner && owner != getpid())
+        base_fatal("this process is a fork of a PE, and cannot be one itself");
+    diagnose_watch_load();
+    diagnose_watch_set_state(DIAGNOSE_PE_JOINING);
+    read_settings();
+    rte_start();
+    base_reporter.pe = rte_job.pe;
+    if (!owner) {
+        on_exit(note_exit_status, NULL);
+        if (base_setting_on(BASE_SETTING_BIND))
+            host_bind_to_share(rte_job.local_index, rte_job.n_local);
+    }
+    owner = getpid();
+
+    struct job_greeting greeting = {.threads = thread_level == SHMEM_THREAD_MULTIPLE,
+                                    .heap_alignment = job_heap_reserve()};
+    base_wait_hooks.crowded = true; /* the launcher's threads need the cores meanwhile */
+    job_greet(&greeting);
+    profile_prepare();
+    open_spml(job_segments_map_program(greeting.globals));
+    free(greeting.globals);
+    job_segments_expose_program();
+    start_scratch();
+    const struct memheap_segment *heap = job_heap_start(greeting.heap_alignment);
+    base_wait_hooks.crowded = greeting.crowded;
+    job_segments_serve();
+
+    team_table_start(heap->direct && heap->kind == MEMHEAP_HEAP);
+    core_contexts_start(&team_world()->members, TEAM_WORLD);
+    job_state.thread_level = thread_level;
+    job_state.threads_anywhere = greeting.threads;
+    job_state.ever_started = true;
+    job_device_start();
+    job_report();
+    profile_begin();
+    set_gates(true);
+    diagnose_watch_set_state(DIAGNOSE_PE_RUNNING);
+}
+
+void job_init(int thread_level)
+{
+    pthread_mutex_lock(&lifecycle);
+    if (!job_state.depth)
+        start(thread_level);
+    else if (thread_level > job_state.thread_level)
+        job_state.thread_level = thread_level; /* the library is always safe for threads */
+    job_state.depth++;
+    pthread_mutex_unlock(&lifecycle);
+}
+
+/* ---- Shut-down ---- */
+
+static void stop(enum diagnose_pe_state state)
+{
+    /* The wait for the last PE is often all that shows a straggler. */
+    if (profile_recording)
+        profile_enter("shmem_finalize", PROFILE_WAITING);
+    core_contexts_quiet();
+    scoll_quiet();
+    diagnose_watch_set_state(state);
+    /* No PE waits long in the launcher's fence: Open MPI 4 crashes if the job ends during one. */
+    team_farewell();
+    base_wait_hooks.crowded = true;
+    rte_fence();
+    if (profile_recording) {
+        profile_leave();
+        profile_finish();
+    }
+
+    set_gates(false);
+    job_state.depth = 0;
+    diagnose_watch_stop();
+    core_contexts_stop();
+    team_active_sets_stop();
+    team_table_stop();
+    scoll_stop();
+    job_segments_stop();
+    job_device_stop();
+    job_heap_stop();
+    diagnose_watch_set_state(DIAGNOSE_PE_FINALIZED);
+}
+
+void job_finalize(void)
+{
+    if (exiting_globally || owner != getpid())
+        return; /* from an exit handler of the program's */
+    pthread_mutex_lock(&lifecycle);
+    if (job_state.depth > 1) {
+        if (profile_recording)
+            profile_enter("shmem_finalize", PROFILE_WAITING);
+        core_complete_default();
+        team_collective(team_world(), SCOLL_SYNC, NULL);
+        if (profile_recording)
+            profile_leave();
+        job_state.depth--;
+    } else if (job_state.depth) {
+        stop(DIAGNOSE_PE_FINALIZING);
+    }
+    pthread_mutex_unlock(&lifecycle);
+}
+
+void job_global_exit(int status)
+{
+    if (owner != getpid())
+        exit(status);
+    host_flush_output();
+    if (atomic_exchange(&exiting_globally, true))
+        _exit(status); /* exit may be called only once */
+    diagnose_watch_announce_exit(status);
+    rte_abort(status);
+    exit(status);
+}
+
+void job_finalize_on_exit(int status, void *unused)
+{
+    (void)unused;
+    if (owner != getpid() || !job_state.depth || exiting_globally || status != 0 || base_routine)
+        return;
+    /* The others may still need this PE's memory. */
+    host_flush_output();
+    base_routine = "exit";
+    stop(DIAGNOSE_PE_RETURNING);
+    base_routine = NULL;
+}
+
+/* A destructor runs after all of the program's exit handlers, which may still use the library, and
+ * before those of UCX and PMIx. */
+__attribute__((destructor)) static void unload(void)
+{
+    if (owner != getpid())
+        return;
+    job_finalize_on_exit(exit_status, NULL);
+    if (job_state.depth) {
+        /* The launcher ends the others. UCX must not unload beneath a thread that is using it,
+         * and LeakSanitizer would count what UCX still holds as lost. */
+        if (base_wait_hooks.progress || host_leaks_checked()) {
+            host_flush_output();
+            _exit(exit_status);
+        }
+        return;
+    }
+    rte_stop();
+}

@@ -1,0 +1,81 @@
+#include "team/active_set.h"
+
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "core/access.h"
+#include "rte/rte.h"
+
+enum { BUCKET_BITS = 10, PE_BITS = 24 };
+
+struct entry {
+    struct team_active_set set;
+    struct team team;
+    struct entry *next;
+};
+
+/* Entries are only added, so readers take no lock. Their loads pair with the exchange in add(). */
+static _Atomic(struct entry *) buckets[1 << BUCKET_BITS];
+
+static uint64_t shape_of(struct team_active_set set)
+{
+    return (uint64_t)set.log_stride << 2 * PE_BITS | (uint64_t)set.size << PE_BITS |
+           (uint64_t)set.start;
+}
+
+static struct core_members members_of(struct team_active_set set)
+{
+    if (set.start < 0 || set.size < 1 || set.log_stride < 0 || set.log_stride > 30 ||
+        set.start + (((int64_t)set.size - 1) << set.log_stride) >= rte_job.n_pes)
+        base_fatal("the active set (PE_start %d, logPE_stride %d, PE_size %d) does not exist; this "
+                   "job has PEs 0 to %d",
+                   set.start, set.log_stride, set.size, rte_job.n_pes - 1);
+    struct core_members members = core_members_strided(set.start, 1 << set.log_stride, set.size);
+    if (members.me < 0)
+        base_fatal("this PE is not in the active set (PE_start %d, logPE_stride %d, PE_size %d); "
+                   "call this only on its members",
+                   set.start, set.log_stride, set.size);
+    return members;
+}
+
+static struct entry *add(_Atomic(struct entry *) *bucket, struct team_active_set set)
+{
+    /* A size of at least 1 keeps the id apart from every team's, whose high word is a PE. */
+    struct scoll_id id = {shape_of(set), UINT64_MAX};
+    struct core_members members = members_of(set);
+    if (set.sync)
+        id.low = memheap_position(
+            core_symmetric("pSync", set.sync, sizeof(long), sizeof(long), CORE_WRITE), set.sync);
+
+    struct entry *entry = base_calloc(1, sizeof *entry);
+    entry->set = set;
+    entry->team.members = members;
+    entry->team.scoll = scoll_team_create(&entry->team.members, id, true);
+    entry->next = *bucket;
+    while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
+        continue;
+    return entry;
+}
+
+struct team *team_active_set_team(struct team_active_set set)
+{
+    if (set.size == 1)
+        set.log_stride = 0;
+    uint64_t hash = (shape_of(set) * 8191 + (uintptr_t)set.sync) * UINT64_C(0x9e3779b97f4a7c15);
+    _Atomic(struct entry *) *bucket = &buckets[hash >> (64 - BUCKET_BITS)];
+    for (struct entry *entry = *bucket; entry; entry = entry->next)
+        if (entry->set.sync == set.sync && entry->set.start == set.start &&
+            entry->set.size == set.size && entry->set.log_stride == set.log_stride)
+            return &entry->team;
+    return &add(bucket, set)->team;
+}
+
+void team_active_sets_stop(void)
+{
+    for (size_t i = 0; i < BASE_COUNT(buckets); i++) {
+        for (struct entry *entry; (entry = buckets[i]); free(entry)) {
+            buckets[i] = entry->next;
+            scoll_team_destroy(entry->team.scoll, true);
+        }
+    }
+}

@@ -1,0 +1,122 @@
+#include "team/team.h"
+
+#include "base/message.h"
+#include "core/context.h"
+#include "diagnose/check.h"
+#include "job/job.h"
+#include "rte/rte.h"
+
+struct team team_table[2 * SCOLL_MAX_TEAMS];
+static struct core_handles handles = CORE_HANDLES(team_table, TEAM_FIRST_SPLIT);
+static atomic_int alive; /* teams that the program made */
+
+/* A team's id is its parent's first PE, with a number that this PE gives out only once. */
+static atomic_uint_fast64_t next_serial = TEAM_FIRST_SPLIT;
+
+void team_reject(uintptr_t handle)
+{
+    if (!handle)
+        base_fatal("the team is SHMEM_TEAM_INVALID; call this only on the team's members");
+    if (core_handle_was_issued(&handles, handle))
+        base_fatal("team %p was destroyed; split another", (void *)handle);
+    base_fatal("%p is not a valid team; pass SHMEM_TEAM_WORLD or one from a split", (void *)handle);
+}
+
+void team_max(struct team *team, uint64_t *words, size_t count)
+{
+    scoll_run(team->scoll, SCOLL_REDUCE,
+              &(struct scoll_call){.dest = words,
+                                   .source = words,
+                                   .nelems = count,
+                                   .width = sizeof *words,
+                                   .private_buffers = true,
+                                   .op = SCOLL_MAX,
+                                   .type = SCOLL_UINT64});
+}
+
+void team_gather(struct team *team, void *all, const void *mine, size_t bytes)
+{
+    scoll_run(
+        team->scoll, SCOLL_FCOLLECT,
+        &(struct scoll_call){
+            .dest = all, .source = mine, .nelems = bytes, .width = 1, .private_buffers = true});
+}
+
+static void set_up(struct team *team, struct core_members members, struct scoll_id id)
+{
+    team->members = members;
+    team->num_contexts = 0;
+    team->topology = NULL;
+    team->scoll = scoll_team_create(&team->members, id, false);
+}
+
+bool team_create(struct team *parent, struct core_members members, bool valid, uint64_t digest,
+                 struct team **child)
+{
+    if (job_state.checking)
+        diagnose_check_step(parent, DIAGNOSE_STEP_SPLIT);
+    bool joins = valid && members.me >= 0;
+    if (joins && ++alive > SCOLL_MAX_TEAMS)
+        valid = false;
+    uint64_t words[] = {!valid, digest, ~digest, parent->members.me == 0 ? next_serial++ : 0};
+    team_max(parent, words, BASE_COUNT(words));
+    bool agreed = !words[0] && words[1] == ~words[2];
+
+    *child = NULL;
+    if (agreed && joins) {
+        *child = core_handle_take(&handles);
+        set_up(*child, members,
+               (struct scoll_id){(uint64_t)core_member(&parent->members, 0), words[3]});
+    } else {
+        alive -= joins;
+        core_members_free(&members);
+    }
+    return agreed;
+}
+
+static void release(struct team *team, bool job_is_ending)
+{
+    scoll_team_destroy(team->scoll, job_is_ending);
+    core_members_free(&team->members);
+    if (team->topology)
+        team->topology_free(team->topology);
+    core_handle_release(&handles, &team->handle);
+}
+
+void team_destroy(struct team *team)
+{
+    core_contexts_destroy_team(team->handle.value);
+    if (job_state.checking)
+        diagnose_check_step(team, DIAGNOSE_STEP_DESTROY);
+    release(team, false);
+    alive--;
+}
+
+static void predefine(uintptr_t handle, struct core_members members)
+{
+    set_up(&team_table[handle], members, (struct scoll_id){0, handle});
+    team_table[handle].handle.value = handle;
+}
+
+void team_table_start(bool heap_is_direct)
+{
+    predefine(TEAM_WORLD, core_members_strided(0, 1, rte_job.n_pes));
+    predefine(TEAM_NODE, core_members_listed(rte_job.local_pes, rte_job.n_local));
+    predefine(TEAM_SHARED, heap_is_direct ? core_members_listed(rte_job.local_pes, rte_job.n_local)
+                                          : core_members_strided(rte_job.pe, 1, 1));
+}
+
+void team_farewell(void)
+{
+    predefine(TEAM_FAREWELL, core_members_strided(0, 1, rte_job.n_pes));
+    scoll_run(team_table[TEAM_FAREWELL].scoll, SCOLL_SYNC, NULL);
+    scoll_quiet();
+}
+
+void team_table_stop(void)
+{
+    for (unsigned i = 0, end = core_handles_end(&handles); i < end; i++)
+        if (core_handle_at(&handles, i))
+            release(&team_table[i], true);
+    alive = 0;
+}

@@ -1,0 +1,67 @@
+/* Teams: their table, and the collective steps that make and destroy them. */
+#ifndef TEAM_H
+#define TEAM_H
+
+#include "core/handles.h"
+#include "scoll/scoll.h"
+
+enum {
+    TEAM_WORLD = 1,
+    TEAM_SHARED,
+    TEAM_NODE,
+    TEAM_FAREWELL, /* exists only during shut-down */
+    TEAM_FIRST_SPLIT,
+};
+
+struct team {
+    struct core_handle handle; /* its value is the shmem_team_t */
+    struct core_members members;
+    struct scoll_team *scoll;
+    int num_contexts;
+    void *topology; /* NULL, or a grid or graph that is freed with the team */
+    void (*topology_free)(void *topology);
+};
+
+extern BASE_HIDDEN struct team team_table[2 * SCOLL_MAX_TEAMS];
+
+static inline struct team *team_world(void)
+{
+    return &team_table[TEAM_WORLD];
+}
+
+/* Ends the job, saying why `handle` is no team. */
+_Noreturn void team_reject(uintptr_t handle);
+
+/* The team behind a handle. Any other value, SHMEM_TEAM_INVALID too, ends the job. */
+static inline struct team *team_find(uintptr_t handle)
+{
+    struct team *team = &team_table[handle % BASE_COUNT(team_table)];
+    if (BASE_UNLIKELY(!core_handle_is(&team->handle, handle)))
+        team_reject(handle);
+    return team;
+}
+
+/* Collective over `parent`. Each PE passes the members of the team that it joins, which this call
+ * takes over, or members with `me` of -1 to join none; *child is then NULL. `digest` is a hash of
+ * the arguments that must be equal everywhere. It returns false on all PEs, having made nothing, if
+ * any passes `valid` false or another digest, or has no room for one more team. */
+bool team_create(struct team *parent, struct core_members members, bool valid, uint64_t digest,
+                 struct team **child);
+
+/* Collective over the team. It destroys the team's contexts. */
+void team_destroy(struct team *team);
+
+/* Collective: each of `count` words becomes the largest that any member passed. */
+void team_max(struct team *team, uint64_t *words, size_t count);
+
+/* Collective: `all` receives `bytes` from each member, in team order. Any memory will do. */
+void team_gather(struct team *team, void *all, const void *mine, size_t bytes);
+
+/* Make and free the predefined teams. Stopping frees every other team too. */
+void team_table_start(bool heap_is_direct);
+void team_table_stop(void);
+
+/* Returns once every PE has called it. No collective of the program can be mistaken for it. */
+void team_farewell(void);
+
+#endif
