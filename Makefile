@@ -1,4 +1,4 @@
-# Isomer. `make` builds under build/; the README lists the other targets.
+# Isomer. `make` builds under build/; docs/architecture.md lists the targets for working on it.
 
 VERSION := 1.0.0
 SONAME  := libshmem.so.1
@@ -262,7 +262,7 @@ test-page:
 
 # ---- Benchmarks ----
 
-# docs/performance.md describes OPENMPI, SETUP, ROWS, ROUNDS, PUBLISH and FROM.
+# docs/performance.md describes OPENMPI, EARLIER, SETUP, ROWS, ROUNDS, PUBLISH and FROM.
 COMPARE := oshmem/tools/oshbench/compare
 
 .PHONY: bench bench-scale
@@ -271,7 +271,8 @@ bench bench-scale:
 	@$(MAKE) $(JOBS) all
 	@CC='$(CC)' python3 -B $(COMPARE)/main.py --build $(BUILD) --page docs/performance.md \
 	    $(if $(filter bench-scale,$@),--scale) --openmpi="$$OPENMPI" --setup="$$SETUP" \
-	    --rows="$$ROWS" --rounds="$$ROUNDS" --publish="$$PUBLISH" --from="$$FROM"
+	    --earlier="$$EARLIER" --rows="$$ROWS" --rounds="$$ROUNDS" --publish="$$PUBLISH" \
+	    --from="$$FROM"
 
 ifndef FILES
 lint-files: $(BUILD)/lint/compare.ok

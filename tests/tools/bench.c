@@ -87,6 +87,44 @@ Test(bench, ratios_are_of_medians_and_against_the_faster_peer)
     job_expect_out(run, "0 of 1 targets met");
 }
 
+Test(bench, a_file_of_release_1_0_opens)
+{
+    job_expect_out(job_ok(JOB(.shell = compare("--from tests/tools/bench-1.json"))),
+                   "| heap.p           | 5.75 ns |");
+}
+
+Test(bench, an_earlier_build_is_run_and_is_no_rival)
+{
+    const char *arguments =
+        job_format("%s --rows heap.p --earlier %s", stand_in(""), job_scratch());
+    const struct job_result *run = job_ok(JOB(.shell = compare(arguments)));
+
+    cr_expect_eq(job_count(run->out, " ns |"), 4, "three libraries and the limit:%s",
+                 job_describe(run));
+    job_expect_out(run, "gain | Open MPI 9.9.9 |");
+    job_expect_out(run, " beyond the noise: no rows.");
+}
+
+Test(bench, only_a_loss_beyond_the_noise_counts_as_slower)
+{
+    /* The first row always loses. The second has the worse median, but jumps between the same two
+     * levels; the third always loses by 2%; the fourth had two rounds. */
+    const char *path = job_file(
+        "saved.json",
+        "{\"version\": 1, \"suites\": {\"2pe\": {\"rounds\": 7, \"added later\": 0,"
+        " \"libraries\": [\"Isomer\", \"Isomer 0.9\"], \"earlier\": \"Isomer 0.9\", \"values\": {"
+        " \"Isomer\": {\"heap.p\": [5, 5, 5, 5, 6, 6, 6], \"heap.g\": [1, 1, 1, 3, 3, 3, 3],"
+        "  \"heap.add\": [51, 51, 51, 51, 51, 51, 51], \"global.p\": [9, 9]},"
+        " \"Isomer 0.9\": {\"heap.p\": [4, 4, 4, 4, 4, 4, 4], \"heap.g\": [1, 1, 1, 1, 3, 3, 3],"
+        "  \"heap.add\": [50, 50, 50, 50, 50, 50, 50], \"global.p\": [1, 1]}}}}}");
+    const struct job_result *run = job_ok(JOB(.shell = compare(job_format("--from %s", path))));
+
+    job_expect_out(run, "Slower than Isomer 0.9 beyond the noise: 1 row.");
+    job_expect_out(run, "| 2pe    | heap.p | 5.00 ns |    4.00 ns | 0.80× |");
+    job_expect_out(run, "Too few rounds to tell: 2pe global.p.");
+    job_expect_out(run, "Missed: 2pe grown.p.\n"); /* and none for losing to that build */
+}
+
 Test(bench, publishing_rewrites_only_the_blocks_that_ran)
 {
     const char *page = job_file("page.md", "A\n<!-- bench: 2pe -->\nkept\n<!-- end -->\n"
@@ -114,5 +152,7 @@ Test(bench, bad_variables_are_named)
     job_fails(JOB(.shell = compare("--setup 3pe")), "there is no SETUP '3pe'; there are 2pe,");
     job_fails(JOB(.shell = compare("--rounds 0")), "ROUNDS must be from 1");
     job_fails(JOB(.shell = compare("--openmpi /nowhere")), "/nowhere/bin does not hold Open MPI");
+    job_fails(JOB(.shell = compare("--earlier docs")), "docs/bin does not hold Isomer's");
+    job_fails(JOB(.shell = compare("--earlier no-such-thing")), "'no-such-thing' is neither");
     job_fails(JOB(.shell = compare("--from Makefile")), "Makefile does not hold results");
 }

@@ -8,10 +8,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from libraries import OSHBENCH_SOURCE, Library
+from libraries import SOURCE, Library
 from suites import Placement
 
-TESTHOSTS = str(OSHBENCH_SOURCE.parents[2] / "tests/testhosts")
+TESTHOSTS = str(SOURCE / "tests/testhosts")
 PIN = str(Path(__file__).resolve().parent / "pin")
 POLL_SECONDS = 0.1
 

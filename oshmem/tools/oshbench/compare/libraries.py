@@ -1,14 +1,17 @@
 """Finds the libraries to compare, builds oshbench against each, and knows how each is launched."""
 
+import hashlib
 import os
 import re
 import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 from suites import Placement
 
 OSHBENCH_SOURCE = Path(__file__).resolve().parent.parent
+SOURCE = OSHBENCH_SOURCE.parents[2]
 ISOMER = "Isomer"
 # On one host Open MPI needs no network, but would listen on every interface.
 LOOPBACK_ONLY = {
@@ -28,12 +31,17 @@ class Library:
     prefix: Path
     oshbench: Path
 
+    @property
+    def is_isomer(self) -> bool:
+        """This build, or an earlier one."""
+        return self.name.startswith(ISOMER)
+
     def environment(self, placement: Placement | None = None) -> dict[str, str]:
         environment = dict(os.environ, LC_ALL="C")
         if placement and placement.hosts == placement.pes:
             # The test hosts share a kernel, so UCX could otherwise copy straight between them.
             environment["UCX_TLS"] = "tcp,self"
-        if self.name != ISOMER:
+        if not self.is_isomer:
             environment["PATH"] = f"{self.prefix / 'bin'}{os.pathsep}{environment['PATH']}"
             environment["OMPI_ALLOW_RUN_AS_ROOT"] = "1"
             environment["OMPI_ALLOW_RUN_AS_ROOT_CONFIRM"] = "1"
@@ -49,7 +57,7 @@ class Library:
             command += ["--host", hosts, "-x", "UCX_TLS"]
         if placement.hosts or not placement.bound:
             command += ["--bind-to", "none"]
-        if self.name == ISOMER:
+        if self.is_isomer:
             return command
 
         # Without this, Open MPI's memory hooks and UCX's clash and it crashes in shmem_finalize.
@@ -71,7 +79,8 @@ class Library:
     def build(self) -> None:
         """Every library gets the same source, compiler and flags."""
         oshcc = self.prefix / "bin/oshcc"
-        inputs = [*OSHBENCH_SOURCE.glob("*.[ch]"), oshcc, *self.prefix.glob("include/shmem*.h")]
+        headers = [*self.prefix.glob("include/shmem*.h"), *self.prefix.glob("include/isomer/*.h")]
+        inputs = [*OSHBENCH_SOURCE.glob("*.[ch]"), oshcc, *headers]
         newest = max(path.stat().st_mtime for path in inputs)
         if self.oshbench.exists() and self.oshbench.stat().st_mtime > newest:
             return
@@ -83,12 +92,13 @@ class Library:
             raise BenchError(f"oshbench does not build with {oshcc}")
 
 
-def open_mpi_version(prefix: Path) -> str | None:
+def launcher_version(prefix: Path, maker: str) -> str | None:
+    """The version that follows the pattern `maker` in what the prefix's oshrun says of itself."""
     if not all(os.access(prefix / "bin" / tool, os.X_OK) for tool in ("oshcc", "oshrun")):
         return None
     command = [str(prefix / "bin/oshrun"), "--version"]
     answer = subprocess.run(command, capture_output=True, text=True, check=False)
-    found = re.search(r"\((?:Open MPI|OpenRTE)\) (\d+\.\d+\.\d+)", answer.stdout + answer.stderr)
+    found = re.search(maker + r" (\d+\.\d+\.\d+)", answer.stdout + answer.stderr)
     return found[1] if found else None
 
 
@@ -96,12 +106,43 @@ def find_isomer(build: Path) -> Library:
     return Library(ISOMER, build, build / "bench/oshbench-isomer")
 
 
+def build_commit(build: Path, revision: str) -> tuple[Path, str]:
+    """Builds a commit in a folder of its own, once. Returns its build folder and its short name."""
+    git = ["git", "-C", str(SOURCE)]
+    command = [*git, "rev-parse", "--short", "--verify", "--end-of-options", revision + "^{commit}"]
+    commit = subprocess.run(command, capture_output=True, text=True, check=False).stdout.strip()
+    if not commit:
+        raise BenchError(f"EARLIER must be a commit or a build folder, and '{revision}' is neither")
+    tree = build / f"bench/isomer-{commit}"
+    tree.mkdir(exist_ok=True)
+    print(f"Building Isomer at {commit}", flush=True)
+    archive = subprocess.run([*git, "archive", commit], stdout=subprocess.PIPE, check=True).stdout
+    subprocess.run(["tar", "-x", "-C", tree], input=archive, check=True)
+    make = ["make", "-C", str(tree), f"-j{len(os.sched_getaffinity(0))}", "BUILD=build", "all"]
+    # CC, CFLAGS and UCX reach it through the environment.
+    environment = dict(os.environ, MAKEFLAGS="")
+    if subprocess.run(make, env=environment, stdout=sys.stderr, check=False).returncode != 0:
+        raise BenchError(f"Isomer does not build at {commit}")
+    return tree / "build", commit
+
+
+def find_earlier(build: Path, word: str) -> Library:
+    """Another build of Isomer: one in a build folder or prefix, or a commit's."""
+    folder = Path(word).resolve()
+    prefix, commit = (folder, "") if folder.is_dir() else build_commit(build, word)
+    version = launcher_version(prefix, ISOMER)
+    if not version:
+        raise BenchError(f"{word}/bin does not hold Isomer's oshcc and oshrun")
+    binary = build / f"bench/oshbench-isomer-{hashlib.sha256(bytes(prefix)).hexdigest()[:8]}"
+    return Library(f"{ISOMER} {commit or version}", prefix, binary)
+
+
 def find_peers(build: Path, words: list[str]) -> list[Library]:
     """The Open MPIs at these prefixes and, unless one word is "none", the system's."""
     prefixes = [Path(word) for word in words if word != "none"]
     peers: dict[str, Library] = {}
     for prefix in prefixes if "none" in words else [Path("/usr"), *prefixes]:
-        version = open_mpi_version(prefix)
+        version = launcher_version(prefix, r"\((?:Open MPI|OpenRTE)\)")
         if version:
             binary = build / f"bench/oshbench-ompi-{version}"
             peers[version] = Library(f"Open MPI {version}", prefix.resolve(), binary)

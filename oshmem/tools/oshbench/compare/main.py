@@ -1,4 +1,4 @@
-"""Compares Isomer with Open MPI, for `make bench` and `make bench-scale`.
+"""Compares Isomer with Open MPI and with an earlier build, for `make bench` and `make bench-scale`.
 
 docs/performance.md describes the method and the make variables."""
 
@@ -13,7 +13,7 @@ from pathlib import Path
 import charts
 import rounds
 import tables
-from libraries import ISOMER, BenchError, Library, find_isomer, find_peers
+from libraries import ISOMER, BenchError, Library, find_earlier, find_isomer, find_peers
 from results import Results, load, save
 from suites import LAUNCH, SCALE_SUITES, SUITES, Row, Suite
 
@@ -25,7 +25,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--build", type=Path, required=True, help="Isomer's build folder")
     parser.add_argument("--page", type=Path, required=True, help="the page to publish to")
     parser.add_argument("--scale", action="store_true", help="measure a PE's footprint")
-    for variable in ("OPENMPI", "SETUP", "ROWS", "ROUNDS", "PUBLISH", "FROM"):
+    for variable in ("OPENMPI", "EARLIER", "SETUP", "ROWS", "ROUNDS", "PUBLISH", "FROM"):
         parser.add_argument(f"--{variable.lower()}", default="", dest=variable, help="as in make")
     arguments = parser.parse_args()
     if not re.fullmatch(r"([1-9][0-9]{0,3})?", arguments.ROUNDS):
@@ -71,9 +71,12 @@ def measure_all(suites: list[Suite], arguments: argparse.Namespace) -> Measured:
     folder = build / "bench"
     folder.mkdir(exist_ok=True)
     libraries = [find_isomer(build)]
+    if arguments.EARLIER:
+        libraries.append(find_earlier(build, arguments.EARLIER))
     if not arguments.scale:
-        libraries += find_peers(build, arguments.OPENMPI.split())
-        if len(libraries) == 1 and not arguments.OPENMPI:
+        peers = find_peers(build, arguments.OPENMPI.split())
+        libraries += peers
+        if not peers and not arguments.OPENMPI:
             print("There is no Open MPI to compare with: name one with OPENMPI=PREFIX.")
     for library in libraries:
         library.build()
@@ -145,6 +148,8 @@ def summarise(measured: Measured) -> None:
         print(f"{len(verdicts) - len(missed)} of {len(verdicts)} targets met.")
     if missed:
         print(f"Missed: {', '.join(missed)}.")
+    if section := tables.earlier_section(measured):
+        print(section)
 
 
 def main() -> int:

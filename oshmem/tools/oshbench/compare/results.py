@@ -1,8 +1,9 @@
 """What the rounds measured, and what follows from it."""
 
 import json
+import math
 import statistics
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from pathlib import Path
 
 from libraries import ISOMER, BenchError
@@ -11,6 +12,12 @@ from suites import Row, Suite
 VERSION = 1
 # Twice the bytes should take from about as long to about twice as long.
 CLIFF_UP, CLIFF_DOWN = 3.0, 1 / 1.5
+# A row is slower than in the earlier build if it takes this much longer, and the ranks of its
+# rounds lie so many standard deviations from chance, which happens to one row in 1,000.
+SLOWER, SURELY = 1.05, 3.1
+# One row in 10 reaches this by chance, and then gets more rounds.
+PERHAPS = 1.3
+FEWEST_ROUNDS = 7  # with which a row can reach SURELY
 
 
 @dataclass
@@ -24,6 +31,7 @@ class Results:
     units: dict[str, str] = field(default_factory=dict)
     values: dict[str, dict[str, list[float]]] = field(default_factory=dict)
     failures: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    earlier: str = ""  # the library that is an earlier build of Isomer
 
     def add(self, library: str, name: str, value: float, unit: str) -> None:
         self.values.setdefault(library, {}).setdefault(name, []).append(value)
@@ -47,8 +55,11 @@ class Results:
         low, median, high = statistics.quantiles(samples, method="inclusive")
         return (high - low) / median if median else None
 
+    def peers(self) -> list[str]:
+        return [library for library in self.libraries if library not in (ISOMER, self.earlier)]
+
     def best_peer(self, name: str) -> float | None:
-        medians = (self.median(library, name) for library in self.libraries if library != ISOMER)
+        medians = (self.median(library, name) for library in self.peers())
         return min((median for median in medians if median is not None), default=None)
 
     def baseline(self, row: Row) -> float | None:
@@ -63,6 +74,25 @@ class Results:
         if row.target is None or self.baseline(row) is None:
             return None
         return (self.ratio(row) or 0) >= row.target
+
+    def gain(self, name: str) -> float | None:
+        """The earlier build's time over this one's."""
+        ours, theirs = self.median(ISOMER, name), self.median(self.earlier, name)
+        return theirs / ours if ours and theirs else None
+
+    def slower(self, suite: Suite, deviations: float) -> list[str]:
+        """The rows that lose to the earlier build, by the Mann-Whitney test: times jump between
+        levels, so it counts who wins among all pairs of rounds."""
+        names = []
+        for name in dict.fromkeys(row.name for row in suite.rows):
+            if (self.gain(name) or 1) * SLOWER > 1:
+                continue
+            ours, theirs = self.samples(ISOMER, name), self.samples(self.earlier, name)
+            net_losses = sum((a > b) - (a < b) for a in ours for b in theirs)
+            variance = len(ours) * len(theirs) * (len(ours) + len(theirs) + 1) / 3
+            if net_losses >= deviations * math.sqrt(variance):
+                names.append(name)
+        return names
 
     def steps(self, names: list[str]) -> list[tuple[float, str]]:
         """For each size of a sweep, Isomer's time over its time at half that size."""
@@ -89,6 +119,10 @@ def load(path: Path) -> dict[str, Results]:
         saved = json.loads(path.read_text(encoding="utf-8"))
         if saved["version"] != VERSION:
             raise ValueError(f"its version is {saved['version']}, not {VERSION}")
-        return {name: Results(**fields) for name, fields in saved["suites"].items()}
-    except (ValueError, KeyError, TypeError) as error:
+        known = [each.name for each in fields(Results)]  # a later release may add some
+        return {
+            name: Results(**{key: suite[key] for key in known if key in suite})
+            for name, suite in saved["suites"].items()
+        }
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
         raise BenchError(f"{path} does not hold results of make bench: {error}") from error

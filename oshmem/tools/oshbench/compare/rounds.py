@@ -1,6 +1,7 @@
 """Runs a suite with each library in turn, round after round."""
 
 import csv
+import dataclasses
 import os
 import sys
 import time
@@ -8,10 +9,11 @@ from pathlib import Path
 
 import jobs
 from libraries import ISOMER, Library
-from results import Results
-from suites import LAUNCH, Suite
+from results import PERHAPS, Results
+from suites import LAUNCH, Row, Suite
 
 SAMPLES = 3
+FURTHER_ROUNDS = 10  # for the rows that seem slower than in the earlier build
 GIVE_UP_AFTER = 2  # failures of one row with one library
 FACTS = ("date", "cpu", "cpus", "system", "compiler", "library", "spml", "sshmem", "scoll")
 STOPWATCH = 'start=$EPOCHREALTIME; "$@" && echo "$start $EPOCHREALTIME" >"$0"'
@@ -31,7 +33,7 @@ class Contestant:
         self.library, self.suite, self.results = library, suite, results
         self.output, self.log = folder / "job.out", folder / "jobs.log"
         names = suite.names()
-        if library.name != ISOMER:
+        if not library.is_isomer:
             names = [row.name for row in suite.rows if not row.against]
         self.launches = LAUNCH in names
         known = library.rows([])
@@ -100,9 +102,26 @@ class Contestant:
             self.time_launch()
 
 
+def play_round(contestants: list[Contestant], label: str) -> None:
+    print(f" {label}", end="", file=sys.stderr, flush=True)
+    for contestant in contestants:
+        contestant.take_turn()
+    contestants.append(contestants.pop(0))  # so that none always goes first
+
+
+def look_again(suite: Suite, builds: list[Library], results: Results, folder: Path) -> None:
+    if names := results.slower(suite, PERHAPS):
+        doubtful = dataclasses.replace(suite, rows=tuple(map(Row, names)))
+        contestants = [Contestant(library, doubtful, results, folder) for library in builds]
+        for _ in range(FURTHER_ROUNDS):
+            play_round(contestants, "+")
+
+
 def measure(suite: Suite, libraries: list[Library], rounds: int | None, folder: Path) -> Results:
     """With no number of rounds given, it stops early sooner than overrun the suite's time."""
+    builds = [library for library in libraries if library.is_isomer]
     results = Results([library.name for library in libraries])
+    results.earlier = builds[1].name if builds[1:] else ""
     results.skipped = jobs.why_not(suite.placement)
     if results.skipped:
         return results
@@ -111,13 +130,12 @@ def measure(suite: Suite, libraries: list[Library], rounds: int | None, folder: 
     start = time.monotonic()
     print(f"{suite.name}: round", end="", file=sys.stderr)
     while results.rounds < (rounds or suite.rounds):
-        print(f" {results.rounds + 1}", end="", file=sys.stderr, flush=True)
-        for contestant in contestants:
-            contestant.take_turn()
-        contestants.append(contestants.pop(0))  # so that none always goes first
         results.rounds += 1
+        play_round(contestants, str(results.rounds))
         after_next = (time.monotonic() - start) * (results.rounds + 1) / results.rounds
         if not rounds and after_next > suite.seconds:
             break
+    if not rounds:
+        look_again(suite, builds, results, folder)
     print(f" ({time.monotonic() - start:.0f} s)", file=sys.stderr)
     return results

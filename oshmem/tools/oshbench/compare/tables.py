@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from libraries import ISOMER
-from results import CLIFF_DOWN, CLIFF_UP, Results, series
+from results import CLIFF_DOWN, CLIFF_UP, FEWEST_ROUNDS, PERHAPS, SURELY, Results, series
 from suites import FOOTPRINT, Row, Suite
 
 PROJECTED_PES = 100_000
@@ -65,8 +65,12 @@ def verdict(results: Results, row: Row) -> list[str]:
     return [times(results.ratio(row)), target_text(row), met]
 
 
+def since_earlier(results: Results, name: str) -> list[str]:
+    return [figure(results, results.earlier, name), times(results.gain(name))]
+
+
 def peers_table(rows: list[Row], results: Results) -> str:
-    peers = [library for library in results.libraries if library != ISOMER]
+    peers = results.peers()
     lines = []
     for row in rows:
         spread = results.spread(ISOMER, row.name)
@@ -75,11 +79,12 @@ def peers_table(rows: list[Row], results: Results) -> str:
         lines.append(
             [row.title, row.name, figure(results, ISOMER, row.name)]
             + ["" if spread is None else f"{spread:.0%}"]
+            + since_earlier(results, row.name)
             + [figure(results, peer, row.name) for peer in peers]
             + [*verdict(results, row), limit and f"{limit_name} {limit}"]
         )
-    header = ["", "row", ISOMER, "spread", *peers, "ratio", "target", "met", "machine's limit"]
-    return table(header, lines, left=2)
+    header = ["", "row", ISOMER, "spread", results.earlier, "gain", *peers]
+    return table([*header, "ratio", "target", "met", "machine's limit"], lines, left=2)
 
 
 def own_table(rows: list[Row], results: Results) -> str:
@@ -99,14 +104,42 @@ def sweep_table(suite: Suite, results: Results) -> str:
     lines = []
     for title, names in series(suite).items():
         ratios = [(ratio, name) for name in names if (ratio := results.ratio(Row(name)))]
+        gains = [(gain, name) for name in names if (gain := results.gain(name))]
         steps = results.steps(names)
         cliffs = [at_size(*step) for step in steps if not CLIFF_DOWN <= step[0] <= CLIFF_UP]
         lines.append(
             [title]
             + [at_size(*pick(ratios)) if ratios else "" for pick in (min, max)]
+            + [at_size(*pick(gains)) if gains else "" for pick in (min, max)]
             + [at_size(*max(steps)) if steps else "", ", ".join(cliffs) or "none"]
         )
-    return table(["row", "worst ratio", "best ratio", "steepest step", "cliffs"], lines, left=1)
+    header = ["row", "worst ratio", "best ratio", "worst gain", "best gain", "steepest step"]
+    return table([*header, "cliffs"], lines, left=1)
+
+
+def earlier_section(measured: list[tuple[Suite, Results]]) -> str:
+    """The rows that are slower than in the earlier build."""
+    compared = [(suite, each) for suite, each in measured if each.earlier and not each.skipped]
+    if not compared:
+        return ""
+    earlier = compared[0][1].earlier
+    lines = [
+        [suite.name, name, figure(results, ISOMER, name), *since_earlier(results, name)]
+        for suite, results in compared
+        for name in results.slower(suite, SURELY)
+    ]
+    unsure = [
+        f"{suite.name} {name}"
+        for suite, results in compared
+        for name in results.slower(suite, PERHAPS)
+        if len(results.samples(ISOMER, name)) < FEWEST_ROUNDS
+    ]
+    return paragraphs(
+        f"Slower than {earlier} beyond the noise: {len(lines) or 'no'} "
+        f"row{'s' * (len(lines) != 1)}.",
+        table(["set-up", "row", ISOMER, earlier, "gain"], lines, left=2),
+        f"Too few rounds to tell: {', '.join(unsure)}." if unsure else "",
+    )
 
 
 def failure_list(results: Results) -> str:
