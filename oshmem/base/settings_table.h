@@ -33,7 +33,7 @@
     X(SCOLL_CUDA_DISABLE, BOOL, "0", "", JOB,                                                      \
       "Turns scoll cuda off, which makes a device buffer in a collective an error.")               \
     X(SCOLL_SHM_RADIX, CHOICE, "auto", "auto,2,4,8,16", JOB,                                       \
-      "How many PEs of one host meet in each round of a collective.")                              \
+      "How many PEs of one host sync in each round of a collective.")                              \
     X(SCOLL_TREE_SYNC, CHOICE, "auto", "auto,dissemination,nary", JOB,                             \
       "Forces scoll tree's algorithm for barriers and syncs.")                                     \
     X(SCOLL_TREE_BROADCAST, CHOICE, "auto", "auto,binomial,binary,chain,pipeline", JOB,            \

@@ -26,7 +26,7 @@ void scoll_allgather(struct scoll_team *team, const struct scoll_blocks *blocks)
         int count = BASE_MIN(held, team->size - held);
         int from = scoll_around(team, held), to = scoll_around(team, -held);
         struct scoll_span in[2], out[2];
-        struct scoll_receive receives[2];
+        struct scoll_incoming receives[2];
         split_run(team, blocks, from, count, in);
         split_run(team, blocks, team->me, count, out);
 

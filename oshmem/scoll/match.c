@@ -6,10 +6,10 @@
 
 enum { BUCKETS = 256, SLAB_RECORDS = 64 };
 
-/* A piece that came before its receive, perhaps even before its team was made here. Records have
- * one size, so that any free one will do; a short piece leaves most of its pages untouched. */
-struct early_piece {
-    struct scoll_link link;
+/* A fragment that came before its receive, perhaps even before its team was made here. Records have
+ * one size, so that any free one will do; a short fragment leaves most of its pages untouched. */
+struct early_fragment {
+    struct scoll_entry entry;
     size_t offset, total_bytes, bytes;
     char data[SCOLL_EAGER_BYTES];
 };
@@ -17,13 +17,13 @@ struct early_piece {
 struct slab {
     struct slab *older;
     int used;
-    struct early_piece records[SLAB_RECORDS];
+    struct early_fragment records[SLAB_RECORDS];
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
-    struct scoll_link *posted[BUCKETS], *early[BUCKETS];
-    struct scoll_link *free_records;
+    struct scoll_entry *posted[BUCKETS], *early[BUCKETS];
+    struct scoll_entry *free_records;
     struct slab *slabs;
 } engine;
 
@@ -32,14 +32,14 @@ static size_t bucket_of(const struct scoll_tag *tag)
     return (tag->team.low * 61 + tag->round * 17 + tag->step * 7 + (uint64_t)tag->sender) % BUCKETS;
 }
 
-static void push(struct scoll_link **list, struct scoll_link *link)
+static void push(struct scoll_entry **list, struct scoll_entry *entry)
 {
-    link->next = *list;
-    *list = link;
+    entry->next = *list;
+    *list = entry;
 }
 
-/* The place in `list` that points to the first link with the tag, or to NULL. */
-static struct scoll_link **find(struct scoll_link **list, const struct scoll_tag *tag)
+/* The place in `list` that points to the first entry with the tag, or to NULL. */
+static struct scoll_entry **find(struct scoll_entry **list, const struct scoll_tag *tag)
 {
     while (*list && memcmp(&(*list)->tag, tag, sizeof *tag) != 0)
         list = &(*list)->next;
@@ -54,12 +54,12 @@ static void add_slab(void)
     engine.slabs = slab;
 }
 
-static struct early_piece *take_record(void)
+static struct early_fragment *take_record(void)
 {
-    struct scoll_link *link = engine.free_records;
-    if (link) {
-        engine.free_records = link->next;
-        return (struct early_piece *)link;
+    struct scoll_entry *entry = engine.free_records;
+    if (entry) {
+        engine.free_records = entry->next;
+        return (struct early_fragment *)entry;
     }
     if (!engine.slabs || engine.slabs->used == SLAB_RECORDS)
         add_slab();
@@ -84,11 +84,11 @@ void scoll_match_stop(void)
     pthread_mutex_unlock(&lock);
 }
 
-/* Copies a piece into the posted receive that *place points to. */
-static void deliver(struct scoll_link **place, size_t offset, size_t total_bytes, const void *data,
+/* Copies a fragment into the posted receive that *place points to. */
+static void deliver(struct scoll_entry **place, size_t offset, size_t total_bytes, const void *data,
                     size_t bytes)
 {
-    struct scoll_receive *receive = (struct scoll_receive *)*place;
+    struct scoll_incoming *receive = (struct scoll_incoming *)*place;
     size_t missing = atomic_load_explicit(&receive->missing, memory_order_relaxed);
     if (total_bytes != receive->bytes || !total_bytes) {
         missing = 0;
@@ -98,26 +98,26 @@ static void deliver(struct scoll_link **place, size_t offset, size_t total_bytes
     }
     if (!missing) {
         receive->sent_bytes = total_bytes;
-        *place = receive->link.next;
+        *place = receive->entry.next;
     }
     /* Release pairs with the acquire in scoll_await, after which the record may be gone. */
     atomic_store_explicit(&receive->missing, missing, memory_order_release);
 }
 
-void scoll_match_post(struct scoll_receive *receive)
+void scoll_match_post(struct scoll_incoming *receive)
 {
-    const struct scoll_tag *tag = &receive->link.tag;
+    const struct scoll_tag *tag = &receive->entry.tag;
     size_t bucket = bucket_of(tag);
     atomic_init(&receive->missing, BASE_MAX(receive->bytes, 1));
 
     pthread_mutex_lock(&lock);
-    struct scoll_link **posted = &engine.posted[bucket], **early = &engine.early[bucket];
-    push(posted, &receive->link);
-    while (*posted == &receive->link && *(early = find(early, tag))) {
-        struct early_piece *piece = (struct early_piece *)*early;
-        deliver(posted, piece->offset, piece->total_bytes, piece->data, piece->bytes);
-        *early = piece->link.next;
-        push(&engine.free_records, &piece->link);
+    struct scoll_entry **posted = &engine.posted[bucket], **early = &engine.early[bucket];
+    push(posted, &receive->entry);
+    while (*posted == &receive->entry && *(early = find(early, tag))) {
+        struct early_fragment *fragment = (struct early_fragment *)*early;
+        deliver(posted, fragment->offset, fragment->total_bytes, fragment->data, fragment->bytes);
+        *early = fragment->entry.next;
+        push(&engine.free_records, &fragment->entry);
     }
     pthread_mutex_unlock(&lock);
 }
@@ -135,17 +135,17 @@ void scoll_receive(const void *message, size_t bytes)
 
     size_t bucket = bucket_of(&header.tag);
     pthread_mutex_lock(&lock);
-    struct scoll_link **posted = find(&engine.posted[bucket], &header.tag);
+    struct scoll_entry **posted = find(&engine.posted[bucket], &header.tag);
     if (*posted) {
         deliver(posted, header.offset, header.total_bytes, data, bytes);
     } else if (header.offset + bytes <= SCOLL_EAGER_BYTES) { /* else its receive has failed */
-        struct early_piece *piece = take_record();
-        piece->link.tag = header.tag;
-        piece->offset = header.offset;
-        piece->total_bytes = header.total_bytes;
-        piece->bytes = bytes;
-        memcpy(piece->data, data, bytes);
-        push(&engine.early[bucket], &piece->link);
+        struct early_fragment *fragment = take_record();
+        fragment->entry.tag = header.tag;
+        fragment->offset = header.offset;
+        fragment->total_bytes = header.total_bytes;
+        fragment->bytes = bytes;
+        memcpy(fragment->data, data, bytes);
+        push(&engine.early[bucket], &fragment->entry);
     }
     pthread_mutex_unlock(&lock);
 }

@@ -1,4 +1,4 @@
-/* Matches the pieces of messages, which arrive in any order and on any thread, with receives. */
+/* Matches the fragments of messages, which arrive in any order and on any thread, with receives. */
 #ifndef SCOLL_MATCH_H
 #define SCOLL_MATCH_H
 
@@ -17,19 +17,19 @@ struct scoll_tag {
     int32_t sender; /* the job's PE */
 };
 
-/* Starts each piece. */
+/* Starts each fragment. */
 struct scoll_header {
     struct scoll_tag tag;
     uint64_t offset, total_bytes;
 };
 
-struct scoll_link {
-    struct scoll_link *next;
+struct scoll_entry {
+    struct scoll_entry *next;
     struct scoll_tag tag;
 };
 
-struct scoll_receive {
-    struct scoll_link link;
+struct scoll_incoming {
+    struct scoll_entry entry;
     void *buffer;
     size_t bytes;
     size_t sent_bytes;      /* once complete, the sender's idea of `bytes` */
@@ -41,6 +41,6 @@ void scoll_match_stop(void);
 
 /* The caller has filled in the tag, `buffer` and `bytes`, and keeps `receive` until it is complete.
  * A message of another size completes it at once, and nothing is written. */
-void scoll_match_post(struct scoll_receive *receive);
+void scoll_match_post(struct scoll_incoming *receive);
 
 #endif

@@ -8,9 +8,10 @@
 /* Marks the empty message with which a receiver asks for the rest of a long one. */
 #define READY_STEP 0x80000000U
 
-enum { QUEUE_PIECE_BYTES = 8 * 1024, SPML_PIECE_BYTES = 56 * 1024 };
-_Static_assert(QUEUE_PIECE_BYTES + sizeof(struct scoll_header) <= SCOLL_QUEUE_MAX_MESSAGE, "fits");
-_Static_assert(SPML_PIECE_BYTES + sizeof(struct scoll_header) <= SPML_MAX_MESSAGE, "fits");
+enum { QUEUE_FRAGMENT_BYTES = 8 * 1024, SPML_FRAGMENT_BYTES = 56 * 1024 };
+_Static_assert(QUEUE_FRAGMENT_BYTES + sizeof(struct scoll_header) <= SCOLL_QUEUE_MAX_MESSAGE,
+               "fits");
+_Static_assert(SPML_FRAGMENT_BYTES + sizeof(struct scoll_header) <= SPML_MAX_MESSAGE, "fits");
 
 static struct spml_context *context;
 static atomic_bool context_used;
@@ -53,20 +54,20 @@ static bool push_or_drain(void *queue, const struct scoll_header *header, const 
     return false;
 }
 
-/* Sends from header->offset up to `end`, in one piece at least. */
-static void send_pieces(int pe, struct scoll_header *header, const char *data, size_t end)
+/* Sends from header->offset up to `end`, in one fragment at least. */
+static void send_fragments(int pe, struct scoll_header *header, const char *data, size_t end)
 {
     void *queue = scoll_scratch_view(pe);
-    size_t most = queue ? QUEUE_PIECE_BYTES : SPML_PIECE_BYTES;
+    size_t most = queue ? QUEUE_FRAGMENT_BYTES : SPML_FRAGMENT_BYTES;
     do {
         size_t bytes = BASE_MIN(end - header->offset, most);
-        const char *piece = bytes ? data + header->offset : NULL;
+        const char *fragment = bytes ? data + header->offset : NULL;
         if (queue) {
-            BASE_WAIT_UNTIL(push_or_drain(queue, header, piece, bytes), .peer = pe);
+            BASE_WAIT_UNTIL(push_or_drain(queue, header, fragment, bytes), .peer = pe);
         } else {
             /* Relaxed: a quiet that must cover this send is ordered after it by its caller. */
             atomic_store_explicit(&context_used, true, memory_order_relaxed);
-            spml()->send(context, pe, header, sizeof *header, piece, bytes);
+            spml()->send(context, pe, header, sizeof *header, fragment, bytes);
         }
         header->offset += bytes;
     } while (header->offset < end);
@@ -77,17 +78,17 @@ void scoll_send(const struct scoll_team *team, int to, unsigned step, const void
 {
     int pe = core_member(team->members, to);
     struct scoll_header header = {.tag = tag_of(team, step, rte_job.pe), .total_bytes = bytes};
-    send_pieces(pe, &header, data, BASE_MIN(bytes, SCOLL_EAGER_BYTES));
+    send_fragments(pe, &header, data, BASE_MIN(bytes, SCOLL_EAGER_BYTES));
     if (bytes > SCOLL_EAGER_BYTES) {
         scoll_take(team, to, step | READY_STEP, NULL, 0);
-        send_pieces(pe, &header, data, bytes);
+        send_fragments(pe, &header, data, bytes);
     }
 }
 
-void scoll_post(struct scoll_receive *receive, const struct scoll_team *team, int from,
+void scoll_post(struct scoll_incoming *receive, const struct scoll_team *team, int from,
                 unsigned step, void *buffer, size_t bytes)
 {
-    receive->link.tag = tag_of(team, step, core_member(team->members, from));
+    receive->entry.tag = tag_of(team, step, core_member(team->members, from));
     receive->buffer = buffer;
     receive->bytes = bytes;
     scoll_match_post(receive);
@@ -95,17 +96,17 @@ void scoll_post(struct scoll_receive *receive, const struct scoll_team *team, in
         scoll_send(team, from, step | READY_STEP, NULL, 0);
 }
 
-static size_t still_missing(struct scoll_receive *receive)
+static size_t still_missing(struct scoll_incoming *receive)
 {
     scoll_queue_drain();
     /* Acquire pairs with the release in match.c's deliver. */
     return atomic_load_explicit(&receive->missing, memory_order_acquire);
 }
 
-void scoll_await(struct scoll_receive *receive)
+void scoll_await(struct scoll_incoming *receive)
 {
-    int sender = receive->link.tag.sender;
-    /* A wait for each piece, so that a long message does not look like idleness. */
+    int sender = receive->entry.tag.sender;
+    /* A wait for each fragment, so that a long message does not look like idleness. */
     for (size_t missing; (missing = still_missing(receive));)
         BASE_WAIT_UNTIL(still_missing(receive) != missing, .peer = sender,
                         .in_transit = scoll_queue_busy);
@@ -115,7 +116,7 @@ void scoll_await(struct scoll_receive *receive)
 
 void scoll_take(const struct scoll_team *team, int from, unsigned step, void *buffer, size_t bytes)
 {
-    struct scoll_receive receive;
+    struct scoll_incoming receive;
     scoll_post(&receive, team, from, step, buffer, bytes);
     scoll_await(&receive);
 }
@@ -123,7 +124,7 @@ void scoll_take(const struct scoll_team *team, int from, unsigned step, void *bu
 void scoll_exchange(const struct scoll_team *team, unsigned step, int to, const void *data,
                     size_t data_bytes, int from, void *buffer, size_t buffer_bytes)
 {
-    struct scoll_receive receive;
+    struct scoll_incoming receive;
     scoll_post(&receive, team, from, step, buffer, buffer_bytes);
     scoll_send(team, to, step, data, data_bytes);
     scoll_await(&receive);

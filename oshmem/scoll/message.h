@@ -18,9 +18,9 @@ static inline void scoll_begin_round(struct scoll_team *team)
     team->round++;
 }
 
-void scoll_post(struct scoll_receive *receive, const struct scoll_team *team, int from,
+void scoll_post(struct scoll_incoming *receive, const struct scoll_team *team, int from,
                 unsigned step, void *buffer, size_t bytes);
-void scoll_await(struct scoll_receive *receive);
+void scoll_await(struct scoll_incoming *receive);
 
 /* Returns when `data` is reusable. */
 void scoll_send(const struct scoll_team *team, int to, unsigned step, const void *data,

@@ -135,7 +135,7 @@ void scoll_team_destroy(struct scoll_team *team, bool job_is_ending)
         if (!module->refusal && module->component->detach)
             module->component->detach(module, job_is_ending);
     }
-    scoll_tree_cache_free(&team->trees);
+    scoll_links_cache_free(&team->trees);
     free(team->scratch.memory);
     free(team->records.memory);
     free(team);

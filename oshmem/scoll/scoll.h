@@ -99,7 +99,8 @@ void scoll_stop(void);
 struct scoll_team *scoll_team_create(const struct core_members *members, struct scoll_id id,
                                      bool spare);
 
-/* Collective, unless `job_is_ending`: then all PEs have met since their last collective. */
+/* Collective, unless `job_is_ending`: then all PEs have synchronised since their last collective.
+ */
 void scoll_team_destroy(struct scoll_team *team, bool job_is_ending);
 
 /* `call` is NULL for SCOLL_SYNC. A sync, and a reduction of at least one element, return only when

@@ -52,7 +52,7 @@ struct scoll_team {
     uint64_t round;    /* tags messages; see scoll_begin_round */
     int one_way_calls; /* since the members last waited for each other */
 
-    struct scoll_tree_cache trees;
+    struct scoll_links_cache trees;
     struct scoll_pool scratch, records;
 
     int n_modules;

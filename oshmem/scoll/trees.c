@@ -4,7 +4,7 @@
 
 /* A member's place counts from the root, around the ring. */
 struct builder {
-    struct scoll_tree *tree;
+    struct scoll_links *tree;
     int64_t size, place;
 };
 
@@ -61,7 +61,7 @@ static int middle(int first, int end)
 }
 
 /* A binary search for `me` that starts at the root. */
-static void build_in_order_binary(struct scoll_tree *tree, int size, int me)
+static void build_in_order_binary(struct scoll_links *tree, int size, int me)
 {
     int first = 0, end = size;
     for (int top = tree->root; top != me; top = middle(first, end)) {
@@ -77,10 +77,10 @@ static void build_in_order_binary(struct scoll_tree *tree, int size, int me)
         tree->children[tree->n_children++] = middle(me + 1, end);
 }
 
-void scoll_tree_build(struct scoll_tree *tree, enum scoll_shape shape, int size, int me, int root,
-                      int fanout)
+void scoll_links_build(struct scoll_links *tree, enum scoll_shape shape, int size, int me, int root,
+                       int fanout)
 {
-    *tree = (struct scoll_tree){.root = root, .fanout = fanout, .parent = -1};
+    *tree = (struct scoll_links){.root = root, .fanout = fanout, .parent = -1};
     struct builder builder = {tree, size, ((int64_t)me - root + size) % size};
     switch (shape) {
     case SCOLL_NARY:
@@ -102,22 +102,23 @@ void scoll_tree_build(struct scoll_tree *tree, enum scoll_shape shape, int size,
     }
 }
 
-const struct scoll_tree *scoll_tree_cached(struct scoll_tree_cache *cache, enum scoll_shape shape,
-                                           int size, int me, int root, int fanout)
+const struct scoll_links *scoll_links_cached(struct scoll_links_cache *cache,
+                                             enum scoll_shape shape, int size, int me, int root,
+                                             int fanout)
 {
-    struct scoll_tree *tree = cache->by_shape[shape];
+    struct scoll_links *tree = cache->by_shape[shape];
     if (tree && tree->root == root && tree->fanout == fanout)
         return tree;
     if (!tree)
         tree = cache->by_shape[shape] = base_calloc(1, sizeof *tree);
-    scoll_tree_build(tree, shape, size, me, root, fanout);
+    scoll_links_build(tree, shape, size, me, root, fanout);
     cache->builds++;
     return tree;
 }
 
-void scoll_tree_cache_free(struct scoll_tree_cache *cache)
+void scoll_links_cache_free(struct scoll_links_cache *cache)
 {
     for (int shape = 0; shape < SCOLL_SHAPES; shape++)
         free(cache->by_shape[shape]);
-    *cache = (struct scoll_tree_cache){0};
+    *cache = (struct scoll_links_cache){0};
 }

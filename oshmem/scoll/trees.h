@@ -20,7 +20,7 @@ enum scoll_shape {
 
 enum { SCOLL_MAX_CHILDREN = 32 };
 
-struct scoll_tree {
+struct scoll_links {
     int root, fanout;
     int parent; /* -1 at the root */
     int n_children;
@@ -28,19 +28,20 @@ struct scoll_tree {
 };
 
 /* Starts as zeros. */
-struct scoll_tree_cache {
-    struct scoll_tree *by_shape[SCOLL_SHAPES];
+struct scoll_links_cache {
+    struct scoll_links *by_shape[SCOLL_SHAPES];
     uint64_t builds;
 };
 
 /* Only n-ary trees and chains use `fanout`, which is from 1 to SCOLL_MAX_CHILDREN. */
-void scoll_tree_build(struct scoll_tree *tree, enum scoll_shape shape, int size, int me, int root,
-                      int fanout);
+void scoll_links_build(struct scoll_links *tree, enum scoll_shape shape, int size, int me, int root,
+                       int fanout);
 
 /* The same, kept until the shape is asked for with another root or fan-out. */
-const struct scoll_tree *scoll_tree_cached(struct scoll_tree_cache *cache, enum scoll_shape shape,
-                                           int size, int me, int root, int fanout);
+const struct scoll_links *scoll_links_cached(struct scoll_links_cache *cache,
+                                             enum scoll_shape shape, int size, int me, int root,
+                                             int fanout);
 
-void scoll_tree_cache_free(struct scoll_tree_cache *cache);
+void scoll_links_cache_free(struct scoll_links_cache *cache);
 
 #endif

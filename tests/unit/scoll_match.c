@@ -18,9 +18,9 @@ static void arrive(struct scoll_tag tag, size_t total_bytes, size_t offset, cons
     scoll_receive(&message, sizeof message.header + bytes);
 }
 
-static void post(struct scoll_receive *receive, struct scoll_tag tag, void *buffer, size_t bytes)
+static void post(struct scoll_incoming *receive, struct scoll_tag tag, void *buffer, size_t bytes)
 {
-    *receive = (struct scoll_receive){.link.tag = tag, .buffer = buffer, .bytes = bytes};
+    *receive = (struct scoll_incoming){.entry.tag = tag, .buffer = buffer, .bytes = bytes};
     scoll_match_post(receive);
 }
 
@@ -30,11 +30,11 @@ static struct scoll_tag tag_number(int n)
     return (struct scoll_tag){{n & 1, n >> 1 & 1}, n >> 2 & 3, n >> 4 & 3, n >> 6};
 }
 
-Test(scoll_match, pieces_and_receives_meet_in_any_order)
+Test(scoll_match, fragments_and_receives_meet_in_any_order)
 {
-    enum { MESSAGES = 512, PIECES = 3, EVENTS = MESSAGES * (PIECES + 1) };
-    static struct scoll_receive receives[MESSAGES];
-    static int buffers[MESSAGES][PIECES], events[EVENTS], seen[MESSAGES];
+    enum { MESSAGES = 512, FRAGMENTS = 3, EVENTS = MESSAGES * (FRAGMENTS + 1) };
+    static struct scoll_incoming receives[MESSAGES];
+    static int buffers[MESSAGES][FRAGMENTS], events[EVENTS], seen[MESSAGES];
     unsigned seed = 1;
     for (int i = 0; i < EVENTS; i++) {
         int other = rand_r(&seed) % (i + 1);
@@ -42,23 +42,24 @@ Test(scoll_match, pieces_and_receives_meet_in_any_order)
         events[other] = i;
     }
     for (int i = 0; i < EVENTS; i++) {
-        int n = events[i] % MESSAGES, piece = events[i] / MESSAGES;
-        if (piece == PIECES)
+        int n = events[i] % MESSAGES, fragment = events[i] / MESSAGES;
+        if (fragment == FRAGMENTS)
             post(&receives[n], tag_number(n), buffers[n], sizeof buffers[n]);
         else
-            arrive(tag_number(n), sizeof buffers[n], piece * sizeof(int), &events[i], sizeof(int));
+            arrive(tag_number(n), sizeof buffers[n], fragment * sizeof(int), &events[i],
+                   sizeof(int));
         seen[n]++;
-        if (receives[n].buffer && (receives[n].missing == 0) != (seen[n] == PIECES + 1))
+        if (receives[n].buffer && (receives[n].missing == 0) != (seen[n] == FRAGMENTS + 1))
             cr_assert_fail("message %d after %d events", n, seen[n]);
     }
-    for (int i = 0; i < MESSAGES * PIECES; i++)
+    for (int i = 0; i < MESSAGES * FRAGMENTS; i++)
         if (buffers[i % MESSAGES][i / MESSAGES] != i)
-            cr_assert_fail("piece %d is wrong", i);
+            cr_assert_fail("fragment %d is wrong", i);
 }
 
 Test(scoll_match, empty_message_is_waited_for)
 {
-    struct scoll_receive receive;
+    struct scoll_incoming receive;
     post(&receive, tag_number(1), NULL, 0);
     cr_assert_neq(receive.missing, 0);
     arrive(tag_number(1), 0, 0, "", 0);
@@ -67,7 +68,7 @@ Test(scoll_match, empty_message_is_waited_for)
 
 Test(scoll_match, message_of_another_size_writes_nothing)
 {
-    struct scoll_receive receive;
+    struct scoll_incoming receive;
     char buffer[8] = "intact";
     post(&receive, tag_number(1), buffer, 4);
     arrive(tag_number(1), 8, 0, "too long", 8);
@@ -76,9 +77,9 @@ Test(scoll_match, message_of_another_size_writes_nothing)
     cr_assert_str_eq(buffer, "intact");
 }
 
-Test(scoll_match, piece_outside_its_message_is_dropped)
+Test(scoll_match, fragment_outside_its_message_is_dropped)
 {
-    struct scoll_receive receive;
+    struct scoll_incoming receive;
     char buffer[8] = "intact";
     post(&receive, tag_number(1), buffer, 4);
     arrive(tag_number(1), 4, 2, "four", 4);

@@ -18,10 +18,10 @@ struct whole_tree {
                            (t)->size, (t)->root, (t)->fanout, #condition);                \
     } while (0)
 
-static struct scoll_tree links_of(const struct whole_tree *t, int me)
+static struct scoll_links links_of(const struct whole_tree *t, int me)
 {
-    struct scoll_tree links;
-    scoll_tree_build(&links, t->shape, t->size, me, t->root, t->fanout);
+    struct scoll_links links;
+    scoll_links_build(&links, t->shape, t->size, me, t->root, t->fanout);
     return links;
 }
 
@@ -33,7 +33,7 @@ static int place_of(const struct whole_tree *t, int index)
 /* Lists the subtree of `me`, with `me` placed as the in-order shapes promise. */
 static void walk(const struct whole_tree *t, int me, int parent, int *order, int *count)
 {
-    struct scoll_tree links = links_of(t, me);
+    struct scoll_links links = links_of(t, me);
     REQUIRE(t, links.parent == parent);
     int i = 0;
     if (t->shape == SCOLL_IN_ORDER_BINARY && links.n_children && links.children[0] < me)
@@ -69,7 +69,7 @@ Test(scoll_trees, each_shape_spans_small_teams_from_every_root)
                 }
 }
 
-static int times_listed(const struct scoll_tree *links, int child)
+static int times_listed(const struct scoll_links *links, int child)
 {
     int times = 0;
     for (int i = 0; i < links->n_children; i++)
@@ -80,7 +80,7 @@ static int times_listed(const struct scoll_tree *links, int child)
 /* If this holds for every member, the links form one tree. */
 static void check_member(const struct whole_tree *t, int me)
 {
-    struct scoll_tree links = links_of(t, me);
+    struct scoll_links links = links_of(t, me);
     for (int i = 0; i < links.n_children; i++) {
         REQUIRE(t, links.children[i] >= 0 && links.children[i] < t->size);
         REQUIRE(t, links_of(t, links.children[i]).parent == me);
@@ -88,7 +88,7 @@ static void check_member(const struct whole_tree *t, int me)
     REQUIRE(t, (links.parent < 0) == (me == t->root));
     if (me == t->root)
         return;
-    struct scoll_tree above = links_of(t, links.parent);
+    struct scoll_links above = links_of(t, links.parent);
     REQUIRE(t, times_listed(&above, me) == 1);
     if (t->shape == SCOLL_CHAIN || t->shape == SCOLL_PIPELINE) {
         REQUIRE(t, place_of(t, links.parent) < place_of(t, me));
@@ -113,7 +113,7 @@ Test(scoll_trees, links_agree_among_a_million_pes)
 
 static void draw(const struct whole_tree *t, int me, FILE *out)
 {
-    struct scoll_tree links = links_of(t, me);
+    struct scoll_links links = links_of(t, me);
     fprintf(out, "%d", me);
     for (int i = 0; i < links.n_children; i++) {
         fputc(i ? ' ' : '(', out);
@@ -154,14 +154,14 @@ Test(scoll_trees, cache_rebuilds_only_for_a_new_root_or_fanout)
         {SCOLL_NARY, 0, 4, 1}, {SCOLL_NARY, 0, 4, 1}, {SCOLL_CHAIN, 5, 2, 2}, {SCOLL_NARY, 0, 4, 2},
         {SCOLL_NARY, 1, 4, 3}, {SCOLL_NARY, 1, 3, 4}, {SCOLL_CHAIN, 5, 2, 4},
     };
-    struct scoll_tree_cache cache = {0};
+    struct scoll_links_cache cache = {0};
     for (size_t i = 0; i < BASE_COUNT(requests); i++) {
         struct whole_tree t = {requests[i].shape, 20, requests[i].root, requests[i].fanout};
-        struct scoll_tree fresh = links_of(&t, 2);
-        cr_expect_arr_eq(scoll_tree_cached(&cache, t.shape, t.size, 2, t.root, t.fanout), &fresh,
+        struct scoll_links fresh = links_of(&t, 2);
+        cr_expect_arr_eq(scoll_links_cached(&cache, t.shape, t.size, 2, t.root, t.fanout), &fresh,
                          sizeof fresh);
         cr_expect_eq(cache.builds, requests[i].builds, "request %zu", i);
     }
     cr_expect_null(cache.by_shape[SCOLL_BINOMIAL], "an unused shape takes no memory");
-    scoll_tree_cache_free(&cache);
+    scoll_links_cache_free(&cache);
 }

@@ -4,7 +4,7 @@
 /* Puts the source in the next box, or else its place. */
 static void bring(struct scoll_shm_team *shm, const struct scoll_call *call)
 {
-    if (scoll_shm_rides(shm, call, scoll_bytes(call)))
+    if (scoll_shm_in_box(shm, call, scoll_bytes(call)))
         scoll_copy(scoll_shm_next_box(shm)->data, call->source, scoll_bytes(call));
     else
         scoll_shm_offer(shm, call);
@@ -14,7 +14,7 @@ static void bring(struct scoll_shm_team *shm, const struct scoll_call *call)
 static const char *brought_by(struct scoll_shm_team *shm, const struct scoll_call *call, int index)
 {
     size_t bytes = scoll_shm_brought(shm, index);
-    if (scoll_shm_rides(shm, call, bytes)) {
+    if (scoll_shm_in_box(shm, call, bytes)) {
         /* A source within dest may be overwritten before its turn. */
         bool own = index == shm->team->me && bytes && !call->private_buffers;
         return own ? call->source : scoll_shm_box(shm, index)->data;
@@ -31,7 +31,7 @@ void scoll_shm_broadcast(struct scoll_module *module, enum scoll_operation opera
     bool is_root = module->team->me == call->root;
     if (is_root)
         bring(shm, call);
-    scoll_shm_meet(shm, is_root ? bytes : 0);
+    scoll_shm_sync(shm, is_root ? bytes : 0);
     scoll_shm_expect(shm, call->root, bytes);
 
     const char *data = brought_by(shm, call, call->root);
@@ -41,8 +41,8 @@ void scoll_shm_broadcast(struct scoll_module *module, enum scoll_operation opera
     }
     if (!is_root || !call->root_keeps_dest)
         scoll_copy(call->dest, is_root ? call->source : data, bytes);
-    if (!scoll_shm_rides(shm, call, bytes))
-        scoll_shm_meet(shm, 0);
+    if (!scoll_shm_in_box(shm, call, bytes))
+        scoll_shm_sync(shm, 0);
 }
 
 void scoll_shm_collect(struct scoll_module *module, enum scoll_operation operation,
@@ -51,7 +51,7 @@ void scoll_shm_collect(struct scoll_module *module, enum scoll_operation operati
     struct scoll_shm_team *shm = module->state;
     const struct scoll_team *team = module->team;
     bring(shm, call);
-    scoll_shm_meet(shm, scoll_bytes(call));
+    scoll_shm_sync(shm, scoll_bytes(call));
 
     size_t total_bytes = 0, most_bytes = 0;
     for (int i = 0; i < team->size; i++) {
@@ -74,8 +74,8 @@ void scoll_shm_collect(struct scoll_module *module, enum scoll_operation operati
         scoll_copy((char *)call->dest + offset, shm->members[i].source, bytes);
         offset += bytes;
     }
-    if (!scoll_shm_rides(shm, call, most_bytes))
-        scoll_shm_meet(shm, 0);
+    if (!scoll_shm_in_box(shm, call, most_bytes))
+        scoll_shm_sync(shm, 0);
 }
 
 static const char *block_of(const struct scoll_call *call, const char *source, int index)
@@ -98,7 +98,7 @@ static void alltoall_in_boxes(struct scoll_shm_team *shm, const struct scoll_cal
         scoll_copy_strided(scoll_shm_next_box(shm)->data + (size_t)(distance - 1) * bytes, 1,
                            block_of(call, call->source, scoll_around(team, distance)),
                            call->source_stride, call->nelems, call->width);
-    scoll_shm_meet(shm, bytes);
+    scoll_shm_sync(shm, bytes);
     store_block(call, team->me, block_of(call, call->source, team->me), call->source_stride);
     for (int distance = 1; distance < team->size; distance++) {
         int from = scoll_around(team, -distance);
@@ -112,7 +112,7 @@ void scoll_shm_alltoall(struct scoll_module *module, enum scoll_operation operat
 {
     struct scoll_shm_team *shm = module->state;
     const struct scoll_team *team = module->team;
-    if (scoll_shm_rides(shm, call, (size_t)(team->size - 1) * scoll_bytes(call))) {
+    if (scoll_shm_in_box(shm, call, (size_t)(team->size - 1) * scoll_bytes(call))) {
         alltoall_in_boxes(shm, call);
     } else if (scoll_shm_share(shm, call, scoll_bytes(call), false)) {
         for (int distance = 0; distance < team->size; distance++) {
@@ -120,7 +120,7 @@ void scoll_shm_alltoall(struct scoll_module *module, enum scoll_operation operat
             store_block(call, from, block_of(call, shm->members[from].source, team->me),
                         call->source_stride);
         }
-        scoll_shm_meet(shm, 0);
+        scoll_shm_sync(shm, 0);
     } else {
         scoll_pass(module, operation, call);
     }

@@ -24,7 +24,7 @@ static void reduce_in_boxes(struct scoll_shm_team *shm, enum scoll_operation ope
     int operands = operation == SCOLL_REDUCE ? team->size : team->me + (operation == SCOLL_INSCAN);
 
     memcpy(scoll_shm_next_box(shm)->data, call->source, bytes);
-    scoll_shm_meet(shm, bytes);
+    scoll_shm_sync(shm, bytes);
     const void *partial = operand(shm, call, 0);
     for (int i = 1; i < operands; i++) {
         kernel(call->dest, partial, operand(shm, call, i), call->nelems);
@@ -103,25 +103,24 @@ static void reduce_my_share(const struct scoll_shm_team *shm, enum scoll_operati
     }
 }
 
-/* Riding makes every PE do all the arithmetic, so the larger the team, the sooner it stops paying.
- */
-static bool rides(const struct scoll_shm_team *shm, const struct scoll_call *call)
+/* With boxes every PE does all the arithmetic, so they pay less the larger the team is. */
+static bool in_boxes(const struct scoll_shm_team *shm, const struct scoll_call *call)
 {
     size_t bytes = scoll_bytes(call);
-    return scoll_shm_rides(shm, call, bytes) &&
+    return scoll_shm_in_box(shm, call, bytes) &&
            (call->private_buffers || bytes <= BASE_CACHE_LINE ||
-            bytes * (size_t)shm->team->size <= 2 * shm->ride_bytes);
+            bytes * (size_t)shm->team->size <= 2 * shm->box_limit);
 }
 
 void scoll_shm_reduce(struct scoll_module *module, enum scoll_operation operation,
                       const struct scoll_call *call)
 {
     struct scoll_shm_team *shm = module->state;
-    if (rides(shm, call)) {
+    if (in_boxes(shm, call)) {
         reduce_in_boxes(shm, operation, call);
     } else if (scoll_shm_share(shm, call, scoll_bytes(call), true)) {
         reduce_my_share(shm, operation, call);
-        scoll_shm_meet(shm, 0);
+        scoll_shm_sync(shm, 0);
     } else {
         scoll_pass(module, operation, call);
     }

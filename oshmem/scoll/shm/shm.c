@@ -6,7 +6,7 @@
 #include "rte/rte.h"
 #include "scoll/message.h"
 
-/* Most programs have few teams, so only the first slots are large: a network card may pin them. */
+/* Most programs have few teams, so only the first slots are large: a NIC may pin them. */
 enum {
     LARGE_SLOTS = 32,
     LARGE_BOX_BYTES = 16 * 1024 + 128,
@@ -15,21 +15,21 @@ enum {
     SLOTS = SCOLL_MAX_TEAMS + SPARE_SLOTS + 8, /* and a few for the library's own teams */
 };
 
-enum { RADIX = 8, RIDE_BYTES = 512, CROWDED_RIDE_BYTES = 4096 };
+enum { RADIX = 8, BOX_LIMIT = 512, CROWDED_BOX_LIMIT = 4096 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
     size_t offset; /* of the slots in the scratch space */
     bool taken[SLOTS];
     int spares;
-    /* No flag in a free slot is past this meeting. Flags are never reset, because a slow member of
+    /* No flag in a free slot is past this sync. Flags are never reset, because a slow member of
      * the slot's last team may still be looking at one. */
-    uint64_t last_meeting;
+    uint64_t last_sync;
 } slots;
 
 /* What the members tell each other. */
 struct claim {
-    uint64_t last_meeting;
+    uint64_t last_sync;
     int32_t slot; /* -1 for none */
     int32_t crowded;
 };
@@ -50,7 +50,7 @@ static struct scoll_shm_box *box_of(int pe, int slot, int which)
 static struct claim claim_slot(bool spare)
 {
     pthread_mutex_lock(&lock);
-    struct claim claim = {slots.last_meeting, -1, base_wait_hooks.crowded};
+    struct claim claim = {slots.last_sync, -1, base_wait_hooks.crowded};
     bool *free_slot = memchr(slots.taken, false, SLOTS);
     if (free_slot && (!spare || slots.spares < SPARE_SLOTS)) {
         *free_slot = true;
@@ -61,14 +61,14 @@ static struct claim claim_slot(bool spare)
     return claim;
 }
 
-static void release_slot(int slot, bool spare, uint64_t last_meeting)
+static void release_slot(int slot, bool spare, uint64_t last_sync)
 {
     if (slot < 0)
         return;
     pthread_mutex_lock(&lock);
     slots.taken[slot] = false;
     slots.spares -= spare;
-    slots.last_meeting = BASE_MAX(slots.last_meeting, last_meeting);
+    slots.last_sync = BASE_MAX(slots.last_sync, last_sync);
     pthread_mutex_unlock(&lock);
 }
 
@@ -98,14 +98,14 @@ static struct scoll_shm_team *join(const struct scoll_team *team, const struct c
             shm->members[i].boxes[which] =
                 box_of(core_member(team->members, i), claims[i].slot, which);
         shm->room = BASE_MIN(shm->room, box_bytes(claims[i].slot) - sizeof(struct scoll_shm_box));
-        shm->meeting = BASE_MAX(shm->meeting, claims[i].last_meeting);
+        shm->syncs = BASE_MAX(shm->syncs, claims[i].last_sync);
         crowded |= claims[i].crowded;
     }
 
     /* When PEs share cores, each round costs a turn through the scheduler, which outweighs all. */
     int64_t forced = base_setting_number(BASE_SETTING_SCOLL_SHM_RADIX);
     shm->radix = forced ? 1 << forced : crowded ? BASE_MAX(team->size, 2) : RADIX;
-    shm->ride_bytes = BASE_MIN(shm->room, crowded ? CROWDED_RIDE_BYTES : RIDE_BYTES);
+    shm->box_limit = BASE_MIN(shm->room, crowded ? CROWDED_BOX_LIMIT : BOX_LIMIT);
     return shm;
 }
 
@@ -136,8 +136,8 @@ static void shm_detach(struct scoll_module *module, bool job_is_ending)
 {
     struct scoll_shm_team *shm = module->state;
     if (!job_is_ending) /* others may still be reading this PE's box */
-        scoll_shm_meet(shm, 0);
-    release_slot(shm->slot, module->team->spare, shm->meeting);
+        scoll_shm_sync(shm, 0);
+    release_slot(shm->slot, module->team->spare, shm->syncs);
     free(shm);
 }
 
@@ -146,7 +146,7 @@ static void shm_sync(struct scoll_module *module, enum scoll_operation operation
 {
     (void)operation;
     (void)call;
-    scoll_shm_meet(module->state, 0);
+    scoll_shm_sync(module->state, 0);
 }
 
 const struct scoll_component scoll_shm = {

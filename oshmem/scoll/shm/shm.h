@@ -1,13 +1,14 @@
 /* scoll/shm: a team within one host, on loads and stores.
  *
- * Everything is built from meetings. Each PE fills a box in its own scratch space, raises the box's
- * flag, and waits until all have. Little data rides in the box, and takes one meeting. For more,
- * the box says where the buffers are, the PEs work on each other's in place, and then meet again.
+ * Everything is built from syncs. Each PE fills a box in its own scratch space, raises the box's
+ * flag, and waits until all have. A little data goes in the box itself, and takes one sync. For
+ * more, the box says where the buffers are, the PEs work on each other's in place, and sync again.
  *
- * A PE uses two boxes in turn. It fills one again only after a meeting at the other, to which no PE
- * comes before it has finished reading the first.
+ * A PE uses two boxes in turn. It fills one again only after a sync at the other, which no PE
+ * enters before it has finished reading the first.
  *
- * A PE does not read its own box back: a neighbour's read may have taken that line away. */
+ * A neighbour's read may take a box's cache line away. So a PE reads its own data from `source`,
+ * and goes back to its box only where `source` may have been overwritten by then. */
 #ifndef SCOLL_SHM_SHM_H
 #define SCOLL_SHM_SHM_H
 
@@ -16,7 +17,7 @@
 #include "base/wait.h"
 #include "scoll/team.h"
 
-/* A flag grows by this from one meeting to the next, and by 1 for each round within a meeting. */
+/* A flag grows by this from one sync to the next, and by 1 for each round within a sync. */
 enum { SCOLL_SHM_ROUNDS = 32 };
 
 /* The first 48 bytes of data share the flag's cache line. */
@@ -35,46 +36,46 @@ struct scoll_shm_member {
 
 struct scoll_shm_team {
     const struct scoll_team *team;
-    uint64_t meeting; /* the latest */
-    size_t bytes;     /* that this PE brought to it */
+    uint64_t syncs; /* the number of the latest */
+    size_t bytes;   /* that this PE brought to it */
     int radix;
     int slot;
-    size_t room;       /* for data, in every member's boxes */
-    size_t ride_bytes; /* up to here, copying through a box is quicker than a second meeting */
+    size_t room;      /* for data, in every member's boxes */
+    size_t box_limit; /* up to here, copying through a box is quicker than a second sync */
     struct scoll_shm_member members[];
 };
 
 scoll_function scoll_shm_broadcast, scoll_shm_collect, scoll_shm_alltoall, scoll_shm_reduce;
 
-/* A member's box at the latest meeting. */
+/* A member's box at the latest sync. */
 static inline const struct scoll_shm_box *scoll_shm_box(const struct scoll_shm_team *shm, int index)
 {
-    return shm->members[index].boxes[shm->meeting % 2];
+    return shm->members[index].boxes[shm->syncs % 2];
 }
 
-/* This PE's box for the next meeting. */
+/* This PE's box for the next sync. */
 static inline struct scoll_shm_box *scoll_shm_next_box(const struct scoll_shm_team *shm)
 {
-    return shm->members[shm->team->me].boxes[(shm->meeting + 1) % 2];
+    return shm->members[shm->team->me].boxes[(shm->syncs + 1) % 2];
 }
 
 /* Whether a PE that brings `bytes` puts them in its box. */
-static inline bool scoll_shm_rides(const struct scoll_shm_team *shm, const struct scoll_call *call,
-                                   size_t bytes)
+static inline bool scoll_shm_in_box(const struct scoll_shm_team *shm, const struct scoll_call *call,
+                                    size_t bytes)
 {
-    return bytes <= (call->private_buffers ? shm->room : shm->ride_bytes);
+    return bytes <= (call->private_buffers ? shm->room : shm->box_limit);
 }
 
 /* Afterwards every member's box, and all that it stored before, can be read. */
-void scoll_shm_meet(struct scoll_shm_team *shm, size_t bytes);
+void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes);
 
-/* What a member brought to the latest meeting. */
+/* What a member brought to the latest sync. */
 static inline size_t scoll_shm_brought(const struct scoll_shm_team *shm, int index)
 {
     return index == shm->team->me ? shm->bytes : scoll_shm_box(shm, index)->bytes;
 }
 
-/* Ends the job unless the member brought `bytes` to the latest meeting. */
+/* Ends the job unless the member brought `bytes` to the latest sync. */
 static inline void scoll_shm_expect(const struct scoll_shm_team *shm, int index, size_t bytes)
 {
     size_t theirs = scoll_shm_brought(shm, index);
@@ -89,7 +90,7 @@ void scoll_shm_offer(struct scoll_shm_team *shm, const struct scoll_call *call);
  * Every PE gets the same NULLs. */
 void scoll_shm_locate(struct scoll_shm_team *shm, int index);
 
-/* Offers, meets, expects `bytes` of all and locates them. Returns whether every source is mapped,
+/* Offers, syncs, expects `bytes` of all and locates them. Returns whether every source is mapped,
  * and with `dests` every dest. */
 bool scoll_shm_share(struct scoll_shm_team *shm, const struct scoll_call *call, size_t bytes,
                      bool dests);

@@ -23,7 +23,7 @@ static void exchange_pairs(struct scoll_team *team, const struct scoll_call *cal
 {
     size_t bytes = count * call->width;
     bool packs = call->source_stride != 1, unpacks = call->dest_stride != 1;
-    struct scoll_receive *receives =
+    struct scoll_incoming *receives =
         scoll_reserve(&team->records, (size_t)window * sizeof *receives);
     char *packed =
         scoll_reserve(&team->scratch, packs || unpacks ? (size_t)(window + 1) * bytes : 0);
@@ -99,9 +99,9 @@ void scoll_tree_alltoall(struct scoll_module *module, enum scoll_operation opera
     if (algorithm == SCOLL_TREE_AUTO)
         algorithm = choose(team->size, scoll_bytes(call));
 
-    /* What passes through scratch space goes in parts, which keeps that space small. */
+    /* What passes through scratch space goes in chunks, which keeps that space small. */
     bool staged = algorithm == BRUCK || call->source_stride != 1 || call->dest_stride != 1;
-    size_t most = staged ? SCOLL_TREE_SEGMENT_BYTES / call->width : call->nelems;
+    size_t most = staged ? SCOLL_TREE_CHUNK_BYTES / call->width : call->nelems;
     for (size_t first = 0; first < call->nelems; first += most) {
         size_t count = BASE_MIN(most, call->nelems - first);
         if (algorithm == BRUCK)

@@ -1,42 +1,42 @@
 /* Broadcasts differ only in their tree. A binomial one has the fewest steps, but its root sends
- * the data log2(size) times. In the others it moves in segments, so that all levels work at once,
+ * the data log2(size) times. In the others it moves in chunks, so that all levels work at once,
  * and a PE sends it at most twice (binary, chain) or once (pipeline). */
 #include "scoll/tree/tree.h"
 
 enum { BINOMIAL = 1, BINARY, CHAIN, PIPELINE };
 
-void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_tree *tree, void *dest,
-                        const void *source, size_t bytes, size_t segment_bytes)
+void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_links *tree, void *dest,
+                        const void *source, size_t bytes, size_t chunk_bytes)
 {
     bool receives = tree->parent >= 0;
     const char *data = receives ? dest : source;
-    struct scoll_receive receive;
+    struct scoll_incoming receive;
     scoll_begin_round(team);
     if (receives)
-        scoll_post(&receive, team, tree->parent, 0, dest, BASE_MIN(bytes, segment_bytes));
+        scoll_post(&receive, team, tree->parent, 0, dest, BASE_MIN(bytes, chunk_bytes));
 
     for (size_t start = 0, step = 0; start < bytes; step++) {
-        size_t length = BASE_MIN(bytes - start, segment_bytes), next = start + length;
+        size_t length = BASE_MIN(bytes - start, chunk_bytes), next = start + length;
         if (receives)
             scoll_await(&receive);
         if (receives && next < bytes) /* it arrives while this one is passed on */
             scoll_post(&receive, team, tree->parent, (unsigned)step + 1, (char *)dest + next,
-                       BASE_MIN(bytes - next, segment_bytes));
+                       BASE_MIN(bytes - next, chunk_bytes));
         for (int i = 0; i < tree->n_children; i++)
             scoll_send(team, tree->children[i], (unsigned)step, data + start, length);
         start = next;
     }
 }
 
-/* A line of PEs pays off once there are more segments than it is long. */
+/* A line of PEs pays off once there are more chunks than it is long. */
 static int choose(int size, size_t bytes)
 {
-    size_t segments = bytes / SCOLL_TREE_SEGMENT_BYTES;
-    if (size <= 2 || segments < 2)
+    size_t chunks = bytes / SCOLL_TREE_CHUNK_BYTES;
+    if (size <= 2 || chunks < 2)
         return BINOMIAL;
-    if (segments >= 2 * (size_t)size)
+    if (chunks >= 2 * (size_t)size)
         return PIPELINE;
-    return segments >= (size_t)size ? CHAIN : BINARY;
+    return chunks >= (size_t)size ? CHAIN : BINARY;
 }
 
 void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void *source,
@@ -51,8 +51,8 @@ void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void
     int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_BROADCAST);
     if (algorithm == SCOLL_TREE_AUTO)
         algorithm = choose(team->size, bytes);
-    scoll_tree_fan_out(team, scoll_tree_of(team, shapes[algorithm], root), dest, source, bytes,
-                       algorithm == BINOMIAL ? bytes : SCOLL_TREE_SEGMENT_BYTES);
+    scoll_tree_fan_out(team, scoll_tree_links(team, shapes[algorithm], root), dest, source, bytes,
+                       algorithm == BINOMIAL ? bytes : SCOLL_TREE_CHUNK_BYTES);
 }
 
 void scoll_tree_broadcast(struct scoll_module *module, enum scoll_operation operation,

@@ -7,7 +7,7 @@ enum { BRUCK = 1, GATHER, RING };
  * PEs, PE 0 receives 1, then 2 3, then 4 5 6. It takes the fewest messages. */
 static void gather_and_spread(struct scoll_team *team, const struct scoll_blocks *blocks)
 {
-    const struct scoll_tree *tree = scoll_tree_of(team, SCOLL_IN_ORDER_BINOMIAL, 0);
+    const struct scoll_links *tree = scoll_tree_links(team, SCOLL_IN_ORDER_BINOMIAL, 0);
     int end = team->me + 1;
     scoll_begin_round(team);
     for (int i = 0; i < tree->n_children; i++) {

@@ -5,10 +5,10 @@
 
 enum { DOUBLING = 1, HALVING, NARY, ORDERED };
 
-/* A longer vector is reduced in parts, which bounds the scratch space. */
-#define PART_BYTES (4 * BASE_MIB)
+/* A longer vector is reduced in chunks, which bounds the scratch space. */
+#define CUBE_CHUNK_BYTES (4 * BASE_MIB)
 
-/* One PE's progress through one part. */
+/* One PE's progress through one chunk. */
 struct reduction {
     struct scoll_team *team;
     scoll_kernel *kernel;
@@ -21,17 +21,17 @@ struct range {
     size_t first, count;
 };
 
-static struct reduction begin(struct scoll_team *team, const struct scoll_call *part)
+static struct reduction begin(struct scoll_team *team, const struct scoll_call *chunk)
 {
     scoll_begin_round(team);
     return (struct reduction){
         .team = team,
-        .kernel = scoll_kernel_for(part),
-        .nelems = part->nelems,
-        .width = part->width,
-        .dest = part->dest,
-        .incoming = scoll_reserve(&team->scratch, scoll_bytes(part)),
-        .partial = part->source,
+        .kernel = scoll_kernel_for(chunk),
+        .nelems = chunk->nelems,
+        .width = chunk->width,
+        .dest = chunk->dest,
+        .incoming = scoll_reserve(&team->scratch, scoll_bytes(chunk)),
+        .partial = chunk->source,
     };
 }
 
@@ -94,9 +94,9 @@ static void halve(struct reduction *r, const struct cube *cube, int bit, struct 
                    r->dest + given.first * width, given.count * width);
 }
 
-static void reduce_on_cube(struct scoll_team *team, const struct scoll_call *part, bool halving)
+static void reduce_on_cube(struct scoll_team *team, const struct scoll_call *chunk, bool halving)
 {
-    struct reduction r = begin(team, part);
+    struct reduction r = begin(team, chunk);
     struct cube cube = {.corners = 1};
     while (cube.corners <= team->size / 2)
         cube.corners *= 2;
@@ -105,36 +105,36 @@ static void reduce_on_cube(struct scoll_team *team, const struct scoll_call *par
     cube.my_corner = paired ? team->me / 2 : team->me - cube.extra;
 
     if (paired && team->me % 2 == 0) {
-        scoll_send(team, team->me + 1, 0, part->source, scoll_bytes(part));
-        scoll_take(team, team->me + 1, 0, part->dest, scoll_bytes(part));
+        scoll_send(team, team->me + 1, 0, chunk->source, scoll_bytes(chunk));
+        scoll_take(team, team->me + 1, 0, chunk->dest, scoll_bytes(chunk));
         return;
     }
     if (paired)
         absorb(&r, team->me - 1);
     if (halving)
-        halve(&r, &cube, 1, (struct range){0, part->nelems});
+        halve(&r, &cube, 1, (struct range){0, chunk->nelems});
     else
         double_up(&r, &cube);
     if (paired)
-        scoll_send(team, team->me - 1, 0, part->dest, scoll_bytes(part));
+        scoll_send(team, team->me - 1, 0, chunk->dest, scoll_bytes(chunk));
 }
 
-/* Up a tree in segments, and down again: only two messages a PE for each segment. An in-order
+/* Up a tree in chunks, and down again: only two messages a PE for each chunk. An in-order
  * binary tree keeps the operands in the team's order. */
 static void reduce_on_tree(struct scoll_team *team, const struct scoll_call *call,
-                           const struct scoll_tree *tree)
+                           const struct scoll_links *tree)
 {
     for (size_t first = 0; first < call->nelems;) {
-        struct scoll_call part = scoll_tree_part(call, first, SCOLL_TREE_SEGMENT_BYTES);
-        struct reduction r = begin(team, &part);
+        struct scoll_call chunk = scoll_tree_chunk(call, first, SCOLL_TREE_CHUNK_BYTES);
+        struct reduction r = begin(team, &chunk);
         for (int i = 0; i < tree->n_children; i++)
             absorb(&r, tree->children[i]);
         if (tree->parent >= 0)
-            scoll_send(team, tree->parent, 0, r.partial, scoll_bytes(&part));
-        first += part.nelems;
+            scoll_send(team, tree->parent, 0, r.partial, scoll_bytes(&chunk));
+        first += chunk.nelems;
     }
     scoll_tree_fan_out(team, tree, call->dest, call->dest, scoll_bytes(call),
-                       SCOLL_TREE_SEGMENT_BYTES);
+                       SCOLL_TREE_CHUNK_BYTES);
 }
 
 static int choose(int size, size_t bytes)
@@ -158,14 +158,14 @@ void scoll_tree_reduce(struct scoll_module *module, enum scoll_operation operati
     if (team->size == 1) {
         scoll_copy(call->dest, call->source, scoll_bytes(call));
     } else if (algorithm == NARY) {
-        reduce_on_tree(team, call, scoll_tree_of(team, SCOLL_NARY, 0));
+        reduce_on_tree(team, call, scoll_tree_links(team, SCOLL_NARY, 0));
     } else if (algorithm == ORDERED) {
-        reduce_on_tree(team, call, scoll_tree_of(team, SCOLL_IN_ORDER_BINARY, team->size / 2));
+        reduce_on_tree(team, call, scoll_tree_links(team, SCOLL_IN_ORDER_BINARY, team->size / 2));
     } else {
         for (size_t first = 0; first < call->nelems;) {
-            struct scoll_call part = scoll_tree_part(call, first, PART_BYTES);
-            reduce_on_cube(team, &part, algorithm == HALVING);
-            first += part.nelems;
+            struct scoll_call chunk = scoll_tree_chunk(call, first, CUBE_CHUNK_BYTES);
+            reduce_on_cube(team, &chunk, algorithm == HALVING);
+            first += chunk.nelems;
         }
     }
 }

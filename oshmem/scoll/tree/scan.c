@@ -1,11 +1,11 @@
-/* Inclusive and exclusive scans, a segment at a time. */
+/* Inclusive and exclusive scans, a chunk at a time. */
 #include "scoll/kernels.h"
 #include "scoll/tree/tree.h"
 
 enum { DOUBLING = 1, PIPELINE };
 
 struct scan {
-    const struct scoll_call *part;
+    const struct scoll_call *chunk;
     scoll_kernel *kernel;
     bool exclusive;
     char *incoming;
@@ -16,23 +16,23 @@ struct scan {
 /* Puts `incoming`, the sum of some earlier members, in front of what this PE has. */
 static void prepend(struct scan *scan)
 {
-    const struct scoll_call *part = scan->part;
+    const struct scoll_call *chunk = scan->chunk;
     bool first = scan->partial != scan->inclusive;
     /* This comes first, because `dest` may be `source`. */
-    scan->kernel(scan->inclusive, scan->incoming, scan->partial, part->nelems);
+    scan->kernel(scan->inclusive, scan->incoming, scan->partial, chunk->nelems);
     scan->partial = scan->inclusive;
     if (scan->exclusive && first)
-        memcpy(part->dest, scan->incoming, scoll_bytes(part));
+        memcpy(chunk->dest, scan->incoming, scoll_bytes(chunk));
     else if (scan->exclusive)
-        scan->kernel(part->dest, scan->incoming, part->dest, part->nelems);
+        scan->kernel(chunk->dest, scan->incoming, chunk->dest, chunk->nelems);
 }
 
 /* log2(size) steps. PE 6 has the sum of 6, then of 5 to 6, 3 to 6 and 0 to 6. */
 static void double_up(struct scoll_team *team, struct scan *scan)
 {
-    size_t bytes = scoll_bytes(scan->part);
+    size_t bytes = scoll_bytes(scan->chunk);
     for (int distance = 1; distance < team->size; distance *= 2) {
-        struct scoll_receive receive;
+        struct scoll_incoming receive;
         bool receives = team->me >= distance;
         if (receives)
             scoll_post(&receive, team, team->me - distance, 0, scan->incoming, bytes);
@@ -45,22 +45,22 @@ static void double_up(struct scoll_team *team, struct scan *scan)
     }
 }
 
-/* size - 1 steps, but a PE handles each segment once, and all work on different segments. */
+/* size - 1 steps, but a PE handles each chunk once, and all work on different chunks. */
 static void pass_along(struct scoll_team *team, struct scan *scan)
 {
-    const struct scoll_tree *line = scoll_tree_of(team, SCOLL_PIPELINE, 0);
+    const struct scoll_links *line = scoll_tree_links(team, SCOLL_PIPELINE, 0);
     if (line->parent >= 0) {
-        scoll_take(team, line->parent, 0, scan->incoming, scoll_bytes(scan->part));
+        scoll_take(team, line->parent, 0, scan->incoming, scoll_bytes(scan->chunk));
         prepend(scan);
     }
     if (line->n_children)
-        scoll_send(team, line->children[0], 0, scan->partial, scoll_bytes(scan->part));
+        scoll_send(team, line->children[0], 0, scan->partial, scoll_bytes(scan->chunk));
 }
 
 static int choose(int size, size_t bytes)
 {
-    return size <= 3 || bytes / SCOLL_TREE_SEGMENT_BYTES >= (size_t)size / 4 + 1 ? PIPELINE
-                                                                                 : DOUBLING;
+    return size <= 3 || bytes / SCOLL_TREE_CHUNK_BYTES >= (size_t)size / 4 + 1 ? PIPELINE
+                                                                               : DOUBLING;
 }
 
 void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation,
@@ -72,16 +72,16 @@ void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation
         algorithm = choose(team->size, scoll_bytes(call));
 
     for (size_t first = 0; first < call->nelems;) {
-        struct scoll_call part = scoll_tree_part(call, first, SCOLL_TREE_SEGMENT_BYTES);
-        size_t bytes = scoll_bytes(&part);
+        struct scoll_call chunk = scoll_tree_chunk(call, first, SCOLL_TREE_CHUNK_BYTES);
+        size_t bytes = scoll_bytes(&chunk);
         struct scan scan = {
-            .part = &part,
+            .chunk = &chunk,
             .kernel = scoll_kernel_for(call),
             .exclusive = operation == SCOLL_EXSCAN,
             .incoming = scoll_reserve(&team->scratch, 2 * bytes),
-            .partial = part.source,
+            .partial = chunk.source,
         };
-        scan.inclusive = scan.exclusive ? scan.incoming + bytes : part.dest;
+        scan.inclusive = scan.exclusive ? scan.incoming + bytes : chunk.dest;
 
         scoll_begin_round(team);
         if (algorithm == DOUBLING)
@@ -89,10 +89,10 @@ void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation
         else
             pass_along(team, &scan);
         if (team->me == 0 && scan.exclusive)
-            memset(part.dest, 0, bytes);
+            memset(chunk.dest, 0, bytes);
         else if (team->me == 0)
-            scoll_copy(part.dest, part.source, bytes);
-        first += part.nelems;
+            scoll_copy(chunk.dest, chunk.source, bytes);
+        first += chunk.nelems;
     }
     scoll_tree_limit_lead(team);
 }

@@ -19,7 +19,7 @@ static void disseminate(struct scoll_team *team)
 /* Up an n-ary tree and down again: as many steps, but only two messages for each PE. */
 static void fan_in_and_out(struct scoll_team *team)
 {
-    const struct scoll_tree *tree = scoll_tree_of(team, SCOLL_NARY, 0);
+    const struct scoll_links *tree = scoll_tree_links(team, SCOLL_NARY, 0);
     scoll_begin_round(team);
     for (int i = 0; i < tree->n_children; i++)
         scoll_take(team, tree->children[i], 0, NULL, 0);

@@ -2,19 +2,20 @@
 
 enum { NARY_FANOUT = 4, CHAINS = 2 };
 
-const struct scoll_tree *scoll_tree_of(struct scoll_team *team, enum scoll_shape shape, int root)
+const struct scoll_links *scoll_tree_links(struct scoll_team *team, enum scoll_shape shape,
+                                           int root)
 {
-    return scoll_tree_cached(&team->trees, shape, team->size, team->me, root,
-                             shape == SCOLL_CHAIN ? CHAINS : NARY_FANOUT);
+    return scoll_links_cached(&team->trees, shape, team->size, team->me, root,
+                              shape == SCOLL_CHAIN ? CHAINS : NARY_FANOUT);
 }
 
-struct scoll_call scoll_tree_part(const struct scoll_call *call, size_t first, size_t most_bytes)
+struct scoll_call scoll_tree_chunk(const struct scoll_call *call, size_t first, size_t most_bytes)
 {
-    struct scoll_call part = *call;
-    part.dest = (char *)call->dest + first * call->width;
-    part.source = (const char *)call->source + first * call->width;
-    part.nelems = BASE_MIN(call->nelems - first, most_bytes / call->width);
-    return part;
+    struct scoll_call chunk = *call;
+    chunk.dest = (char *)call->dest + first * call->width;
+    chunk.source = (const char *)call->source + first * call->width;
+    chunk.nelems = BASE_MIN(call->nelems - first, most_bytes / call->width);
+    return chunk;
 }
 
 const struct scoll_component scoll_tree = {

@@ -8,16 +8,17 @@
 enum { SCOLL_TREE_AUTO };
 
 /* Pipelines move this much at a time. It is more than leaves eagerly, so no PE runs far ahead. */
-enum { SCOLL_TREE_SEGMENT_BYTES = 128 * 1024 };
+enum { SCOLL_TREE_CHUNK_BYTES = 128 * 1024 };
 
 scoll_function scoll_tree_sync, scoll_tree_broadcast, scoll_tree_collect, scoll_tree_alltoall,
     scoll_tree_reduce, scoll_tree_scan;
 
-const struct scoll_tree *scoll_tree_of(struct scoll_team *team, enum scoll_shape shape, int root);
+const struct scoll_links *scoll_tree_links(struct scoll_team *team, enum scoll_shape shape,
+                                           int root);
 
-/* A round in which the root's `source` reaches the others' `dest`, a segment at a time. */
-void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_tree *tree, void *dest,
-                        const void *source, size_t bytes, size_t segment_bytes);
+/* A round in which the root's `source` reaches the others' `dest`, a chunk at a time. */
+void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_links *tree, void *dest,
+                        const void *source, size_t bytes, size_t chunk_bytes);
 
 /* The same over the tree that suits the size. */
 void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void *source,
@@ -26,7 +27,7 @@ void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void
 /* Ends a call in which some PE need not have heard from the others. */
 void scoll_tree_limit_lead(struct scoll_team *team);
 
-/* The part of a reduction or scan that starts at element `first` and has at most `most_bytes`. */
-struct scoll_call scoll_tree_part(const struct scoll_call *call, size_t first, size_t most_bytes);
+/* The chunk of a reduction or scan that starts at element `first` and has at most `most_bytes`. */
+struct scoll_call scoll_tree_chunk(const struct scoll_call *call, size_t first, size_t most_bytes);
 
 #endif

@@ -1,14 +1,14 @@
-/* Meetings, and how PEs show each other their buffers at one. */
+/* Syncs, and how PEs show each other their buffers at one. */
 #include "memheap/segment.h"
 #include "scoll/shm/shm.h"
 
 /* A dissemination barrier. In each round a PE hears from radix - 1 others, and with them from all
  * that they have heard from. With a radix of at least the size there is a single round. */
-void scoll_shm_meet(struct scoll_shm_team *shm, size_t bytes)
+void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes)
 {
     const struct scoll_team *team = shm->team;
     struct scoll_shm_box *mine = scoll_shm_next_box(shm);
-    uint64_t round = ++shm->meeting * SCOLL_SHM_ROUNDS;
+    uint64_t round = ++shm->syncs * SCOLL_SHM_ROUNDS;
     mine->bytes = shm->bytes = bytes;
     for (int reach = 1; reach < team->size; reach *= shm->radix, round++) {
         /* Release and acquire pair with each other, and chain from round to round. */
@@ -70,7 +70,7 @@ bool scoll_shm_share(struct scoll_shm_team *shm, const struct scoll_call *call, 
     if (call->private_buffers)
         return false;
     scoll_shm_offer(shm, call);
-    scoll_shm_meet(shm, bytes);
+    scoll_shm_sync(shm, bytes);
     for (int i = 0; i < shm->team->size; i++) {
         scoll_shm_expect(shm, i, bytes);
         scoll_shm_locate(shm, i);
