@@ -3,6 +3,8 @@
 #ifndef BASE_SETTINGS_TABLE_H
 #define BASE_SETTINGS_TABLE_H
 
+#include "base/algorithms.h"
+
 /* clang-format off */
 #define BASE_SETTINGS(X)                                                                           \
     X(SYMMETRIC_SIZE, SIZE, "", "", JOB,                                                           \
@@ -34,17 +36,17 @@
       "Turns scoll cuda off, which makes a device buffer in a collective an error.")               \
     X(SCOLL_SHM_RADIX, CHOICE, "auto", "auto,2,4,8,16", JOB,                                       \
       "How many PEs of one host sync in each round of a collective.")                              \
-    X(SCOLL_TREE_SYNC, CHOICE, "auto", "auto,dissemination,nary", JOB,                             \
+    X(SCOLL_TREE_SYNC, CHOICE, "auto", BASE_ALGORITHM_WORDS(SYNC), JOB,                            \
       "Forces scoll tree's algorithm for barriers and syncs.")                                     \
-    X(SCOLL_TREE_BROADCAST, CHOICE, "auto", "auto,binomial,binary,chain,pipeline", JOB,            \
+    X(SCOLL_TREE_BROADCAST, CHOICE, "auto", BASE_ALGORITHM_WORDS(BROADCAST), JOB,                  \
       "Forces scoll tree's algorithm for broadcasts.")                                             \
-    X(SCOLL_TREE_COLLECT, CHOICE, "auto", "auto,bruck,gather,ring", JOB,                           \
+    X(SCOLL_TREE_COLLECT, CHOICE, "auto", BASE_ALGORITHM_WORDS(COLLECT), JOB,                      \
       "Forces scoll tree's algorithm for collect and fcollect.")                                   \
-    X(SCOLL_TREE_ALLTOALL, CHOICE, "auto", "auto,bruck,spread,pairwise", JOB,                      \
+    X(SCOLL_TREE_ALLTOALL, CHOICE, "auto", BASE_ALGORITHM_WORDS(ALLTOALL), JOB,                    \
       "Forces scoll tree's algorithm for alltoall and alltoalls.")                                 \
-    X(SCOLL_TREE_REDUCE, CHOICE, "auto", "auto,doubling,halving,nary,ordered", JOB,                \
+    X(SCOLL_TREE_REDUCE, CHOICE, "auto", BASE_ALGORITHM_WORDS(REDUCE), JOB,                        \
       "Forces scoll tree's algorithm for reductions.")                                             \
-    X(SCOLL_TREE_SCAN, CHOICE, "auto", "auto,doubling,pipeline", JOB,                              \
+    X(SCOLL_TREE_SCAN, CHOICE, "auto", BASE_ALGORITHM_WORDS(SCAN), JOB,                            \
       "Forces scoll tree's algorithm for scans.")                                                  \
     X(TOPO, LIST, "", "", JOB, "The components that may place grids and graphs.")
 /* clang-format on */

@@ -9,7 +9,8 @@ static const struct {
     const char *name, *words;
 } settings[] = {BASE_SETTINGS(SETTING_WORDS)};
 
-/* Runs the cases once for each word of the setting but the first, which is "auto". */
+/* Runs the cases once for each word of the setting but the first, which is "auto". The library must
+ * say that it ran that one, and no other. */
 static void force_each(const char *setting, const char *components, const char *const *cases)
 {
     int runs = 0;
@@ -19,8 +20,13 @@ static void force_each(const char *setting, const char *components, const char *
         for (const char *word = settings[i].words; (word = strchr(word, ',')); runs++) {
             word++;
             const char *forced = job_format("%s=%.*s", setting, (int)strcspn(word, ","), word);
-            job_ok(JOB(.program = "api/algorithms", .npes = 7, .args = cases,
-                       .env = LIST(forced, job_format("SHMEM_SCOLL=%s", components))));
+            const struct job_result *job =
+                job_ok(JOB(.program = "api/algorithms", .npes = 7, .args = cases,
+                           .env = LIST(forced, "SHMEM_DEBUG=1",
+                                       job_format("SHMEM_SCOLL=%s", components))));
+            int as_forced = job_count(job->err, job_format("scoll runs %s\n", forced));
+            int in_all = job_count(job->err, job_format("scoll runs %s=", setting));
+            cr_assert(as_forced > 0 && as_forced == in_all, "%s", job_describe(job));
         }
     }
     cr_assert_geq(runs, 2, "%s has no algorithms to force", setting);

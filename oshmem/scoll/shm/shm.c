@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/message.h"
 #include "rte/rte.h"
 #include "scoll/message.h"
 
@@ -106,6 +107,7 @@ static struct scoll_shm_team *join(const struct scoll_team *team, const struct c
     int64_t forced = base_setting_number(BASE_SETTING_SCOLL_SHM_RADIX);
     shm->radix = forced ? 1 << forced : crowded ? BASE_MAX(team->size, 2) : RADIX;
     shm->box_limit = BASE_MIN(shm->room, crowded ? CROWDED_BOX_LIMIT : BOX_LIMIT);
+    base_debug("scoll runs SHMEM_SCOLL_SHM_RADIX=%d", shm->radix);
     return shm;
 }
 

@@ -1,6 +1,6 @@
 #include "scoll/tree/tree.h"
 
-enum { BRUCK = 1, SPREAD, PAIRWISE };
+SCOLL_TREE_ALGORITHMS(ALLTOALL);
 
 enum { SPREAD_WINDOW = 16 };
 
@@ -86,8 +86,8 @@ static void forward_by_bits(struct scoll_team *team, const struct scoll_call *ca
 static int choose(int size, size_t block_bytes)
 {
     if (size >= 8 && block_bytes <= 1024)
-        return BRUCK;
-    return block_bytes <= SCOLL_EAGER_BYTES ? SPREAD : PAIRWISE;
+        return bruck;
+    return block_bytes <= SCOLL_EAGER_BYTES ? spread : pairwise;
 }
 
 void scoll_tree_alltoall(struct scoll_module *module, enum scoll_operation operation,
@@ -95,19 +95,18 @@ void scoll_tree_alltoall(struct scoll_module *module, enum scoll_operation opera
 {
     (void)operation;
     struct scoll_team *team = module->team;
-    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_ALLTOALL);
-    if (algorithm == SCOLL_TREE_AUTO)
-        algorithm = choose(team->size, scoll_bytes(call));
+    int algorithm =
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_ALLTOALL, choose(team->size, scoll_bytes(call)));
 
     /* What passes through scratch space goes in chunks, which keeps that space small. */
-    bool staged = algorithm == BRUCK || call->source_stride != 1 || call->dest_stride != 1;
+    bool staged = algorithm == bruck || call->source_stride != 1 || call->dest_stride != 1;
     size_t most = staged ? SCOLL_TREE_CHUNK_BYTES / call->width : call->nelems;
     for (size_t first = 0; first < call->nelems; first += most) {
         size_t count = BASE_MIN(most, call->nelems - first);
-        if (algorithm == BRUCK)
+        if (algorithm == bruck)
             forward_by_bits(team, call, first, count);
         else
-            exchange_pairs(team, call, first, count, algorithm == SPREAD ? SPREAD_WINDOW : 1);
+            exchange_pairs(team, call, first, count, algorithm == spread ? SPREAD_WINDOW : 1);
     }
     scoll_copy_strided(dest_at(call, team->me, 0), call->dest_stride, source_at(call, team->me, 0),
                        call->source_stride, call->nelems, call->width);

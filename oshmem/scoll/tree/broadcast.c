@@ -3,7 +3,7 @@
  * and a PE sends it at most twice (binary, chain) or once (pipeline). */
 #include "scoll/tree/tree.h"
 
-enum { BINOMIAL = 1, BINARY, CHAIN, PIPELINE };
+SCOLL_TREE_ALGORITHMS(BROADCAST);
 
 void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_links *tree, void *dest,
                         const void *source, size_t bytes, size_t chunk_bytes)
@@ -33,26 +33,24 @@ static int choose(int size, size_t bytes)
 {
     size_t chunks = bytes / SCOLL_TREE_CHUNK_BYTES;
     if (size <= 2 || chunks < 2)
-        return BINOMIAL;
+        return binomial;
     if (chunks >= 2 * (size_t)size)
-        return PIPELINE;
-    return chunks >= (size_t)size ? CHAIN : BINARY;
+        return pipeline;
+    return chunks >= (size_t)size ? chain : binary;
 }
 
 void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void *source,
                        size_t bytes)
 {
     static const enum scoll_shape shapes[] = {
-        [BINOMIAL] = SCOLL_BINOMIAL,
-        [BINARY] = SCOLL_BINARY,
-        [CHAIN] = SCOLL_CHAIN,
-        [PIPELINE] = SCOLL_PIPELINE,
+        [binomial] = SCOLL_BINOMIAL,
+        [binary] = SCOLL_BINARY,
+        [chain] = SCOLL_CHAIN,
+        [pipeline] = SCOLL_PIPELINE,
     };
-    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_BROADCAST);
-    if (algorithm == SCOLL_TREE_AUTO)
-        algorithm = choose(team->size, bytes);
+    int algorithm = scoll_tree_pick(BASE_SETTING_SCOLL_TREE_BROADCAST, choose(team->size, bytes));
     scoll_tree_fan_out(team, scoll_tree_links(team, shapes[algorithm], root), dest, source, bytes,
-                       algorithm == BINOMIAL ? bytes : SCOLL_TREE_CHUNK_BYTES);
+                       algorithm == binomial ? bytes : SCOLL_TREE_CHUNK_BYTES);
 }
 
 void scoll_tree_broadcast(struct scoll_module *module, enum scoll_operation operation,

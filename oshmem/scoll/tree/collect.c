@@ -1,7 +1,7 @@
 /* Collect and fcollect. Every block goes straight to its place in `dest`. */
 #include "scoll/tree/tree.h"
 
-enum { BRUCK = 1, GATHER, RING };
+SCOLL_TREE_ALGORITHMS(COLLECT);
 
 /* Up an in-order binomial tree, where a subtree's blocks lie together, and then a broadcast. On 7
  * PEs, PE 0 receives 1, then 2 3, then 4 5 6. It takes the fewest messages. */
@@ -51,8 +51,8 @@ static const size_t *exchange_offsets(struct scoll_team *team, size_t my_bytes)
 static int choose(int size, size_t total_bytes)
 {
     if (total_bytes / (size_t)size >= SCOLL_EAGER_BYTES)
-        return RING;
-    return size > 4 && total_bytes <= SCOLL_EAGER_BYTES ? GATHER : BRUCK;
+        return ring;
+    return size > 4 && total_bytes <= SCOLL_EAGER_BYTES ? gather : bruck;
 }
 
 void scoll_tree_collect(struct scoll_module *module, enum scoll_operation operation,
@@ -71,12 +71,11 @@ void scoll_tree_collect(struct scoll_module *module, enum scoll_operation operat
     scoll_copy(scoll_span_of(&blocks, team->me, team->me + 1).data, call->source,
                scoll_bytes(call));
 
-    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_COLLECT);
-    if (algorithm == SCOLL_TREE_AUTO)
-        algorithm = choose(team->size, total_bytes);
-    if (algorithm == BRUCK)
+    int algorithm =
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_COLLECT, choose(team->size, total_bytes));
+    if (algorithm == bruck)
         scoll_allgather(team, &blocks);
-    else if (algorithm == GATHER)
+    else if (algorithm == gather)
         gather_and_spread(team, &blocks);
     else
         pass_around(team, &blocks);

@@ -3,7 +3,7 @@
 #include "scoll/kernels.h"
 #include "scoll/tree/tree.h"
 
-enum { DOUBLING = 1, HALVING, NARY, ORDERED };
+SCOLL_TREE_ALGORITHMS(REDUCE);
 
 /* A longer vector is reduced in chunks, which bounds the scratch space. */
 #define CUBE_CHUNK_BYTES (4 * BASE_MIB)
@@ -140,10 +140,10 @@ static void reduce_on_tree(struct scoll_team *team, const struct scoll_call *cal
 static int choose(int size, size_t bytes)
 {
     if (bytes >= (size <= 2 ? 2 * BASE_MIB : 64 * BASE_KIB))
-        return HALVING;
+        return halving;
     if (size <= 4)
-        return DOUBLING;
-    return bytes <= 8 * BASE_KIB ? NARY : ORDERED;
+        return doubling;
+    return bytes <= 8 * BASE_KIB ? nary : ordered;
 }
 
 void scoll_tree_reduce(struct scoll_module *module, enum scoll_operation operation,
@@ -151,20 +151,19 @@ void scoll_tree_reduce(struct scoll_module *module, enum scoll_operation operati
 {
     (void)operation;
     struct scoll_team *team = module->team;
-    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_REDUCE);
-    if (algorithm == SCOLL_TREE_AUTO)
-        algorithm = choose(team->size, scoll_bytes(call));
+    int algorithm =
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_REDUCE, choose(team->size, scoll_bytes(call)));
 
     if (team->size == 1) {
         scoll_copy(call->dest, call->source, scoll_bytes(call));
-    } else if (algorithm == NARY) {
+    } else if (algorithm == nary) {
         reduce_on_tree(team, call, scoll_tree_links(team, SCOLL_NARY, 0));
-    } else if (algorithm == ORDERED) {
+    } else if (algorithm == ordered) {
         reduce_on_tree(team, call, scoll_tree_links(team, SCOLL_IN_ORDER_BINARY, team->size / 2));
     } else {
         for (size_t first = 0; first < call->nelems;) {
             struct scoll_call chunk = scoll_tree_chunk(call, first, CUBE_CHUNK_BYTES);
-            reduce_on_cube(team, &chunk, algorithm == HALVING);
+            reduce_on_cube(team, &chunk, algorithm == halving);
             first += chunk.nelems;
         }
     }

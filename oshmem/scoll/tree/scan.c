@@ -2,7 +2,7 @@
 #include "scoll/kernels.h"
 #include "scoll/tree/tree.h"
 
-enum { DOUBLING = 1, PIPELINE };
+SCOLL_TREE_ALGORITHMS(SCAN);
 
 struct scan {
     const struct scoll_call *chunk;
@@ -59,17 +59,16 @@ static void pass_along(struct scoll_team *team, struct scan *scan)
 
 static int choose(int size, size_t bytes)
 {
-    return size <= 3 || bytes / SCOLL_TREE_CHUNK_BYTES >= (size_t)size / 4 + 1 ? PIPELINE
-                                                                               : DOUBLING;
+    return size <= 3 || bytes / SCOLL_TREE_CHUNK_BYTES >= (size_t)size / 4 + 1 ? pipeline
+                                                                               : doubling;
 }
 
 void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation,
                      const struct scoll_call *call)
 {
     struct scoll_team *team = module->team;
-    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_SCAN);
-    if (algorithm == SCOLL_TREE_AUTO)
-        algorithm = choose(team->size, scoll_bytes(call));
+    int algorithm =
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_SCAN, choose(team->size, scoll_bytes(call)));
 
     for (size_t first = 0; first < call->nelems;) {
         struct scoll_call chunk = scoll_tree_chunk(call, first, SCOLL_TREE_CHUNK_BYTES);
@@ -84,7 +83,7 @@ void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation
         scan.inclusive = scan.exclusive ? scan.incoming + bytes : chunk.dest;
 
         scoll_begin_round(team);
-        if (algorithm == DOUBLING)
+        if (algorithm == doubling)
             double_up(team, &scan);
         else
             pass_along(team, &scan);

@@ -1,6 +1,6 @@
 #include "scoll/tree/tree.h"
 
-enum { DISSEMINATION = 1, NARY };
+SCOLL_TREE_ALGORITHMS(SYNC);
 
 /* The root of a series of broadcasts gets at most so many calls ahead, which bounds what the others
  * must store. */
@@ -31,10 +31,9 @@ static void fan_in_and_out(struct scoll_team *team)
 
 static void synchronise(struct scoll_team *team)
 {
-    int64_t algorithm = base_setting_number(BASE_SETTING_SCOLL_TREE_SYNC);
-    if (algorithm == SCOLL_TREE_AUTO)
-        algorithm = team->size <= 4 ? DISSEMINATION : NARY;
-    if (algorithm == DISSEMINATION)
+    int algorithm =
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_SYNC, team->size <= 4 ? dissemination : nary);
+    if (algorithm == dissemination)
         disseminate(team);
     else
         fan_in_and_out(team);

@@ -1,6 +1,23 @@
 #include "scoll/tree/tree.h"
 
+#include "base/message.h"
+
 enum { NARY_FANOUT = 4, CHAINS = 2 };
+
+int scoll_tree_pick(enum base_setting_id setting, int usual)
+{
+    static atomic_uint named[BASE_SETTING_COUNT];
+    int algorithm = base_setting_on(setting) ? (int)base_setting_number(setting) : usual;
+    if (BASE_UNLIKELY(!(named[setting] >> algorithm & 1))) {
+        named[setting] |= 1U << algorithm;
+        const char *words = base_settings[setting].words, *word = NULL;
+        size_t length = 0;
+        for (int i = 0; i <= algorithm; i++)
+            length = base_next_word(&words, &word);
+        base_debug("scoll runs %s=%.*s", base_settings[setting].name, (int)length, word);
+    }
+    return algorithm;
+}
 
 const struct scoll_links *scoll_tree_links(struct scoll_team *team, enum scoll_shape shape,
                                            int root)

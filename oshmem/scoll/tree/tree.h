@@ -4,8 +4,14 @@
 
 #include "scoll/message.h"
 
-/* Each operation's algorithms are numbered as the words of its setting, where 0 is "auto". */
-enum { SCOLL_TREE_AUTO };
+/* Numbers a collective's algorithms as the words of its setting, where 0 is "auto". */
+#define SCOLL_TREE_NUMBER(name) , name
+#define SCOLL_TREE_ALGORITHMS(COLLECTIVE) \
+    enum { automatic BASE_##COLLECTIVE##_ALGORITHMS(SCOLL_TREE_NUMBER) }
+
+/* The algorithm that the setting forces, or else `usual`. SHMEM_DEBUG names each when first used.
+ */
+int scoll_tree_pick(enum base_setting_id setting, int usual);
 
 /* Pipelines move this much at a time. It is more than leaves eagerly, so no PE runs far ahead. */
 enum { SCOLL_TREE_CHUNK_BYTES = 128 * 1024 };
