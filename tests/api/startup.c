@@ -1,4 +1,6 @@
 /* Starting and ending, launchers, and the choice of components. */
+#include <stdlib.h>
+
 #include "tests/support/job.h"
 
 static void works_on_every_path(const char *form)
@@ -126,16 +128,35 @@ Test(selection, the_hint_direct_passes_over_memory_that_cannot_be_mapped)
     selects(LIST("SHMEM_SSHMEM_HINTS=direct", "UCX_TLS=tcp,self"), "ucx", "mmap");
 }
 
-Test(selection, the_hint_hugepages_gives_them_or_says_why_not)
+static long free_huge_mib(void)
+{
+    return atol(
+        job_ok(JOB(.shell = "awk '/^HugePages_Free/ { n += $2 } /^HugePages_Rsvd/ { n -= $2 }"
+                            "     /^Hugepagesize/ { kib = $2 } FNR != NR { n += $1 }"
+                            "     END { print int(n * kib / 1024) }'"
+                            " /proc/meminfo /proc/sys/vm/nr_overcommit_hugepages"))
+            ->out);
+}
+
+#define ON_HUGE_PAGES(mib)                                              \
+    JOB(.program = "api/startup", .args = LIST("page_size"), .npes = 2, \
+        .env = LIST("SHMEM_SSHMEM_HINTS=hugepages", job_format("SHMEM_SYMMETRIC_SIZE=%ldm", mib)))
+
+Test(selection, pages_are_small_without_a_hint)
 {
     job_expect_out(job_ok(JOB(.program = "api/startup", .args = LIST("page_size"))), "small pages");
-    const struct job_result *result =
-        job_run(JOB(.program = "api/startup", .args = LIST("page_size"), .npes = 2,
-                    .env = LIST("SHMEM_SSHMEM_HINTS=hugepages")));
-    if (result->status == 0)
-        job_expect_out(result, "huge pages\nhuge pages\n");
-    else
-        job_expect_err(result, "raise vm.nr_hugepages");
+}
+
+Test(selection, the_hint_hugepages_gives_them)
+{
+    if (free_huge_mib() < 64)
+        cr_skip_test("it needs 64 MiB of free huge pages (vm.nr_hugepages)");
+    job_expect_out(job_ok(ON_HUGE_PAGES(8L)), "huge pages\nhuge pages\n");
+}
+
+Test(selection, the_hint_hugepages_says_when_too_few_are_free)
+{
+    job_fails(ON_HUGE_PAGES(free_huge_mib() + 8), "raise vm.nr_hugepages");
 }
 
 static void refuses(const char *const *settings, const char *const *words)

@@ -162,10 +162,12 @@ static struct layout read_layout(const char *hosts)
 
 static void need_hosts(void)
 {
-    if (geteuid() != 0)
-        cr_skip_test("test hosts need root");
-    if (job_run(JOB(.argv = LIST("unshare", "--net", "--mount", "ip", "link")))->status != 0)
-        cr_skip_test("test hosts need iproute2 and the right to make namespaces");
+    static const char why[] = "test hosts need root, iproute2 and the right to make namespaces";
+    if (geteuid() == 0 &&
+        job_run(JOB(.argv = LIST("unshare", "--net", "--mount", "ip", "link")))->status == 0)
+        return;
+    cr_assert(!getenv("TEST_HOSTS_REQUIRED"), "%s", why);
+    cr_skip_test("%s", why);
 }
 
 /* The settings go through env(1), because a test host has login settings of its own. */

@@ -4,12 +4,12 @@
  * launches are FOLDER/programs/NAME.c or .cpp; they check their data with support/check.h. The
  * Makefile finds both by itself.
  *
- *     make test FILTER='api/rma|unit/'    only these files, and the programs that they name
- *     make test FILTER=api/rma CASES='*strided*'                only these tests of the file
+ *     make test FILTER='api/network|unit/'    only these files, and the programs that they name
+ *     make test FILTER=api/network CASES='*flood*'                  only these tests of the file
  *
- *     job_ok(JOB(.program = "api/rma", .npes = 3, .env = LIST("SHMEM_DIRECT=0")));
- *     job_ok(JOB(.program = "api/rma", .hosts = "1+2+3", .args = LIST("strided")));
- *     job_fails(JOB(.program = "faults/misuse", .npes = 2), "target PE 77 does not exist");
+ *     job_ok(JOB(.program = "api/routines", .npes = 3, .env = LIST("SHMEM_DIRECT=0")));
+ *     job_ok(JOB(.program = "api/routines", .hosts = "1+2+3", .args = LIST("strided")));
+ *     job_fails(JOB(.program = "api/startup", .env = LIST("SHMEM_SSHMEM=nope")), "SHMEM_SSHMEM");
  *     const struct job_result *info = job_ok(JOB(.shell = "oshmem_info --selected"));
  *     job_expect_out(info, "spml: ucx");
  *
@@ -29,7 +29,7 @@
 
 struct job {
     /* What to run: one of these three. */
-    const char *program;     /* "api/rma", "examples/gups" or an absolute path, under oshrun */
+    const char *program;     /* "api/routines", "examples/gups" or a full path, under oshrun */
     const char *const *argv; /* a command, word for word */
     const char *shell;       /* a command line for sh -c */
 
@@ -38,7 +38,8 @@ struct job {
     const char *const *args;    /* for the program */
 
     /* PEs on each test host, as "2+2" or "1+2+3"; it replaces npes. A command runs on host1, with
-     * "host1:2,host2:2" in $HOSTS. Where hosts cannot be made, the test is skipped. */
+     * "host1:2,host2:2" in $HOSTS. Where hosts cannot be made, the test is skipped, or fails if
+     * TEST_HOSTS_REQUIRED is set. */
     const char *hosts;
     const char *const *env; /* "NAME=value" sets, "NAME" removes */
     const char *input;      /* for stdin, which is otherwise empty */
@@ -74,7 +75,7 @@ const char *job_describe(const struct job_result *result); /* for one's own asse
 /* Skips the test, saying why, unless the command is in PATH. */
 void job_need_command(const char *name);
 
-const char *job_program(const char *name); /* the absolute path of "api/rma" */
+const char *job_program(const char *name); /* the absolute path of "api/routines" */
 const char *job_scratch(void);             /* an empty folder of this test's own, under $BUILD */
 const char *job_file(const char *name, const char *text); /* writes it there; returns its path */
 const char *job_format(const char *format, ...) __attribute__((format(printf, 1, 2)));

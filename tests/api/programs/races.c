@@ -1,4 +1,5 @@
 /* Each case ends the library's life in its own way, so a job runs one. */
+#include <dlfcn.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -6,11 +7,10 @@
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
+#include <sys/shm.h>
 #include <unistd.h>
 
 #include "tests/support/check.h"
-
-enum { ATTEMPTS = 200 };
 
 static char *page;
 static size_t page_bytes;
@@ -51,66 +51,67 @@ static void slow_sender(void)
     shmem_finalize();
 }
 
-static atomic_bool thread_runs, thread_stops;
+static char *wanted;
+static bool taken;
 
-static pthread_t start_thread(void *(*run)(void *), void *argument)
-{
-    pthread_t thread;
-    CHECK(pthread_create(&thread, NULL, run, argument) == 0);
-    while (!thread_runs)
-        usleep(1000);
-    return thread;
-}
-
-/* Does what any allocator may do by chance: takes an address as soon as it is free. */
-static void *map_when_free(void *address)
+/* Does what another thread's allocator may do by chance: takes an address the moment it is free. */
+static int take_if_free(int result)
 {
     int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE;
-    thread_runs = true;
-    while (mmap(address, page_bytes, PROT_READ | PROT_WRITE, flags, -1, 0) == MAP_FAILED)
-        if (thread_stops)
-            return NULL;
-    return address;
+    if (wanted && !taken && mmap(wanted, page_bytes, PROT_WRITE, flags, -1, 0) == wanted) {
+        *wanted = 'T';
+        taken = true;
+    }
+    return result;
 }
 
-static void check_mapping_of(pthread_t thread)
+int munmap(void *address, size_t bytes)
 {
-    void *mapping;
-    pthread_join(thread, &mapping);
-    CHECK_THAT(!mapping || getrandom(mapping, 1, 0) == 1, "the thread's page is gone");
+    return take_if_free(((int (*)(void *, size_t))dlsym(RTLD_NEXT, "munmap"))(address, bytes));
+}
+
+int shmdt(const void *address)
+{
+    return take_if_free(((int (*)(const void *))dlsym(RTLD_NEXT, "shmdt"))(address));
+}
+
+static void check_taken_page(void)
+{
+    CHECK_THAT(taken, "the address never came free, so nothing was tested");
+    CHECK_THAT(getrandom(wanted + 1, 1, 0) == 1 && *wanted == 'T', "the page is gone");
 }
 
 static void mapping_in_finalize(void)
 {
-    size_t bytes = 32 << 20;
-    char *block = shmem_align(page_bytes, bytes);
-    memset(block, 1, bytes); /* so that releasing it takes a while */
-    pthread_t thread = start_thread(map_when_free, block);
+    wanted = shmem_align(page_bytes, page_bytes);
     shmem_finalize();
-    check_mapping_of(thread);
+    check_taken_page();
 }
 
-/* PE 1 cannot open the file for a new segment, so PE 0 makes its own and gives it up, each time. */
+/* PE 1 cannot open the file for a new segment, so PE 0 makes its own and gives it up. */
 static void mapping_in_failed_growth(void)
 {
     size_t first_segment_bytes = 128 << 20;
     char *start = shmem_malloc(1);
+    int me = shmem_my_pe();
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);
-    if (shmem_my_pe() == 0) {
-        pthread_t thread = start_thread(map_when_free, start + first_segment_bytes);
-        for (int i = 0; i < ATTEMPTS; i++)
-            CHECK(!shmem_malloc(first_segment_bytes));
-        thread_stops = true;
-        check_mapping_of(thread);
-    } else {
+    if (me == 0)
+        wanted = start + first_segment_bytes;
+    else
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){3, files.rlim_max});
-        for (int i = 0; i < ATTEMPTS; i++)
-            CHECK(!shmem_malloc(first_segment_bytes));
-        setrlimit(RLIMIT_NOFILE, &files);
+    for (int attempt = 0; attempt < 2; attempt++) {
+        CHECK(!shmem_malloc(first_segment_bytes));
+        if (me == 0)
+            check_taken_page();
     }
+    setrlimit(RLIMIT_NOFILE, &files);
     shmem_finalize();
+    if (me == 0)
+        check_taken_page();
 }
+
+static atomic_bool thread_runs;
 
 static void *read_for_ever(void *stream)
 {
@@ -123,8 +124,11 @@ static void *read_for_ever(void *stream)
 static void blocked_reader(void)
 {
     int ends[2];
+    pthread_t thread;
     CHECK(pipe(ends) == 0);
-    start_thread(read_for_ever, fdopen(ends[0], "r"));
+    CHECK(pthread_create(&thread, NULL, read_for_ever, fdopen(ends[0], "r")) == 0);
+    while (!thread_runs)
+        usleep(1000);
     printf("buffered on PE %d", shmem_my_pe());
     shmem_barrier_all();
     if (shmem_my_pe() == 0)
