@@ -101,6 +101,8 @@ extern "C" {
 #include "isomer/routines.h"
 #undef ISOMER_NAME
 
+void isomer_header_needs_isomer_library(void);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }
@@ -108,6 +110,9 @@ extern "C" {
 
 #include "isomer/extras.h"
 #include "isomer/features.h"
+#ifndef ISOMER_VERSION /* which Isomer's own sources have */
+#include "isomer/linking.h"
+#endif
 
 #if defined(__cplusplus) && __cplusplus >= 201103L
 #include "isomer/overloads.h"

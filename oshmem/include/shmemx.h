@@ -4,6 +4,8 @@
 
 #include "shmem.h"
 
+#include "isomer/vendors.h"
+
 #define SHMEMX_ISOMER 1
 
 /* For shmem_malloc_with_hints: memory on the PE's CUDA device. */
@@ -19,9 +21,12 @@ extern "C" {
 
 /* Seconds since some moment in the past, on a clock that never steps back. */
 double shmemx_wtime(void);
+#ifndef HAVE_SHMEMX_WTIME
+#define HAVE_SHMEMX_WTIME 1
+#endif
 
-/* The component in use for "spml", for "sshmem" (the default heap's) or for "scoll" (the world
- * team's barrier). NULL for any other word. */
+/* The component in use for "spml", for "sshmem" (the default heap's), for "scoll" (the world
+ * team's barrier) or for "topo". NULL for any other word. */
 const char *shmemx_component_name(const char *framework);
 
 /* Grids and graphs as teams, after MPI's process topologies. All return 0 on success. Grids are

@@ -4,7 +4,9 @@
 #ifndef ISOMER_EXTRAS_H
 #define ISOMER_EXTRAS_H
 
-#define ISOMER_EXTRA static __inline__ __attribute__((__unused__))
+/* Inlined even at -O0, so that a message can name the line of the program that called. */
+#define ISOMER_EXTRA \
+    static __inline__ __attribute__((__unused__, __always_inline__, __artificial__))
 
 #define ISOMER_EXTRA_AMO(name, T, as, As, op)                                                     \
     ISOMER_EXTRA void shmem_ctx_##name##_atomic##op(shmem_ctx_t ctx, T *dest, T value, int pe)    \

@@ -6,7 +6,7 @@
 
 /* shmem<op> calls shmem_<name><op>. */
 #define ISOMER_OVERLOAD(Result, name, op, parameters, arguments) \
-    static inline Result shmem##op parameters                    \
+    ISOMER_EXTRA Result shmem##op parameters                     \
     {                                                            \
         return shmem_##name##op arguments;                       \
     }
@@ -100,43 +100,72 @@
                      size_t nelems),                                                             \
                     (team, dest, source, dst, sst, nelems))
 
-/* OpenSHMEM 1.3 and older took volatile pointers in waits and locks. */
-#define ISOMER_CXX_WAIT_ONE(name, T, unused)                                        \
-    ISOMER_OVERLOAD(void, name, _wait_until, (volatile T * ivar, int cmp, T value), \
-                    (const_cast<T *>(ivar), cmp, value))                            \
-    ISOMER_OVERLOAD(int, name, _test, (volatile T * ivar, int cmp, T value),        \
-                    (const_cast<T *>(ivar), cmp, value))
-#define ISOMER_CXX_OLD_WAIT(name, T, unused)                                         \
-    static inline void shmem_##name##_wait(volatile T *ivar, T value)                \
-    {                                                                                \
-        shmem_##name##_wait(const_cast<T *>(ivar), value);                           \
-    }                                                                                \
-    static inline void shmem_##name##_wait_until(volatile T *ivar, int cmp, T value) \
-    {                                                                                \
-        shmem_##name##_wait_until(const_cast<T *>(ivar), cmp, value);                \
+/* Waits only read, so they take pointers to const. OpenSHMEM 1.3 and older took volatile ones, and
+ * in locks too. `as` begins the name, and is shmem for the generic one. */
+#define ISOMER_CXX_WAIT(Result, as, name, T, op, parameters, arguments)         \
+    ISOMER_EXTRA Result as##op(const volatile T *ivars, ISOMER_LIST parameters) \
+    {                                                                           \
+        return shmem_##name##op(const_cast<T *>(ivars), ISOMER_LIST arguments); \
     }
-#define ISOMER_CXX_OLD_LOCK(Result, routine)          \
-    static inline Result routine(volatile long *lock) \
-    {                                                 \
-        return routine(const_cast<long *>(lock));     \
+#define ISOMER_CXX_WAIT_ONE(name, T, as)                                              \
+    ISOMER_CXX_WAIT(void, as, name, T, _wait_until, (int cmp, T value), (cmp, value)) \
+    ISOMER_CXX_WAIT(int, as, name, T, _test, (int cmp, T value), (cmp, value))
+#define ISOMER_CXX_WAIT_SET(as, name, T, op, AllResult, suffix, Values)                           \
+    ISOMER_CXX_WAIT(AllResult, as, name, T, op##_all##suffix,                                     \
+                    (size_t nelems, const int *status, int cmp, Values values),                   \
+                    (nelems, status, cmp, values))                                                \
+    ISOMER_CXX_WAIT(size_t, as, name, T, op##_any##suffix,                                        \
+                    (size_t nelems, const int *status, int cmp, Values values),                   \
+                    (nelems, status, cmp, values))                                                \
+    ISOMER_CXX_WAIT(size_t, as, name, T, op##_some##suffix,                                       \
+                    (size_t nelems, size_t * indices, const int *status, int cmp, Values values), \
+                    (nelems, indices, status, cmp, values))
+#define ISOMER_CXX_WAIT_MANY(name, T, as)                                   \
+    ISOMER_CXX_WAIT_SET(as, name, T, _wait_until, void, , T)                \
+    ISOMER_CXX_WAIT_SET(as, name, T, _wait_until, void, _vector, const T *) \
+    ISOMER_CXX_WAIT_SET(as, name, T, _test, int, , T)                       \
+    ISOMER_CXX_WAIT_SET(as, name, T, _test, int, _vector, const T *)
+#define ISOMER_CXX_OLD_WAIT(name, T, as) \
+    ISOMER_CXX_WAIT(void, as, name, T, _wait, (T value), (value))
+#define ISOMER_CXX_TYPED(name, T, WAITS) WAITS(name, T, shmem_##name)
+
+#define ISOMER_CXX_OLD_LOCK(Result, routine)         \
+    ISOMER_EXTRA Result routine(volatile long *lock) \
+    {                                                \
+        return routine(const_cast<long *>(lock));    \
     }
 
-#define ISOMER_CXX_WAIT_SET(name, T, op, AllResult, suffix, Values)                              \
-    ISOMER_OVERLOAD(AllResult, name, op##_all##suffix,                                           \
-                    (T * ivars, size_t nelems, const int *status, int cmp, Values values),       \
-                    (ivars, nelems, status, cmp, values))                                        \
-    ISOMER_OVERLOAD(size_t, name, op##_any##suffix,                                              \
-                    (T * ivars, size_t nelems, const int *status, int cmp, Values values),       \
-                    (ivars, nelems, status, cmp, values))                                        \
-    ISOMER_OVERLOAD(                                                                             \
-        size_t, name, op##_some##suffix,                                                         \
-        (T * ivars, size_t nelems, size_t * indices, const int *status, int cmp, Values values), \
-        (ivars, nelems, indices, status, cmp, values))
-#define ISOMER_CXX_WAIT_MANY(name, T, unused)                           \
-    ISOMER_CXX_WAIT_SET(name, T, _wait_until, void, , T)                \
-    ISOMER_CXX_WAIT_SET(name, T, _wait_until, void, _vector, const T *) \
-    ISOMER_CXX_WAIT_SET(name, T, _test, int, , T)                       \
-    ISOMER_CXX_WAIT_SET(name, T, _test, int, _vector, const T *)
+/* std::complex has the layout of C's complex types. Taking any class of its shape spares every
+ * program the time that <complex> takes to compile. */
+#define ISOMER_CXX_COMPLEX(Real)                                                              \
+    template <template <typename> class Complex, typename = decltype(Complex<Real>().imag())> \
+    ISOMER_EXTRA
+#define ISOMER_CXX_COMPLEX_TEAM(as, name, Real, op)                                                \
+    ISOMER_CXX_COMPLEX(Real)                                                                       \
+    int as##op(shmem_team_t team, Complex<Real> *dest, const Complex<Real> *source, size_t nelems) \
+    {                                                                                              \
+        return shmem_##name##op(team, reinterpret_cast<isomer_##name *>(dest),                     \
+                                reinterpret_cast<const isomer_##name *>(source), nelems);          \
+    }
+#define ISOMER_CXX_COMPLEX_SET(name, Real, op)                                               \
+    ISOMER_CXX_COMPLEX(Real)                                                                 \
+    void shmem_##name##op(Complex<Real> *dest, const Complex<Real> *source, int nreduce,     \
+                          ISOMER_ACTIVE_SET, void *pWrk, long *pSync)                        \
+    {                                                                                        \
+        shmem_##name##op(reinterpret_cast<isomer_##name *>(dest),                            \
+                         reinterpret_cast<const isomer_##name *>(source), nreduce, PE_start, \
+                         logPE_stride, PE_size, static_cast<isomer_##name *>(pWrk), pSync);  \
+    }
+#define ISOMER_CXX_COMPLEX_TEAMS(as, name, Real)          \
+    ISOMER_CXX_COMPLEX_TEAM(as, name, Real, _sum_reduce)  \
+    ISOMER_CXX_COMPLEX_TEAM(as, name, Real, _prod_reduce) \
+    ISOMER_CXX_COMPLEX_TEAM(as, name, Real, _sum_inscan)  \
+    ISOMER_CXX_COMPLEX_TEAM(as, name, Real, _sum_exscan)
+#define ISOMER_CXX_COMPLEX_REDUCTIONS(name, Real)      \
+    ISOMER_CXX_COMPLEX_TEAMS(shmem, name, Real)        \
+    ISOMER_CXX_COMPLEX_TEAMS(shmem_##name, name, Real) \
+    ISOMER_CXX_COMPLEX_SET(name, Real, _sum_to_all)    \
+    ISOMER_CXX_COMPLEX_SET(name, Real, _prod_to_all)
 
 #define ISOMER_CXX_OLD_EXTENDED_AMO(name, T, unused)                                  \
     ISOMER_OVERLOAD(T, name, _fetch, (const T *source, int pe), (source, pe))         \
@@ -158,8 +187,10 @@ ISOMER_AMO_DISTINCT(ISOMER_CXX_STANDARD_AMO, ~)
 ISOMER_BITWISE_DISTINCT(ISOMER_CXX_COMBINING, _and)
 ISOMER_BITWISE_DISTINCT(ISOMER_CXX_COMBINING, _or)
 ISOMER_BITWISE_DISTINCT(ISOMER_CXX_COMBINING, _xor)
-ISOMER_WAIT_DISTINCT(ISOMER_CXX_WAIT_ONE, ~)
-ISOMER_AMO_DISTINCT(ISOMER_CXX_WAIT_MANY, ~)
+ISOMER_WAIT_DISTINCT(ISOMER_CXX_WAIT_ONE, shmem)
+ISOMER_AMO_DISTINCT(ISOMER_CXX_WAIT_MANY, shmem)
+ISOMER_WAIT_TYPES(ISOMER_CXX_TYPED, ISOMER_CXX_WAIT_ONE)
+ISOMER_AMO_TYPES(ISOMER_CXX_TYPED, ISOMER_CXX_WAIT_MANY)
 ISOMER_RMA_DISTINCT(ISOMER_CXX_COLLECTIVES, ~)
 ISOMER_LOGICAL_DISTINCT(ISOMER_CXX_TEAM, _and_reduce)
 ISOMER_LOGICAL_DISTINCT(ISOMER_CXX_TEAM, _or_reduce)
@@ -168,17 +199,25 @@ ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _sum_reduce)
 ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _prod_reduce)
 ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _sum_inscan)
 ISOMER_ARITHMETIC_DISTINCT(ISOMER_CXX_TEAM, _sum_exscan)
+ISOMER_CXX_COMPLEX_REDUCTIONS(complexf, float)
+ISOMER_CXX_COMPLEX_REDUCTIONS(complexd, double)
 ISOMER_OVERLOAD(int, team, _sync, (shmem_team_t team), (team))
 ISOMER_CXX_UPDATE_SIGNAL(_signal_add)
 ISOMER_CXX_UPDATE_SIGNAL(_signal_set)
 
 ISOMER_EXTENDED_DISTINCT(ISOMER_CXX_OLD_EXTENDED_AMO, ~)
 ISOMER_AMO_DISTINCT(ISOMER_CXX_OLD_STANDARD_AMO, ~)
-ISOMER_OLD_INTEGERS(ISOMER_CXX_OLD_WAIT, ~)
-ISOMER_OVERLOAD(void, long, _wait, (volatile long *ivar, long value), (ivar, value))
+ISOMER_OLD_INTEGERS(ISOMER_CXX_TYPED, ISOMER_CXX_OLD_WAIT)
+ISOMER_CXX_OLD_WAIT(long, long, shmem)
 ISOMER_CXX_OLD_LOCK(void, shmem_set_lock)
 ISOMER_CXX_OLD_LOCK(int, shmem_test_lock)
 ISOMER_CXX_OLD_LOCK(void, shmem_clear_lock)
+
+ISOMER_EXTRA uint64_t shmem_signal_wait_until(const volatile uint64_t *sig_addr, int cmp,
+                                              uint64_t value)
+{
+    return shmem_signal_wait_until(const_cast<uint64_t *>(sig_addr), cmp, value);
+}
 }
 
 #endif
