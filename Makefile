@@ -14,18 +14,26 @@ JOBS = $(if $(filter -j%,$(MAKEFLAGS)),,-j$(shell nproc))
 
 # ---- Flags ----
 
-# UCX=/prefix builds against another UCX.
-ifdef UCX
-UCX_CFLAGS := -isystem $(UCX)/include
-UCX_LIBS   := $(addprefix $(UCX)/lib/lib,ucp.so uct.so ucs.so) -Wl,-rpath,$(UCX)/lib
-else
-UCX_CFLAGS := $(shell $(PKG_CONFIG) --cflags ucx 2>/dev/null)
-UCX_LIBS   := $(shell $(PKG_CONFIG) --libs ucx 2>/dev/null) -luct -lucs
+# conda's pkg-config takes a PREFIX in the environment for its own, so ours has another name there.
+ifeq ($(origin PREFIX),command line)
+unexport PREFIX
 endif
+
 system_cflags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
                 $(shell $(PKG_CONFIG) --cflags $1 2>/dev/null)))
-HOST_CFLAGS := $(call system_cflags,pmix hwloc)
-HOST_LIBS   := $(shell $(PKG_CONFIG) --libs pmix hwloc 2>/dev/null)
+# UCX, PMIX and HWLOC each name a prefix that replaces pkg-config's answer.
+# These take such a prefix or nothing, the pkg-config module, and the libraries.
+library_in = $(patsubst %/,%,$(dir $(firstword $(wildcard $(addprefix $1/,lib64/$2 lib/$2 lib/*/$2)))))
+dependency_cflags = $(if $1,-isystem $1/include,$(call system_cflags,$2))
+dependency_libs = $(if $1,$(foreach folder,$(call library_in,$1,lib$(firstword $3).so),\
+                      $(3:%=$(folder)/lib%.so) -Wl$(comma)-rpath$(comma)$(folder)),\
+                  $(shell $(PKG_CONFIG) --libs $2 2>/dev/null) $(3:%=-l%))
+comma := ,
+UCX_CFLAGS  := $(call dependency_cflags,$(UCX),ucx)
+UCX_LIBS    := $(call dependency_libs,$(UCX),ucx,ucp uct ucs)
+HOST_CFLAGS := $(call dependency_cflags,$(PMIX),pmix) $(call dependency_cflags,$(HWLOC),hwloc)
+HOST_LIBS   := $(call dependency_libs,$(PMIX),pmix,pmix) \
+               $(call dependency_libs,$(HWLOC),hwloc,hwloc) $(LDLIBS)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
             -Wformat=2 -Wundef -Wvla -Wwrite-strings
@@ -41,7 +49,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(call sources,$1))
 
 .PHONY: need-packages
 need-packages:
-	@PKG_CONFIG='$(PKG_CONFIG)' UCX='$(UCX)' oshmem/tools/packages check build
+	@oshmem/tools/packages check build
 
 $(BUILD)/obj/%.o: %.c Makefile | need-packages
 	@mkdir -p $(@D)
@@ -54,7 +62,7 @@ $(BUILD)/obj/%.o: %.c Makefile | need-packages
 
 LAYERS  := $(addprefix oshmem/,job diagnose team scoll core memheap rte host base) sshmem spml
 LIBRARY := $(BUILD)/lib/libshmem.so
-HEADERS := $(patsubst oshmem/%,$(BUILD)/%,$(shell find oshmem/include -name '*.h'))
+HEADERS := $(patsubst oshmem/%,$(BUILD)/%,$(shell find oshmem/include -name '*.h' -o -name '*.fh'))
 # All but the public routines, for the tools and the unit tests.
 INTERNAL := $(BUILD)/obj/internal.a
 
@@ -72,15 +80,22 @@ $(BUILD)/lib/libshmem.so.$(VERSION): $(call objects,oshmem/api $(LAYERS)) oshmem
 $(LIBRARY): $(BUILD)/lib/libshmem.so.$(VERSION)
 	@ln -sf $(<F) $(@D)/$(SONAME) && ln -sf $(SONAME) $@
 
-$(BUILD)/include/%.h: oshmem/include/%.h
+# The names that build systems look for. A program still asks for our soname when it runs.
+LINK_NAMES := $(addprefix $(BUILD)/lib/,liboshmem.so libsma.so)
+$(LINK_NAMES): | $(LIBRARY)
+	@ln -sf $(SONAME) $@
+
+$(BUILD)/include/%: oshmem/include/%
 	@mkdir -p $(@D) && cp $< $@
 
 # ---- The tools ----
 
 OSHCC := $(BUILD)/bin/oshcc
-TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshc++ oshrun oshmem_info oshbench)
+# Open MPI has all these names, and a missing one would find its tool later in PATH.
+WRAPPERS := $(addprefix $(BUILD)/bin/,shmemcc $(foreach name,c++ cxx CC fort,osh$(name) shmem$(name)))
+TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshrun shmemrun oshmem_info oshbench)
 # What a program needs before oshcc can build it.
-SDK := $(OSHCC) $(BUILD)/bin/oshc++ $(LIBRARY) $(HEADERS)
+SDK := $(OSHCC) $(WRAPPERS) $(LIBRARY) $(LINK_NAMES) $(HEADERS)
 
 $(BUILD)/bin/oshmem_info: TOOL_LIBS = $(UCX_LIBS)
 $(addprefix $(BUILD)/bin/,oshcc oshrun oshmem_info): $(BUILD)/bin/%: \
@@ -89,13 +104,17 @@ $(addprefix $(BUILD)/bin/,oshcc oshrun oshmem_info): $(BUILD)/bin/%: \
 	@echo "  LINK  $@"
 	@$(LINK) $^ $(TOOL_LIBS) $(HOST_LIBS) -ldl -lm -o $@
 
-$(BUILD)/bin/oshc++: $(OSHCC)
+$(WRAPPERS): | $(OSHCC)
 	@ln -sf oshcc $@
+
+$(BUILD)/bin/shmemrun: | $(BUILD)/bin/oshrun
+	@ln -sf oshrun $@
 
 $(BUILD)/bin/oshbench: $(call objects,oshmem/tools/oshbench) $(LIBRARY)
 	@mkdir -p $(@D)
 	@echo "  LINK  $@"
-	@$(LINK) $(filter %.o,$^) -L$(BUILD)/lib -lshmem -Wl,-rpath,'$$ORIGIN/../lib' -ldl -lm -o $@
+	@$(LINK) $(filter %.o,$^) -L$(BUILD)/lib -lshmem $(LDLIBS) -ldl -lm -o $@ \
+	    -Wl,-rpath,'$$ORIGIN/../share/isomer/lib:$$ORIGIN/../lib'
 
 .PHONY: all clean
 all: $(SDK) $(TOOLS)
@@ -109,7 +128,8 @@ clean:
 # Those whose names begin with mpi use MPI too, and are left out where it is not installed.
 MPI_CFLAGS  = $(patsubst -I%,-isystem %,$(filter -I%,$(shell mpicc -show 2>/dev/null)))
 NEEDS_MPI  := $(if $(shell command -v mpicc),,$(wildcard examples/mpi*.c))
-EXAMPLES   := $(patsubst %.c,$(BUILD)/%,$(filter-out $(NEEDS_MPI),$(wildcard examples/*.c)))
+EXAMPLES   := $(patsubst %.c,$(BUILD)/%,$(filter-out $(NEEDS_MPI),$(wildcard examples/*.c))) \
+              $(if $(shell command -v gfortran),$(patsubst %.f90,$(BUILD)/%,$(wildcard examples/*.f90)))
 PE_CC = $(if $(filter mpi%,$(@F)),mpicc,$(CC))
 PE_COMPILER = OSHMEM_CC='$(PE_CC)' OSHMEM_CXX='$(CXX)' \
               $(if $(wildcard $(@:$(BUILD)/%=%).cpp),$(BUILD)/bin/oshc++,$(OSHCC))
@@ -123,6 +143,11 @@ endef
 $(BUILD)/examples/%: examples/%.c | $(SDK)
 	$(build_pe_program)
 
+$(BUILD)/examples/%: examples/%.f90 $(filter %.fh,$(HEADERS)) | $(SDK)
+	@mkdir -p $(@D)
+	@echo "  OSHFC $<"
+	@$(BUILD)/bin/oshfort $(CFLAGS) $(FFLAGS) $(LDFLAGS) $< -o $@
+
 -include $(wildcard $(BUILD)/examples/*.d $(BUILD)/tests/*/programs/*.d)
 
 # A second make follows the installing, because pkg-config is asked while this file is read.
@@ -130,7 +155,7 @@ $(BUILD)/examples/%: examples/%.c | $(SDK)
 examples: $(EXAMPLES)
 
 run:
-	@UCX='$(UCX)' oshmem/tools/packages install build
+	@oshmem/tools/packages install build
 	@$(MAKE) $(JOBS) all $(BUILD)/examples/gups
 	$(BUILD)/bin/oshrun -n 4 $(BUILD)/examples/gups
 
@@ -148,7 +173,7 @@ TEST_FLAGS := -DJOB_SOURCE='"$(CURDIR)"' -DJOB_BUILD='"$(abspath $(BUILD))"'
 LINT_FLAGS += $(TEST_FLAGS)
 
 $(BUILD)/obj/tests/%.o: private WARNINGS := -Wall -Wextra
-$(BUILD)/obj/tests/%.o: private CPPFLAGS += $(TEST_FLAGS) $(call system_cflags,criterion)
+$(BUILD)/obj/tests/%.o: private SOURCE_FLAGS += $(TEST_FLAGS) $(call system_cflags,criterion)
 $(BUILD)/obj/tests/%.o: private COMPILE += -O0
 
 $(filter $(BUILD)/tests/unit/% $(BUILD)/tests/page/%,$(TESTS)): $(BUILD)/obj/oshrun.a $(INTERNAL)
@@ -179,18 +204,18 @@ $(FOLDER_PROGRAMS): $(BUILD)/%: $$(call parts,$$*)
 
 # With a filter, only the tools and the programs ("FOLDER/NAME") that its files name are built.
 named = $(addprefix $(BUILD)/,$(shell \
-        grep -ohE '"(unit|api|tools|faults|examples)/[a-z0-9_]+|oshmem_info|oshbench' \
+        grep -ohE '"(unit|api|tools|faults|examples)/[a-z0-9_]+|oshmem_info|oshbench|shmemrun' \
             $(TEST_SOURCES) /dev/null | \
-        sed -E 's,^osh,bin/&,; s,"examples,examples,; s,"([a-z]+),tests/\1/programs,'))
+        sed -E 's,^[os],bin/&,; s,"examples,examples,; s,"([a-z]+),tests/\1/programs,'))
 TEST_NEEDS = $(filter $(if $(FILTER),$(named),%),$(PROGRAMS) $(TOOLS)) \
              $(if $(filter-out tests/unit/%,$(TEST_SOURCES)),$(SDK) $(BUILD)/bin/oshrun)
 
 .PHONY: test test-programs
 test:
-	@UCX='$(UCX)' oshmem/tools/packages install build test
+	@oshmem/tools/packages install build test
 	@$(MAKE) $(JOBS) test-programs
 	@rm -rf $(BUILD)/tests/scratch
-	@CASES='$(CASES)' CC='$(CC)' CFLAGS='$(CFLAGS)' tests/run $(TESTS)
+	@CASES='$(CASES)' CFLAGS='$(CFLAGS)' tests/run $(TESTS)
 
 test-programs: $$(TEST_NEEDS) $(TESTS)
 	@:
@@ -245,7 +270,7 @@ $(BUILD)/fuzz/%: tests/fuzz/%.c $$(FUZZED_$$*) \
 
 .PHONY: fuzz
 fuzz:
-	@UCX='$(UCX)' oshmem/tools/packages install build fuzz
+	@oshmem/tools/packages install build fuzz
 	@$(MAKE) $(FUZZERS:%=$(BUILD)/fuzz/%)
 	@set -e; for name in $(FUZZERS); do fuzzer=$(BUILD)/fuzz/$$name; \
 	    $$fuzzer -max_total_time=$(FUZZ_SECONDS) -rss_limit_mb=1024 -timeout=20 -verbosity=0 \
@@ -267,9 +292,9 @@ COMPARE := oshmem/tools/oshbench/compare
 
 .PHONY: bench bench-scale
 bench bench-scale:
-	@UCX='$(UCX)' oshmem/tools/packages install build bench
+	@oshmem/tools/packages install build bench
 	@$(MAKE) $(JOBS) all
-	@CC='$(CC)' python3 -B $(COMPARE)/main.py --build $(BUILD) --page docs/performance.md \
+	@python3 -B $(COMPARE)/main.py --build $(BUILD) --page docs/performance.md \
 	    $(if $(filter bench-scale,$@),--scale) --openmpi="$$OPENMPI" --setup="$$SETUP" \
 	    --earlier="$$EARLIER" --rows="$$ROWS" --rounds="$$ROUNDS" --publish="$$PUBLISH" \
 	    --from="$$FROM"
@@ -300,29 +325,6 @@ bench-topo: $(BUILD)/bench/topo $(BUILD)/examples/heat $(BUILD)/bin/oshrun
 # Rewrites the table in docs/settings.md, which a test keeps equal to the library's.
 settings-page: $(BUILD)/bin/oshmem_info
 	oshmem/tools/settings-page $< >$(BUILD)/settings.md && cp $(BUILD)/settings.md docs/settings.md
-
-# ---- Installing ----
-
-# PREFIX and DESTDIR reach the scripts through the environment, so that no shell splits them.
-INSTALLER := oshmem/tools/install
-
-.PHONY: install uninstall dist deb test-install
-install: all
-	@CC='$(CC)' $(INSTALLER)/install add $(BUILD) $(VERSION)
-
-uninstall:
-	@$(INSTALLER)/install remove
-
-dist:
-	@$(INSTALLER)/dist $(BUILD) $(VERSION)
-
-deb: all
-	@oshmem/tools/packages check deb
-	@CC='$(CC)' $(INSTALLER)/deb $(BUILD) $(VERSION)
-
-test-install: dist
-	@oshmem/tools/packages install build deb test-install
-	@tests/install/run $(BUILD)/isomer-$(VERSION).tar.gz
 
 # ---- Targets that live beside their subject ----
 

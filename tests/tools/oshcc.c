@@ -58,10 +58,61 @@ Test(oshcc, showme_prints_the_command)
 
 Test(oshcc, questions_reach_the_compiler)
 {
-    cr_expect_str_eq(in_scratch("oshcc -v; oshcc --version")->out, in_scratch("cc --version")->out);
+    cr_expect_str_eq(in_scratch("oshcc -v; oshcc --version")->out,
+                     in_scratch("${CC:-cc} --version")->out);
 }
 
 Test(oshcc, a_missing_compiler_is_named)
 {
     job_expect_status(job_fails(JOB(.shell = "OSHMEM_CC=nope oshcc x.c"), "cannot run nope"), 127);
+}
+
+Test(oshcc, other_libraries_names_lead_to_isomer)
+{
+    const struct job_result *result =
+        in_scratch("oshcc -c hello.c; for name in -loshmem -lsma \"$BUILD/lib/libsma.so\"; do"
+                   "  shmemcc $CFLAGS hello.o \"$name\"; shmemrun -n 1 ./a.out; readelf -d a.out;"
+                   "done; ${CC:-cc} $CFLAGS hello.o -L\"$BUILD/lib\" -lsma; readelf -d a.out");
+    cr_expect_eq(job_count(result->out, "Isomer\n"), 3, "%s", job_describe(result));
+    cr_expect_eq(job_count(result->out, "[libshmem.so.1]"), 4, "%s", job_describe(result));
+    cr_expect_eq(job_count(result->out, "[liboshmem") + job_count(result->out, "[libsma"), 0);
+}
+
+static const char *const compilers[] = {"gcc -O0", "g++ -x c++ -O2 -flto -Wl,--gc-sections",
+                                        "clang -O2", "clang++ -x c++ -O0"};
+
+Test(linking, our_header_refuses_another_library)
+{
+    job_need_command("clang");
+    job_file("theirs.c", "void shmem_init(void) {}\n"
+                         "int shmem_init_thread(int level, int *given) { return *given = level; }\n"
+                         "void start_pes(int npes) {}\n");
+    job_file("start.c", "#include <shmem.h>\nint main(int argc, char **argv) { START; }\n");
+    in_scratch("cc -shared -fPIC theirs.c -o liboshmem.so");
+    const char *starts[] = {"shmem_init()", "shmem_init_thread(0,&argc)", "start_pes(0)"};
+    for (int i = 0; i < 4; i++)
+        job_fails(JOB(.shell = job_format("cd '%s'; %s -I\"$BUILD/include\" '-DSTART=%s' start.c "
+                                          "-L. -loshmem",
+                                          job_scratch(), compilers[i], starts[i % 3])),
+                  "isomer_header_needs_isomer_library");
+    job_fails(JOB(.shell = job_format("cd '%s'; oshcc hello.c ./liboshmem.so", job_scratch())),
+              "./liboshmem.so: this is another OpenSHMEM library");
+}
+
+Test(linking, a_probe_for_the_header_needs_no_library_and_a_tool_may_define_init)
+{
+    job_need_command("clang");
+    job_file("probe.c", "#include <shmemx.h>\n"
+                        "void shmem_init(void) {}\n"
+                        "__typeof__(&shmem_init) real = &shmem_init;\n"
+                        "int main(void) { real(); return SHMEM_MAJOR_VERSION - 1; }\n");
+    for (int i = 0; i < 4; i++)
+        job_expect_silent(in_scratch(job_format(
+            "%s -Wall -Wextra -pedantic -I\"$BUILD/include\" probe.c; ./a.out", compilers[i])));
+}
+
+Test(linking, static_is_refused_with_the_reason)
+{
+    job_fails(JOB(.shell = "oshcc -static x.c"), "-static: Isomer has no static library, because");
+    in_scratch("oshcc -static -c hello.c");
 }

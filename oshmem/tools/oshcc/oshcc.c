@@ -1,11 +1,46 @@
-/* oshcc and oshc++: run the compiler with the flags that find Isomer. */
+/* oshcc, oshc++ and oshfort: run the compiler with the flags that find Isomer. */
+#include <fnmatch.h>
 #include <libgen.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "tools/command.h"
 
 enum part { COMPILE_FLAGS = 1, LINK_FLAGS = 2, WHOLE_COMMAND = 4 };
+
+struct language {
+    const char *variable, *compiler;
+};
+
+/* The build names the compilers. */
+static const struct language c = {"OSHMEM_CC", OSHCC_CC}, cxx = {"OSHMEM_CXX", OSHCC_CXX},
+                             fortran = {"OSHMEM_FC", OSHCC_FC};
+
+struct folders {
+    char include[PATH_MAX + 16], library[PATH_MAX + 16];
+};
+
+static const struct language *language_of(const char *tool)
+{
+    if (strstr(tool, "fort"))
+        return &fortran;
+    return strstr(tool, "++") || strstr(tool, "cxx") || strstr(tool, "CC") ? &cxx : &c;
+}
+
+/* A tree that was installed with another LIBDIR has a link to it. */
+static bool find_folders(struct folders *folders)
+{
+    char self[PATH_MAX], link[PATH_MAX + 32];
+    if (!realpath("/proc/self/exe", self))
+        return false;
+    const char *prefix = dirname(dirname(self));
+    snprintf(folders->include, sizeof folders->include, "%s/include", prefix);
+    snprintf(link, sizeof link, "%s/share/isomer/lib", prefix);
+    if (!realpath(link, folders->library))
+        snprintf(folders->library, sizeof folders->library, "%s/lib", prefix);
+    return true;
+}
 
 /* The part that an argument asks to be shown, or 0 for an argument of the compiler's. */
 static enum part shown_by(const char *argument)
@@ -38,58 +73,74 @@ static bool will_link(const struct command *arguments)
     return has_input;
 }
 
-static void add_folder(struct command *command, const char *flag, const char *prefix,
-                       const char *folder)
+/* A search of the system's folders can hand a build the path of Open MPI's or Sandia's library. */
+static bool is_another_library(const char *word, const struct folders *folders)
+{
+    const char *name = strrchr(word, '/') ? strrchr(word, '/') + 1 : word;
+    char our_path[sizeof folders->library + 16];
+    snprintf(our_path, sizeof our_path, "%s/libshmem.so", folders->library);
+    struct stat ours, theirs;
+    return (!fnmatch("liboshmem.[as]*", name, 0) || !fnmatch("libsma.[as]*", name, 0)) &&
+           !stat(word, &theirs) && !stat(our_path, &ours) &&
+           (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
+}
+
+/* Why the program cannot be linked with this argument, or NULL. */
+static const char *objection(const char *word, const struct folders *folders)
+{
+    if (!strcmp(word, "-static") || !strcmp(word, "--static") || !strcmp(word, "-static-pie"))
+        return "Isomer has no static library, because UCX and PMIx load their parts at run time; "
+               "leave this out, or put -Wl,-Bstatic and -Wl,-Bdynamic around your own libraries";
+    if (is_another_library(word, folders))
+        return "this is another OpenSHMEM library, which Isomer's headers do not fit; leave it out";
+    return NULL;
+}
+
+static void add_folder(struct command *command, const char *flag, const char *folder)
 {
     char word[PATH_MAX + 32];
-    snprintf(word, sizeof(word), "%s%s/%s", flag, prefix, folder);
+    snprintf(word, sizeof(word), "%s%s", flag, folder);
     command_add(command, word);
 }
 
 /* Our folders come before the user's and a wrapped mpicc's, which may hold another shmem.h. */
-static void add_flags(struct command *command, const char *prefix, unsigned parts,
+static void add_flags(struct command *command, const struct folders *folders, unsigned parts,
                       const struct command *arguments)
 {
     if (parts & COMPILE_FLAGS)
-        add_folder(command, "-I", prefix, "include");
+        add_folder(command, "-I", folders->include);
     if (parts & LINK_FLAGS)
-        add_folder(command, "-L", prefix, "lib");
+        add_folder(command, "-L", folders->library);
     command_add(command, "-pthread");
     for (size_t i = 0; i < arguments->count; i++)
         command_add(command, arguments->words[i]);
     if (!(parts & LINK_FLAGS))
         return;
-    if (strchr(prefix, ',')) { /* -Wl would split it */
+    if (strchr(folders->library, ',')) { /* -Wl would split it */
         command_add_words(command, "-Xlinker -rpath -Xlinker");
-        add_folder(command, "", prefix, "lib");
+        command_add(command, folders->library);
     } else {
-        add_folder(command, "-Wl,-rpath,", prefix, "lib");
+        add_folder(command, "-Wl,-rpath,", folders->library);
     }
     command_add(command, "-lshmem");
 }
 
-static void add_compiler(struct command *command, const char *variable, const char *fallback)
+static const char *compiler_for(const struct language *language)
 {
-    const char *chosen = getenv(variable);
-    command_add_words(command, chosen ? chosen : "");
-    if (!command->count)
-        command_add(command, fallback);
-    unsetenv(variable); /* or OSHMEM_CC=oshcc would never end */
+    const char *chosen = getenv(language->variable);
+    return chosen && chosen[strspn(chosen, " \t")] ? chosen : language->compiler;
 }
 
 int main(int argc, char **argv)
 {
     const char *name = program_invocation_short_name;
-    bool cxx = strstr(name, "++") || strstr(name, "cxx") || strstr(name, "CC");
-    const char *variable = cxx ? "OSHMEM_CXX" : "OSHMEM_CC";
-
-    char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self)) {
+    const struct language *language = language_of(name);
+    struct folders folders;
+    if (!find_folders(&folders)) {
         fprintf(stderr, "%s: cannot find its own folder: /proc/self/exe: %s\n", name,
                 strerror(errno));
         return 1;
     }
-    const char *prefix = dirname(dirname(self));
 
     enum part shown = 0;
     struct command arguments = {0};
@@ -99,24 +150,38 @@ int main(int argc, char **argv)
         else
             command_add(&arguments, argv[i]);
     }
+    bool links = will_link(&arguments) || (shown && !arguments.count);
+    for (int i = 1; links && i < argc; i++) {
+        const char *why = objection(argv[i], &folders);
+        if (why) {
+            fprintf(stderr, "%s: %s: %s\n", name, argv[i], why);
+            command_free(&arguments);
+            return 1;
+        }
+    }
 
     struct command command = {0};
-    if (shown == COMPILE_FLAGS || shown == LINK_FLAGS) {
-        add_flags(&command, prefix, shown, &(struct command){0});
-    } else {
-        bool links = will_link(&arguments) || (shown && !arguments.count);
-        add_compiler(&command, variable, cxx ? "c++" : "cc");
-        add_flags(&command, prefix, COMPILE_FLAGS | (links ? LINK_FLAGS : 0), &arguments);
-    }
+    bool whole = !shown || shown == WHOLE_COMMAND;
+    if (whole)
+        command_add_words(&command, compiler_for(language));
+    /* shpalloc takes a Cray pointer, and one routine takes arguments of many types. Unlike
+     * -fallow-argument-mismatch, -std=legacy allows that in every version. */
+    if (shown != LINK_FLAGS && strstr(compiler_for(language), "gfortran"))
+        command_add_words(&command, "-fcray-pointer -std=legacy");
+    if (whole)
+        add_flags(&command, &folders, COMPILE_FLAGS | (links ? LINK_FLAGS : 0), &arguments);
+    else
+        add_flags(&command, &folders, shown, &(struct command){0});
 
     int status = 0;
     if (shown) {
         command_print(&command, stdout);
     } else {
+        unsetenv(language->variable); /* or OSHMEM_CC=oshcc would never end */
         execvp(command.words[0], command.words);
         status = command_failure_status(errno);
         fprintf(stderr, "%s: cannot run %s: %s; install it, or name another compiler in %s\n", name,
-                command.words[0], strerror(errno), variable);
+                command.words[0], strerror(errno), language->variable);
     }
     command_free(&command);
     command_free(&arguments);
