@@ -235,7 +235,9 @@ test-gpu:
 # Any report ends its process with a failure. The api layer is thousands of small functions, which
 # take too long to compile with more optimisation.
 SANITIZE = -O0 -g1 -fno-sanitize-recover=all -fsanitize=
-THREAD_TESTS := api/(algorithms|matrix|memory)
+THREAD_TESTS := api/(algorithms|matrix|memory|network)
+# The progress thread makes every network test one of threads. The others repeat these, slowly.
+THREAD_CASES := @(*thread*|network/*@(three_hosts|shared_memory|slow_link)*)
 # Criterion cannot start under ThreadSanitizer, so only the jobs that it launches have that.
 RUNNER_CFLAGS := $(subst -fsanitize=thread,-D__SANITIZE_THREAD__,$(CFLAGS))
 $(BUILD)/obj/tests/%.o: private override CFLAGS = $(RUNNER_CFLAGS)
@@ -251,7 +253,7 @@ test-asan:
 
 test-tsan:
 	@$(MAKE) test BUILD=$(BUILD)/tsan CFLAGS='$(SANITIZE)thread -Wno-tsan' \
-	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),*thread*)'
+	    FILTER='$(or $(FILTER),$(THREAD_TESTS))' CASES='$(or $(CASES),$(THREAD_CASES))'
 
 # Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))

@@ -1,8 +1,8 @@
 /* Each of two PEs puts a flag, completes it, and gets the other's. One at least must see a flag.
  * Even x86 lets the get pass the put unless a full fence stands between them.
  *
- * Rounds with nothing in between show whether this machine reorders at all just now. PE 0 prints
- * "too few" if it hardly did. */
+ * Rounds with shmem_fence, which is the same code without that fence, show whether the test could
+ * fail just now. PE 0 prints "too few" if hardly a get passed. */
 #include <shmemx.h>
 
 #include "tests/support/check.h"
@@ -14,10 +14,6 @@ static struct {
 } flags[2][TURNS], arrived;
 static int saw[TURNS], either[TURNS];
 static int me;
-
-static void nothing(void)
-{
-}
 
 static void ctx_quiet(void)
 {
@@ -59,7 +55,7 @@ int main(void)
     CHECK_EQ(shmem_n_pes(), 2);
     me = shmem_my_pe();
     for (double start = shmemx_wtime(); reordered < ENOUGH && !late;) {
-        reordered += play_round(nothing);
+        reordered += play_round(shmem_fence);
         CHECK_EQ(play_round(shmem_quiet), 0);
         CHECK_EQ(play_round(ctx_quiet), 0);
         CHECK_EQ(play_round(pe_quiet), 0);
