@@ -32,6 +32,7 @@ static void expect_every_row(int npes, const char *const *env, const char *const
     const struct job_result *run = job_ok(bench(npes, env, LIST("--csv", QUICK, ALL_ROWS)));
 
     cr_assert_gt(rows, 100);
+    rows -= job_count(run->out, "has no shmemx_forall");
     for (; skips && *skips; skips++, rows--)
         job_expect_out(run, job_format("%s,skipped,", *skips));
     cr_expect_eq(job_count(run->out, ",ok,"), rows, "%s", job_describe(run));
@@ -51,7 +52,8 @@ Test(oshbench, one_pe_skips_the_rows_that_need_two)
 {
     expect_every_row(0, LIST(STANDIN),
                      LIST("limit.cache-line,0", "sync.ping-pong,0", "sync.signal-ping-pong/8,8",
-                          "sync.signal-ping-pong/4104,4104"));
+                          "sync.signal-ping-pong/4104,4104", "channel.turn/8,8",
+                          "channel.turn/4104,4104"));
 }
 
 Test(oshbench, a_routine_that_does_nothing_fails_its_row)
@@ -62,6 +64,13 @@ Test(oshbench, a_routine_that_does_nothing_fails_its_row)
         {"shmem_long_p", "alloc.malloc"},
         {"shmem_long_g", "global.g"},
         {"shmem_long_g", "sync.lock"},
+        {"shmem_long_g", "table.g"},
+        {"shmem_long_g", "irregular.gather"},
+        {"shmem_long_put_nbi", "irregular.gather-by-hand"},
+        {"shmem_long_atomic_compare_swap", "irregular.permute"},
+        {"shmem_long_atomic_add", "table.add"},
+        {"shmem_long_get_nbi", "heap.g-nbi"},
+        {"shmem_long_atomic_fetch_add_nbi", "heap.fetch-add-nbi"},
         {"shmem_putmem", "heap.put"},
         {"shmem_getmem_nbi", "heap.get-nbi"},
         {"shmem_long_iput", "heap.iput"},
@@ -106,7 +115,7 @@ Test(oshbench, a_routine_that_does_nothing_fails_its_row)
 Test(oshbench, rows_are_picked_by_name_family_or_pattern)
 {
     cr_expect_str_eq(selected("heap.p"), "heap.p\n");
-    cr_expect_str_eq(selected("g"), "heap.g global.g grown.g\n");
+    cr_expect_str_eq(selected("g"), "heap.g global.g table.g grown.g\n");
     cr_expect_str_eq(selected("threads"), "threads.p-1 threads.p-2 threads.p-4\n");
     cr_expect_str_eq(selected("'set.sync*'"), "set.sync-all set.sync\n");
 }

@@ -95,11 +95,14 @@ struct family {
     X(limit)        \
     X(heap)         \
     X(global)       \
+    X(table)        \
     X(sync)         \
+    X(channel)      \
     X(alloc)        \
     X(set)          \
     X(team)         \
     X(app)          \
+    X(irregular)    \
     X(threads)      \
     X(grown)        \
     X(device)
@@ -115,6 +118,22 @@ static inline long pattern(struct trial t, int pe, size_t i)
     uint64_t mixed = ((uint64_t)t.stamp << 48) + ((uint64_t)pe << 32) + i + 1;
 
     return (long)(mixed * 0x9e3779b97f4a7c15u >> 24 | 1);
+}
+
+/* The i-th of a PE's random numbers. None depends on the one before, so accesses can overlap. */
+static inline uint64_t scatter(struct trial t, int pe, long i)
+{
+    uint64_t mixed =
+        (((uint64_t)t.stamp << 48) + ((uint64_t)pe << 36) + (uint64_t)i) * 0x9e3779b97f4a7c15u;
+
+    mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93u;
+    return mixed ^ mixed >> 32;
+}
+
+/* The high half picks the PE, with no division; the low half is left to pick the word. */
+static inline int owner(uint64_t random, int npes)
+{
+    return (int)((random >> 32) * (uint64_t)npes >> 32);
 }
 
 /* Whether got[0], got[stride], ... hold `count` words of that PE's source, from word `first`. */

@@ -18,6 +18,16 @@ static unsigned long run_p(struct trial t)
     return 0;
 }
 
+static unsigned long run_p_fence(struct trial t)
+{
+    for (long i = 1; i <= t.reps; i++) {
+        shmem_long_p(t.dest, i, t.last);
+        shmem_fence();
+    }
+    shmem_quiet();
+    return 0;
+}
+
 static bool check_p(struct trial t, unsigned long result)
 {
     (void)result;
@@ -49,6 +59,20 @@ static unsigned long run_g(struct trial t)
     for (long i = 0; i < t.reps; i++)
         sum += (unsigned long)shmem_long_g(&t.source[i & (SLOTS - 1)], t.last);
     return sum;
+}
+
+static unsigned long run_g_nbi(struct trial t)
+{
+    for (long i = 0; i < t.reps; i++)
+        shmem_long_get_nbi(&t.dest[i & (SLOTS - 1)], &t.source[i & (SLOTS - 1)], 1, t.last);
+    shmem_quiet();
+    return 0;
+}
+
+static bool check_g_nbi(struct trial t, unsigned long result)
+{
+    (void)result;
+    return t.me != 0 || holds(t, t.dest, 1, t.last, 0, slots_used(t));
 }
 
 static unsigned long run_fetch(struct trial t)
@@ -195,6 +219,23 @@ static bool check_fetches(struct trial t, unsigned long result)
 }
 
 #if OPENSHMEM_AT_LEAST(5)
+static unsigned long run_fetch_add_nbi(struct trial t)
+{
+    for (long i = 0; i < t.reps; i++)
+        shmem_long_atomic_fetch_add_nbi(&t.source[i & (SLOTS - 1)], t.dest, 1, t.last);
+    shmem_quiet();
+    return 0;
+}
+
+/* They may be done in any order, so all that is known of a result is its range. */
+static bool check_fetch_add_nbi(struct trial t, unsigned long result)
+{
+    for (size_t slot = 0; t.me == 0 && slot < slots_used(t); slot++)
+        if (t.source[slot] < 0 || t.source[slot] >= t.reps)
+            return false;
+    return check_count(t, result);
+}
+
 static unsigned long run_put_signal(struct trial t)
 {
     for (long i = 0; i < t.reps; i++)
@@ -228,8 +269,11 @@ static unsigned long run_signal_add(struct trial t)
 
 static const struct row rows[] = {
     {"p", "a series of long_p, then one quiet", .run = run_p, .check = check_p},
+    {"p-fence", "long_p, then fence", .run = run_p_fence, .check = check_count},
     {"p-quiet", "long_p, then quiet", .run = run_p_quiet, .check = check_count},
     {"g", "long_g", .run = run_g, .check = check_reads},
+    {"g-nbi", "a series of long_get_nbi of one word, then one quiet", .run = run_g_nbi,
+     .check = check_g_nbi},
     {"put", "putmem, then quiet", .sized = true, .run = run_put, .check = check_put},
     {"put-nbi", "putmem_nbi, with a quiet after each 64", .sized = true, .run = run_put_nbi,
      .check = check_put},
@@ -246,6 +290,8 @@ static const struct row rows[] = {
     {"swap", "atomic_swap", .run = run_swap, .check = check_fetches},
     {"compare-swap", "atomic_compare_swap", .run = run_compare_swap, .check = check_fetches},
 #if OPENSHMEM_AT_LEAST(5)
+    {"fetch-add-nbi", "a series of atomic_fetch_add_nbi, then one quiet", .run = run_fetch_add_nbi,
+     .check = check_fetch_add_nbi},
     {"put-signal", "a series of putmem_signal, then one quiet", .sized = true,
      .run = run_put_signal, .check = check_put_signal},
 #endif

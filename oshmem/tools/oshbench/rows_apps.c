@@ -20,12 +20,6 @@ static uint64_t seed(struct trial t, int pe)
     return (uint64_t)pattern(t, pe, 0) * 0x9e3779b97f4a7c15u;
 }
 
-/* The high half picks the PE, with no division; the low half is left to pick the word. */
-static int owner(uint64_t random, int npes)
-{
-    return (int)((random >> 32) * (uint64_t)npes >> 32);
-}
-
 /* Goes through every PE's updates again and takes back those made here, which must leave zeros. */
 static bool undo_leaves_zeros(struct trial t, void (*undo)(long *word, uint64_t random))
 {

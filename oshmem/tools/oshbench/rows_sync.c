@@ -102,6 +102,45 @@ static const struct row rows[] = {
 
 const struct family family_sync = {"sync", ROWS(rows)};
 
+/* As aggregation libraries do it. The two halves of dest take turns, as a PE can be one ahead. */
+static unsigned long run_channel(struct trial t)
+{
+    long *flag = &t.control->flags[0].value;
+    size_t end = t.nelems - 1;
+    unsigned long sum = 0;
+
+    for (long turn = 1; turn <= t.reps; turn++) {
+        long *half = &t.dest[(size_t)(turn & 1) * t.nelems];
+
+        t.source[end] = turn;
+        shmem_putmem_nbi(half, t.source, t.nelems * sizeof(long), t.last - t.me);
+        shmem_quiet();
+        shmem_long_p(flag, turn, t.last - t.me);
+        /* Acquire pairs with the other PE's quiet. */
+        while (__atomic_load_n(flag, __ATOMIC_ACQUIRE) < turn)
+            continue;
+        sum += (unsigned long)half[end];
+    }
+    return sum;
+}
+
+static bool check_channel(struct trial t, unsigned long result)
+{
+    const long *half = &t.dest[(size_t)(t.reps & 1) * t.nelems];
+
+    return !in_pair(t) ||
+           (result == sum_up_to(t.reps) && holds(t, half, 1, t.last - t.me, 0, t.nelems - 1));
+}
+
+static const struct row channel_rows[] = {
+    {"turn", "two PEs putmem_nbi, quiet, put a flag, and poll theirs with loads", PAIR,
+     .sized = true, .copies = 2, .run = run_channel, .check = check_channel},
+};
+
+const struct family family_channel = {
+    "channel", ROWS(channel_rows),
+    .only_by_name = "they hang in a library that makes progress only inside its calls"};
+
 bool ring_delivers(struct trial t, long *word, void (*meet)(struct trial))
 {
     bool delivered = true;

@@ -67,12 +67,26 @@ def team_forms() -> tuple[Row, ...]:
     )
 
 
+def kernel_forms(kernel: str) -> tuple[Row, ...]:
+    """Under shmemx_forall, the plain code is to come within 3 times of buffers made by hand."""
+    name = f"irregular.{kernel}"
+    return (
+        Row(name, f"{kernel}, plain", against=f"{name}-by-hand"),
+        Row(f"{name}-forall", f"{kernel} under forall", 1 / 3, against=f"{name}-by-hand"),
+    )
+
+
 TITLES = {
     "heap.p": "series of long_p",
     "heap.g": "long_g",
     "heap.fetch-add": "fetch-add",
     "heap.add": "series of atomic adds",
     "heap.p-quiet": "long_p, quiet",
+    "heap.p-fence": "long_p, fence",
+    "heap.g-nbi": "series of get_nbi",
+    "heap.fetch-add-nbi": "series of fetch-add_nbi",
+    "table.g": "random long_g in 64 MiB",
+    "table.add": "random adds in 64 MiB",
     "global.p": "series of long_p, global",
     "global.g": "long_g, global",
     "global.fetch-add": "fetch-add, global",
@@ -114,6 +128,8 @@ SUITES = (
             row("heap.fetch-add", 2.5),
             row("heap.add", 2),
             row("heap.p-quiet", 2.5),
+            row("table.g"),
+            row("table.add"),
             row("global.p", 25, "limit.store"),
             row("global.g", 50),
             row("global.fetch-add", 25),
@@ -172,6 +188,10 @@ SUITES = (
         (
             row("heap.p", 200),
             row("heap.add", 200),
+            row("heap.p-fence"),
+            row("heap.g-nbi"),
+            row("heap.fetch-add-nbi"),
+            row("table.add"),
             row("heap.iput/2K", 50),
             row("sync.ping-pong", 1.8),
             row("set.alltoall/1K", 1.5),
@@ -184,6 +204,9 @@ SUITES = (
             row("set.barrier-all", 0.95),
             row("set.sum-one", 0.95),
             *APPS,
+            Row("channel.turn/10K", "turn of a hand-made channel", against="sync.ping-pong"),
+            *kernel_forms("gather"),
+            *kernel_forms("permute"),
             *team_forms(),
         ),
         rounds=15,

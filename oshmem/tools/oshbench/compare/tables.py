@@ -90,10 +90,12 @@ def peers_table(rows: list[Row], results: Results) -> str:
 def own_table(rows: list[Row], results: Results) -> str:
     lines = [
         [row.title, row.name, row.against or "", figure(results, ISOMER, row.name)]
+        + since_earlier(results, row.name)
         + verdict(results, row)
         for row in rows
     ]
-    return table(["", "row", "against Isomer's", "time", "ratio", "target", "met"], lines, left=3)
+    header = ["", "row", "against Isomer's", "time", results.earlier, "gain"]
+    return table([*header, "ratio", "target", "met"], lines, left=3)
 
 
 def at_size(ratio: float, name: str) -> str:
