@@ -203,7 +203,7 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
     memheap_supply(segment);
     job_segments_serve();
     void *block = take(bytes, alignment, hints, zeroed);
-    scoll_run(team_world()->scoll, SCOLL_SYNC, NULL);
+    scoll_run(team_world(), SCOLL_SYNC, NULL);
     return block;
 }
 
@@ -254,7 +254,7 @@ void *job_reallocate(void *pointer, size_t bytes)
         copy_block(block, pointer, BASE_MIN(bytes, old_bytes), hints);
         memheap_free(pointer);
     }
-    scoll_run(team_world()->scoll, SCOLL_SYNC, NULL);
+    scoll_run(team_world(), SCOLL_SYNC, NULL);
     return block;
 }
 

@@ -11,7 +11,7 @@ struct scoll_span scoll_span_of(const struct scoll_blocks *blocks, int first, in
     return (struct scoll_span){blocks->base + start, stop - start};
 }
 
-static void split_run(const struct scoll_team *team, const struct scoll_blocks *blocks, int first,
+static void split_run(const struct team *team, const struct scoll_blocks *blocks, int first,
                       int count, struct scoll_span parts[2])
 {
     int before_end = BASE_MIN(count, team->size - first);
@@ -19,7 +19,7 @@ static void split_run(const struct scoll_team *team, const struct scoll_blocks *
     parts[1] = scoll_span_of(blocks, 0, count - before_end);
 }
 
-void scoll_allgather(struct scoll_team *team, const struct scoll_blocks *blocks)
+void scoll_allgather(struct team *team, const struct scoll_blocks *blocks)
 {
     scoll_begin_round(team);
     for (int held = 1; held < team->size; held *= 2) {

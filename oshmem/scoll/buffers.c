@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
-#include "scoll/team.h"
+#include "scoll/component.h"
 
 void *scoll_reserve(struct scoll_pool *pool, size_t bytes)
 {

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "scoll/team.h"
+#include "scoll/component.h"
 
 enum { BUCKETS = 256, SLAB_RECORDS = 64 };
 

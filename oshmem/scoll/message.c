@@ -39,7 +39,7 @@ void scoll_messages_stop(void)
     scoll_match_stop();
 }
 
-static struct scoll_tag tag_of(const struct scoll_team *team, unsigned step, int sender)
+static struct scoll_tag tag_of(const struct team *team, unsigned step, int sender)
 {
     return (struct scoll_tag){team->id, team->round, step, sender};
 }
@@ -73,10 +73,9 @@ static void send_fragments(int pe, struct scoll_header *header, const char *data
     } while (header->offset < end);
 }
 
-void scoll_send(const struct scoll_team *team, int to, unsigned step, const void *data,
-                size_t bytes)
+void scoll_send(const struct team *team, int to, unsigned step, const void *data, size_t bytes)
 {
-    int pe = core_member(team->members, to);
+    int pe = core_member(&team->members, to);
     struct scoll_header header = {.tag = tag_of(team, step, rte_job.pe), .total_bytes = bytes};
     send_fragments(pe, &header, data, BASE_MIN(bytes, SCOLL_EAGER_BYTES));
     if (bytes > SCOLL_EAGER_BYTES) {
@@ -85,10 +84,10 @@ void scoll_send(const struct scoll_team *team, int to, unsigned step, const void
     }
 }
 
-void scoll_post(struct scoll_incoming *receive, const struct scoll_team *team, int from,
-                unsigned step, void *buffer, size_t bytes)
+void scoll_post(struct scoll_incoming *receive, const struct team *team, int from, unsigned step,
+                void *buffer, size_t bytes)
 {
-    receive->entry.tag = tag_of(team, step, core_member(team->members, from));
+    receive->entry.tag = tag_of(team, step, core_member(&team->members, from));
     receive->buffer = buffer;
     receive->bytes = bytes;
     scoll_match_post(receive);
@@ -114,14 +113,14 @@ void scoll_await(struct scoll_incoming *receive)
         scoll_fail_on_size(sender, receive->sent_bytes, receive->bytes);
 }
 
-void scoll_take(const struct scoll_team *team, int from, unsigned step, void *buffer, size_t bytes)
+void scoll_take(const struct team *team, int from, unsigned step, void *buffer, size_t bytes)
 {
     struct scoll_incoming receive;
     scoll_post(&receive, team, from, step, buffer, bytes);
     scoll_await(&receive);
 }
 
-void scoll_exchange(const struct scoll_team *team, unsigned step, int to, const void *data,
+void scoll_exchange(const struct team *team, unsigned step, int to, const void *data,
                     size_t data_bytes, int from, void *buffer, size_t buffer_bytes)
 {
     struct scoll_incoming receive;

@@ -2,7 +2,7 @@
 
 #include <stdatomic.h>
 
-#include "scoll/team.h"
+#include "scoll/component.h"
 
 enum { CELLS = 32 };
 

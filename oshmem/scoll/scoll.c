@@ -6,7 +6,7 @@
 #include "scoll/message.h"
 #include "scoll/queue.h"
 
-static const struct base_component *const components[] = {
+static const struct base_component *const components[SCOLL_COMPONENTS + 1] = {
     &scoll_cuda.base, &scoll_shm.base, &scoll_hier.base, &scoll_tree.base, NULL,
 };
 
@@ -75,10 +75,10 @@ const char *scoll_component_refusal(const struct base_component *component)
     return whole(component)->refusal ? whole(component)->refusal() : NULL;
 }
 
-static _Noreturn void fail_unserved(const struct scoll_team *team, enum scoll_operation operation)
+static _Noreturn void fail_unserved(const struct team *team, enum scoll_operation operation)
 {
     const char *reasons = "";
-    for (int i = 0; i < team->n_modules; i++) {
+    for (int i = 0; i < n_candidates; i++) {
         const struct scoll_module *module = &team->modules[i];
         if (!module->component->wrapper)
             reasons =
@@ -92,27 +92,24 @@ static _Noreturn void fail_unserved(const struct scoll_team *team, enum scoll_op
 }
 
 /* The first module from `start` on that has the operation, or NULL. */
-static struct scoll_module *first_serving(struct scoll_team *team, struct scoll_module *start,
+static struct scoll_module *first_serving(struct team *team, struct scoll_module *start,
                                           enum scoll_operation operation, bool wrappers)
 {
-    for (struct scoll_module *each = start; each < team->modules + team->n_modules; each++)
+    for (struct scoll_module *each = start; each < team->modules + n_candidates; each++)
         if (!each->refusal && each->component->functions[operation] &&
             (wrappers || !each->component->wrapper))
             return each;
     return NULL;
 }
 
-struct scoll_team *scoll_team_create(const struct core_members *members, struct scoll_id id,
-                                     bool spare)
+void scoll_join(struct team *team, struct core_members members, struct scoll_id id, bool spare)
 {
-    struct scoll_team *team =
-        base_calloc(1, sizeof *team + (size_t)n_candidates * sizeof team->modules[0]);
+    memset(&team->members, 0, sizeof *team - offsetof(struct team, members));
     team->members = members;
-    team->size = members->size;
-    team->me = members->me;
+    team->size = members.size;
+    team->me = members.me;
     team->spare = spare;
     team->id = id;
-    team->n_modules = n_candidates;
     for (int i = 0; i < n_candidates; i++) {
         struct scoll_module *module = &team->modules[i];
         *module = (struct scoll_module){.component = whole(candidates[i]), .team = team};
@@ -125,12 +122,11 @@ struct scoll_team *scoll_team_create(const struct core_members *members, struct 
                 first_serving(team, team->modules, operation, wrappers);
     if (!team->table[false][SCOLL_SYNC])
         fail_unserved(team, SCOLL_SYNC);
-    return team;
 }
 
-void scoll_team_destroy(struct scoll_team *team, bool job_is_ending)
+void scoll_leave(struct team *team, bool job_is_ending)
 {
-    for (int i = team->n_modules - 1; i >= 0; i--) {
+    for (int i = n_candidates - 1; i >= 0; i--) {
         struct scoll_module *module = &team->modules[i];
         if (!module->refusal && module->component->detach)
             module->component->detach(module, job_is_ending);
@@ -138,7 +134,7 @@ void scoll_team_destroy(struct scoll_team *team, bool job_is_ending)
     scoll_links_cache_free(&team->trees);
     free(team->scratch.memory);
     free(team->records.memory);
-    free(team);
+    core_members_free(&team->members);
 }
 
 void scoll_wake_wrappers(void)
@@ -152,7 +148,7 @@ static bool awake(void)
     return atomic_load_explicit(&wrappers_awake, memory_order_acquire);
 }
 
-static inline void dispatch(struct scoll_team *team, struct scoll_module *module,
+static inline void dispatch(struct team *team, struct scoll_module *module,
                             enum scoll_operation operation, const struct scoll_call *call)
 {
     if (BASE_UNLIKELY(!module))
@@ -160,8 +156,7 @@ static inline void dispatch(struct scoll_team *team, struct scoll_module *module
     module->component->functions[operation](module, operation, call);
 }
 
-void scoll_run(struct scoll_team *team, enum scoll_operation operation,
-               const struct scoll_call *call)
+void scoll_run(struct team *team, enum scoll_operation operation, const struct scoll_call *call)
 {
     if (operation == SCOLL_SYNC || operation == SCOLL_COLLECT || call->nelems)
         dispatch(team, team->table[awake()][operation], operation, call);
@@ -170,17 +165,17 @@ void scoll_run(struct scoll_team *team, enum scoll_operation operation,
 void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
                 const struct scoll_call *call)
 {
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     dispatch(team, first_serving(team, module + 1, operation, awake()), operation, call);
 }
 
-bool scoll_takes_device(const struct scoll_team *team, enum scoll_operation operation)
+bool scoll_takes_device(const struct team *team, enum scoll_operation operation)
 {
     const struct scoll_module *module = team->table[awake()][operation];
     return module && module->component->wrapper;
 }
 
-const char *scoll_serving(const struct scoll_team *team, enum scoll_operation operation)
+const char *scoll_serving(const struct team *team, enum scoll_operation operation)
 {
     const struct scoll_module *module = team->table[awake()][operation];
     return module ? module->component->base.name : "none";

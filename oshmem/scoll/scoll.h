@@ -8,7 +8,9 @@
 #define SCOLL_H
 
 #include "base/select.h"
+#include "core/handles.h"
 #include "core/members.h"
+#include "scoll/trees.h"
 
 /* A PE can be in this many of the program's teams at once. */
 enum { SCOLL_MAX_TEAMS = 2048 };
@@ -74,7 +76,41 @@ struct scoll_id {
     uint64_t high, low;
 };
 
-struct scoll_team;
+enum { SCOLL_COMPONENTS = 4 };
+
+/* A component's part in one team. */
+struct scoll_module {
+    const struct scoll_component *component;
+    struct team *team;
+    void *state;
+    const char *refusal; /* why it does not serve the team */
+};
+
+/* Memory that is kept for the next call. */
+struct scoll_pool {
+    void *memory;
+    size_t bytes;
+};
+
+/* A team: one of the program's, an active set, or one that a component has made for itself. */
+struct team {
+    /* These are set by team/, for the teams that the program can name. */
+    struct core_handle handle; /* its value is the shmem_team_t */
+    int num_contexts;
+    void *topology; /* NULL, or a grid or graph in one block, which is freed with the team */
+
+    struct core_members members;
+    int size, me; /* as in `members` */
+    bool spare;
+    struct scoll_id id;
+    struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
+    struct scoll_module modules[SCOLL_COMPONENTS];   /* by priority */
+
+    uint64_t round;    /* tags messages; see scoll_begin_round */
+    int one_way_calls; /* since the members last waited for each other */
+    struct scoll_links_cache trees;
+    struct scoll_pool scratch, records;
+};
 
 extern const struct base_framework scoll_framework;
 
@@ -94,28 +130,25 @@ void scoll_quiet(void);
 /* Local, after every team is destroyed. */
 void scoll_stop(void);
 
-/* Collective over `members`, which must outlive the team. It cannot fail. Active sets are `spare`:
+/* Collective over `members`, which the team takes over. It cannot fail. Active sets are `spare`:
  * there is no limit to their number, so they never take the room kept for SCOLL_MAX_TEAMS. */
-struct scoll_team *scoll_team_create(const struct core_members *members, struct scoll_id id,
-                                     bool spare);
+void scoll_join(struct team *team, struct core_members members, struct scoll_id id, bool spare);
 
-/* Collective, unless `job_is_ending`: then all PEs have synchronised since their last collective.
- */
-void scoll_team_destroy(struct scoll_team *team, bool job_is_ending);
+/* Collective, unless `job_is_ending`: then all PEs have synchronised since their last call. */
+void scoll_leave(struct team *team, bool job_is_ending);
 
 /* `call` is NULL for SCOLL_SYNC. A sync, and a reduction of at least one element, return only when
  * all members have entered, and carry ordinary stores from each member to all. */
-void scoll_run(struct scoll_team *team, enum scoll_operation operation,
-               const struct scoll_call *call);
+void scoll_run(struct team *team, enum scoll_operation operation, const struct scoll_call *call);
 
 /* From now on, calls on every team go through the components that prepare device buffers. */
 void scoll_wake_wrappers(void);
 
 /* Whether the operation's buffers may be device memory. */
-bool scoll_takes_device(const struct scoll_team *team, enum scoll_operation operation);
+bool scoll_takes_device(const struct team *team, enum scoll_operation operation);
 
 /* For reports: the name of the component that serves an operation. */
-const char *scoll_serving(const struct scoll_team *team, enum scoll_operation operation);
+const char *scoll_serving(const struct team *team, enum scoll_operation operation);
 
 /* For oshmem_info: NULL, or why the component can serve no team on this host as it is set up. */
 const char *scoll_component_refusal(const struct base_component *component);

@@ -49,8 +49,7 @@ static struct entry *add(_Atomic(struct entry *) *bucket, struct team_active_set
 
     struct entry *entry = base_calloc(1, sizeof *entry);
     entry->set = set;
-    entry->team.members = members;
-    entry->team.scoll = scoll_team_create(&entry->team.members, id, true);
+    scoll_join(&entry->team, members, id, true);
     entry->next = *bucket;
     while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
         continue;
@@ -75,7 +74,7 @@ void team_active_sets_stop(void)
     for (size_t i = 0; i < BASE_COUNT(buckets); i++) {
         for (struct entry *entry; (entry = buckets[i]); free(entry)) {
             buckets[i] = entry->next;
-            scoll_team_destroy(entry->team.scoll, true);
+            scoll_leave(&entry->team, true);
         }
     }
 }

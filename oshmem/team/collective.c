@@ -63,7 +63,7 @@ static void check_arguments(const struct team *team, enum scoll_operation operat
 static void check_collect(struct team *team, const struct scoll_call *call)
 {
     uint64_t total = call->nelems;
-    scoll_run(team->scoll, SCOLL_REDUCE,
+    scoll_run(team, SCOLL_REDUCE,
               &(struct scoll_call){.dest = &total,
                                    .source = &total,
                                    .nelems = 1,
@@ -81,11 +81,11 @@ static void check_collect(struct team *team, const struct scoll_call *call)
 static void check_device(const struct team *team, enum scoll_operation operation, const char *what,
                          const void *address)
 {
-    if (!scoll_takes_device(team->scoll, operation) && core_on_device(address))
+    if (!scoll_takes_device(team, operation) && core_on_device(address))
         base_fatal(
             "%s %p is device memory, and scoll cuda is off or comes after scoll %s; use host "
             "memory, or check SHMEM_SCOLL_CUDA_DISABLE, SHMEM_SCOLL and the priorities",
-            what, address, scoll_serving(team->scoll, operation));
+            what, address, scoll_serving(team, operation));
 }
 
 static void run(struct team *team, enum scoll_operation operation, struct scoll_call *call)
@@ -102,7 +102,7 @@ static void run(struct team *team, enum scoll_operation operation, struct scoll_
         check_collect(team, call);
     if (BASE_UNLIKELY(profile_recording) && call)
         profile_collective(&team->members, operation, call);
-    scoll_run(team->scoll, operation, call);
+    scoll_run(team, operation, call);
 }
 
 void team_collective(struct team *team, enum scoll_operation operation, struct scoll_call *call)

@@ -1,5 +1,7 @@
 #include "team/team.h"
 
+#include <stdlib.h>
+
 #include "base/message.h"
 #include "core/context.h"
 #include "diagnose/check.h"
@@ -24,7 +26,7 @@ void team_reject(uintptr_t handle)
 
 void team_max(struct team *team, uint64_t *words, size_t count)
 {
-    scoll_run(team->scoll, SCOLL_REDUCE,
+    scoll_run(team, SCOLL_REDUCE,
               &(struct scoll_call){.dest = words,
                                    .source = words,
                                    .nelems = count,
@@ -37,17 +39,9 @@ void team_max(struct team *team, uint64_t *words, size_t count)
 void team_gather(struct team *team, void *all, const void *mine, size_t bytes)
 {
     scoll_run(
-        team->scoll, SCOLL_FCOLLECT,
+        team, SCOLL_FCOLLECT,
         &(struct scoll_call){
             .dest = all, .source = mine, .nelems = bytes, .width = 1, .private_buffers = true});
-}
-
-static void set_up(struct team *team, struct core_members members, struct scoll_id id)
-{
-    team->members = members;
-    team->num_contexts = 0;
-    team->topology = NULL;
-    team->scoll = scoll_team_create(&team->members, id, false);
 }
 
 bool team_create(struct team *parent, struct core_members members, bool valid, uint64_t digest,
@@ -65,8 +59,8 @@ bool team_create(struct team *parent, struct core_members members, bool valid, u
     *child = NULL;
     if (agreed && joins) {
         *child = core_handle_take(&handles);
-        set_up(*child, members,
-               (struct scoll_id){(uint64_t)core_member(&parent->members, 0), words[3]});
+        scoll_join(*child, members,
+                   (struct scoll_id){(uint64_t)core_member(&parent->members, 0), words[3]}, false);
     } else {
         alive -= joins;
         core_members_free(&members);
@@ -76,10 +70,10 @@ bool team_create(struct team *parent, struct core_members members, bool valid, u
 
 static void release(struct team *team, bool job_is_ending)
 {
-    scoll_team_destroy(team->scoll, job_is_ending);
-    core_members_free(&team->members);
-    if (team->topology)
-        team->topology_free(team->topology);
+    scoll_leave(team, job_is_ending);
+    free(team->topology);
+    team->topology = NULL;
+    team->num_contexts = 0;
     core_handle_release(&handles, &team->handle);
 }
 
@@ -94,7 +88,7 @@ void team_destroy(struct team *team)
 
 static void predefine(uintptr_t handle, struct core_members members)
 {
-    set_up(&team_table[handle], members, (struct scoll_id){0, handle});
+    scoll_join(&team_table[handle], members, (struct scoll_id){0, handle}, false);
     team_table[handle].handle.value = handle;
 }
 
@@ -109,7 +103,7 @@ void team_table_start(bool heap_is_direct)
 void team_farewell(void)
 {
     predefine(TEAM_FAREWELL, core_members_strided(0, 1, rte_job.n_pes));
-    scoll_run(team_table[TEAM_FAREWELL].scoll, SCOLL_SYNC, NULL);
+    scoll_run(&team_table[TEAM_FAREWELL], SCOLL_SYNC, NULL);
     scoll_quiet();
 }
 

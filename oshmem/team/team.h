@@ -1,8 +1,8 @@
-/* Teams: their table, and the collective steps that make and destroy them. */
+/* The table of teams, and the collective steps that make and destroy them. A struct team is in
+ * scoll.h, since components make teams too. */
 #ifndef TEAM_H
 #define TEAM_H
 
-#include "core/handles.h"
 #include "scoll/scoll.h"
 
 enum {
@@ -11,15 +11,6 @@ enum {
     TEAM_NODE,
     TEAM_FAREWELL, /* exists only during shut-down */
     TEAM_FIRST_SPLIT,
-};
-
-struct team {
-    struct core_handle handle; /* its value is the shmem_team_t */
-    struct core_members members;
-    struct scoll_team *scoll;
-    int num_contexts;
-    void *topology; /* NULL, or a grid or graph that is freed with the team */
-    void (*topology_free)(void *topology);
 };
 
 extern BASE_HIDDEN struct team team_table[2 * SCOLL_MAX_TEAMS];

@@ -24,12 +24,10 @@ static bool make_team(struct team *parent, struct topo_shape *shape, int *pes, s
         pes[node] = core_member(&parent->members, pes[node]);
     bool made = team_create(parent, core_members_listed(pes, shape->nodes), true, 0, child);
     free(pes);
-    if (made && *child) {
+    if (made && *child)
         (*child)->topology = shape;
-        (*child)->topology_free = free;
-    } else {
+    else
         free(shape);
-    }
     return made;
 }
 

@@ -6,7 +6,7 @@
 
 #include "base/message.h"
 #include "memheap/segment.h"
-#include "scoll/team.h"
+#include "scoll/component.h"
 
 struct staging {
     struct scoll_module *module;
@@ -91,7 +91,7 @@ static void by_blocks(const struct staging *staging)
 /* Returns the elements of all members, and sets *before to those of the earlier ones. */
 static size_t count_elements(const struct staging *staging, size_t *before)
 {
-    const struct scoll_team *team = staging->module->team;
+    const struct team *team = staging->module->team;
     size_t *counts = base_calloc((size_t)team->size, sizeof *counts), total = 0;
     scoll_pass(staging->module, SCOLL_FCOLLECT,
                &(struct scoll_call){.dest = counts,

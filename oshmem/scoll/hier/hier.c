@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "rte/rte.h"
-#include "scoll/team.h"
+#include "scoll/component.h"
 
 enum { LOCAL_ID = 1, LEADERS_ID = 2, ID_SHIFT = 56 };
 
@@ -19,33 +19,32 @@ struct host {
 };
 
 struct hier {
-    struct core_members local_members, leader_members;
-    struct scoll_team *local, *leaders; /* `leaders` is NULL on the other PEs */
+    struct team local;
+    struct team leaders; /* on the other PEs it has only its `members` */
     struct scoll_pool staging;
     struct host hosts[]; /* all of the job's */
 };
 
-static struct host *host_of(struct hier *hier, const struct scoll_team *team, int index)
+static struct host *host_of(struct hier *hier, const struct team *team, int index)
 {
-    return &hier->hosts[rte_job.host_of[core_member(team->members, index)]];
+    return &hier->hosts[rte_job.host_of[core_member(&team->members, index)]];
 }
 
-static struct scoll_team *create_part(const struct scoll_team *team,
-                                      const struct core_members *members, uint64_t part)
+static void join_part(const struct team *team, struct team *part, uint64_t which)
 {
-    struct scoll_id id = {team->id.high | part << ID_SHIFT, team->id.low};
-    return scoll_team_create(members, id, team->spare);
+    struct scoll_id id = {team->id.high | which << ID_SHIFT, team->id.low};
+    scoll_join(part, part->members, id, team->spare);
 }
 
 /* Fills in the hosts and both lists of members. */
-static struct hier *survey(const struct scoll_team *team)
+static struct hier *survey(const struct team *team)
 {
     size_t n_hosts = (size_t)rte_job.n_hosts;
     struct hier *hier = base_calloc(1, sizeof *hier + n_hosts * sizeof hier->hosts[0]);
     int *leaders = base_calloc(n_hosts + (size_t)rte_job.n_local, sizeof *leaders);
     int *local = leaders + n_hosts, n_leaders = 0, n_local = 0;
     for (int i = 0; i < team->size; i++) {
-        int pe = core_member(team->members, i);
+        int pe = core_member(&team->members, i);
         struct host *host = host_of(hier, team, i);
         if (!host->count++) {
             host->leader = n_leaders;
@@ -54,16 +53,16 @@ static struct hier *survey(const struct scoll_team *team)
         if (rte_is_local(pe))
             local[n_local++] = pe;
     }
-    hier->local_members = core_members_listed(local, n_local);
-    hier->leader_members = core_members_listed(leaders, n_leaders);
+    hier->local.members = core_members_listed(local, n_local);
+    hier->leaders.members = core_members_listed(leaders, n_leaders);
     free(leaders);
     return hier;
 }
 
 static void release(struct hier *hier)
 {
-    core_members_free(&hier->local_members);
-    core_members_free(&hier->leader_members);
+    core_members_free(&hier->local.members);
+    core_members_free(&hier->leaders.members);
     free(hier->staging.memory);
     free(hier);
 }
@@ -75,7 +74,7 @@ static const char *hier_refusal(void)
 
 static const char *hier_attach(struct scoll_module *module)
 {
-    const struct scoll_team *team = module->team;
+    const struct team *team = module->team;
     const char *one_host = "the team is on one host";
     if (rte_job.n_hosts == 1)
         return one_host;
@@ -83,14 +82,14 @@ static const char *hier_attach(struct scoll_module *module)
         return hier_refusal() ? hier_refusal() : "the PEs cannot map each other's memory";
 
     struct hier *hier = survey(team);
-    int n_leaders = hier->leader_members.size;
+    int n_leaders = hier->leaders.members.size;
     if (n_leaders == 1 || n_leaders == team->size) {
         release(hier);
         return n_leaders == 1 ? one_host : "each member has a host to itself";
     }
-    hier->local = create_part(team, &hier->local_members, LOCAL_ID);
-    if (hier->leader_members.me >= 0)
-        hier->leaders = create_part(team, &hier->leader_members, LEADERS_ID);
+    join_part(team, &hier->local, LOCAL_ID);
+    if (hier->local.me == 0)
+        join_part(team, &hier->leaders, LEADERS_ID);
     module->state = hier;
     return NULL;
 }
@@ -98,9 +97,9 @@ static const char *hier_attach(struct scoll_module *module)
 static void hier_detach(struct scoll_module *module, bool job_is_ending)
 {
     struct hier *hier = module->state;
-    if (hier->leaders)
-        scoll_team_destroy(hier->leaders, job_is_ending);
-    scoll_team_destroy(hier->local, job_is_ending);
+    if (hier->local.me == 0)
+        scoll_leave(&hier->leaders, job_is_ending);
+    scoll_leave(&hier->local, job_is_ending);
     release(hier);
 }
 
@@ -108,38 +107,38 @@ static void hier_sync(struct scoll_module *module, enum scoll_operation operatio
                       const struct scoll_call *call)
 {
     struct hier *hier = module->state;
-    scoll_run(hier->local, operation, call);
-    if (hier->leaders)
-        scoll_run(hier->leaders, operation, call);
-    scoll_run(hier->local, operation, call);
+    scoll_run(&hier->local, operation, call);
+    if (hier->local.me == 0)
+        scoll_run(&hier->leaders, operation, call);
+    scoll_run(&hier->local, operation, call);
 }
 
 /* Copies the leader's `dest` to the rest of its host. */
-static void hand_down(const struct hier *hier, const struct scoll_call *call)
+static void hand_down(struct hier *hier, const struct scoll_call *call)
 {
     struct scoll_call down = *call;
     down.source = call->dest;
     down.root = 0;
-    scoll_run(hier->local, SCOLL_BROADCAST, &down);
+    scoll_run(&hier->local, SCOLL_BROADCAST, &down);
 }
 
 static void hier_broadcast(struct scoll_module *module, enum scoll_operation operation,
                            const struct scoll_call *call)
 {
     struct hier *hier = module->state;
-    const struct scoll_team *team = module->team;
-    int root_pe = core_member(team->members, call->root);
+    const struct team *team = module->team;
+    int root_pe = core_member(&team->members, call->root);
     if (rte_is_local(root_pe)) {
         struct scoll_call here = *call;
-        here.root = core_member_index(&hier->local_members, root_pe);
-        scoll_run(hier->local, operation, &here);
+        here.root = core_member_index(&hier->local.members, root_pe);
+        scoll_run(&hier->local, operation, &here);
     }
-    if (hier->leaders) {
+    if (hier->local.me == 0) {
         struct scoll_call across = *call;
         across.root = host_of(hier, team, call->root)->leader;
         across.source = team->me == call->root ? call->source : call->dest;
         across.root_keeps_dest = true;
-        scoll_run(hier->leaders, operation, &across);
+        scoll_run(&hier->leaders, operation, &across);
     }
     if (!rte_is_local(root_pe))
         hand_down(hier, call);
@@ -149,21 +148,21 @@ static void hier_reduce(struct scoll_module *module, enum scoll_operation operat
                         const struct scoll_call *call)
 {
     struct hier *hier = module->state;
-    scoll_run(hier->local, operation, call);
-    if (hier->leaders) {
+    scoll_run(&hier->local, operation, call);
+    if (hier->local.me == 0) {
         struct scoll_call across = *call;
         across.source = call->dest;
-        scoll_run(hier->leaders, operation, &across);
+        scoll_run(&hier->leaders, operation, &across);
     }
     hand_down(hier, call);
 }
 
 /* From blocks grouped by host, in the leaders' order, to the team's order. */
-static void unpack(struct hier *hier, const struct scoll_team *team, char *dest,
-                   const char *grouped, size_t bytes)
+static void unpack(struct hier *hier, const struct team *team, char *dest, const char *grouped,
+                   size_t bytes)
 {
-    for (int i = 0, first = 0; i < hier->leader_members.size; i++) {
-        struct host *host = &hier->hosts[rte_job.host_of[core_member(&hier->leader_members, i)]];
+    for (int i = 0, first = 0; i < hier->leaders.members.size; i++) {
+        struct host *host = &hier->hosts[rte_job.host_of[core_member(&hier->leaders.members, i)]];
         host->next = first;
         first += host->count;
     }
@@ -172,10 +171,10 @@ static void unpack(struct hier *hier, const struct scoll_team *team, char *dest,
                bytes);
 }
 
-static bool hosts_are_even(struct hier *hier, const struct scoll_team *team)
+static bool hosts_are_even(struct hier *hier, const struct team *team)
 {
     for (int i = 0; i < rte_job.n_hosts; i++)
-        if (hier->hosts[i].count && hier->hosts[i].count * hier->leader_members.size != team->size)
+        if (hier->hosts[i].count && hier->hosts[i].count * hier->leaders.members.size != team->size)
             return false;
     return true;
 }
@@ -184,7 +183,7 @@ static void hier_fcollect(struct scoll_module *module, enum scoll_operation oper
                           const struct scoll_call *call)
 {
     struct hier *hier = module->state;
-    const struct scoll_team *team = module->team;
+    const struct team *team = module->team;
     size_t total_bytes = (size_t)team->size * scoll_bytes(call);
     if (total_bytes > MOST_STAGED_BYTES) {
         scoll_pass(module, operation, call);
@@ -192,17 +191,17 @@ static void hier_fcollect(struct scoll_module *module, enum scoll_operation oper
     }
 
     /* Until the end, `dest` holds only this host's blocks. */
-    scoll_run(hier->local, operation, call);
-    if (hier->leaders) {
+    scoll_run(&hier->local, operation, call);
+    if (hier->local.me == 0) {
         struct scoll_call across = {
             .dest = scoll_reserve(&hier->staging, total_bytes),
             .source = call->dest,
-            .nelems = call->nelems * (size_t)hier->local->size,
+            .nelems = call->nelems * (size_t)hier->local.size,
             .width = call->width,
             .private_buffers = true,
             .dest_room = total_bytes,
         };
-        scoll_run(hier->leaders, hosts_are_even(hier, team) ? SCOLL_FCOLLECT : SCOLL_COLLECT,
+        scoll_run(&hier->leaders, hosts_are_even(hier, team) ? SCOLL_FCOLLECT : SCOLL_COLLECT,
                   &across);
         unpack(hier, team, call->dest, across.dest, scoll_bytes(call));
     }

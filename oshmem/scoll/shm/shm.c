@@ -86,7 +86,7 @@ static const char *shm_refusal(void)
                : "it needs loads and stores between PEs, which SHMEM_DIRECT=0 forbids";
 }
 
-static struct scoll_shm_team *join(const struct scoll_team *team, const struct claim *claims)
+static struct scoll_shm_team *join(const struct team *team, const struct claim *claims)
 {
     struct scoll_shm_team *shm =
         base_calloc(1, sizeof *shm + (size_t)team->size * sizeof shm->members[0]);
@@ -97,7 +97,7 @@ static struct scoll_shm_team *join(const struct scoll_team *team, const struct c
     for (int i = 0; i < team->size; i++) {
         for (int which = 0; which < 2; which++)
             shm->members[i].boxes[which] =
-                box_of(core_member(team->members, i), claims[i].slot, which);
+                box_of(core_member(&team->members, i), claims[i].slot, which);
         shm->room = BASE_MIN(shm->room, box_bytes(claims[i].slot) - sizeof(struct scoll_shm_box));
         shm->syncs = BASE_MAX(shm->syncs, claims[i].last_sync);
         crowded |= claims[i].crowded;
@@ -113,11 +113,11 @@ static struct scoll_shm_team *join(const struct scoll_team *team, const struct c
 
 static const char *shm_attach(struct scoll_module *module)
 {
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     if (!scoll_scratch_view(rte_job.pe))
         return shm_refusal() ? shm_refusal() : "the PEs cannot map each other's memory";
     for (int i = 0; i < team->size; i++)
-        if (!rte_is_local(core_member(team->members, i)))
+        if (!rte_is_local(core_member(&team->members, i)))
             return "the team spans several hosts";
 
     struct claim *claims = scoll_reserve(&team->scratch, (size_t)team->size * sizeof *claims);

@@ -15,7 +15,7 @@
 #include <stdatomic.h>
 
 #include "base/wait.h"
-#include "scoll/team.h"
+#include "scoll/component.h"
 
 /* A flag grows by this from one sync to the next, and by 1 for each round within a sync. */
 enum { SCOLL_SHM_ROUNDS = 32 };
@@ -35,7 +35,7 @@ struct scoll_shm_member {
 };
 
 struct scoll_shm_team {
-    const struct scoll_team *team;
+    const struct team *team;
     uint64_t syncs; /* the number of the latest */
     size_t bytes;   /* that this PE brought to it */
     int radix;
@@ -80,7 +80,7 @@ static inline void scoll_shm_expect(const struct scoll_shm_team *shm, int index,
 {
     size_t theirs = scoll_shm_brought(shm, index);
     if (BASE_UNLIKELY(theirs != bytes))
-        scoll_fail_on_size(core_member(shm->team->members, index), theirs, bytes);
+        scoll_fail_on_size(core_member(&shm->team->members, index), theirs, bytes);
 }
 
 /* Writes into the next box where the call's buffers are. */

@@ -6,7 +6,7 @@
  * that they have heard from. With a radix of at least the size there is a single round. */
 void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes)
 {
-    const struct scoll_team *team = shm->team;
+    const struct team *team = shm->team;
     struct scoll_shm_box *mine = scoll_shm_next_box(shm);
     uint64_t round = ++shm->syncs * SCOLL_SHM_ROUNDS;
     mine->bytes = shm->bytes = bytes;
@@ -18,7 +18,7 @@ void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes)
             int index = scoll_around(team, -distance);
             const _Atomic uint64_t *flag = &scoll_shm_box(shm, index)->flag;
             BASE_WAIT_UNTIL(atomic_load_explicit(flag, memory_order_acquire) >= round,
-                            .peer = core_member(team->members, index));
+                            .peer = core_member(&team->members, index));
         }
     }
 }
@@ -43,7 +43,7 @@ static char *view_of(struct place place, int pe)
 
 static void set_buffers(struct scoll_shm_team *shm, int index, const struct place places[2])
 {
-    int pe = core_member(shm->team->members, index);
+    int pe = core_member(&shm->team->members, index);
     shm->members[index].source = view_of(places[0], pe);
     shm->members[index].dest = view_of(places[1], pe);
 }

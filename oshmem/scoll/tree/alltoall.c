@@ -18,7 +18,7 @@ static const char *source_at(const struct scoll_call *call, int index, size_t el
 
 /* Moves elements `first` to `first + count - 1` of each block. At distance d a PE sends to me + d
  * and receives from me - d, for `window` distances at a time. Strided data is packed on its way. */
-static void exchange_pairs(struct scoll_team *team, const struct scoll_call *call, size_t first,
+static void exchange_pairs(struct team *team, const struct scoll_call *call, size_t first,
                            size_t count, int window)
 {
     size_t bytes = count * call->width;
@@ -55,7 +55,7 @@ static void exchange_pairs(struct scoll_team *team, const struct scoll_call *cal
 /* Bruck's: log2(size) messages a PE, for which each block is forwarded several times. Block i has
  * i places to go, and moves by each power of two in i. On 6 PEs, blocks 1 3 5 go one place, then
  * 2 3 go two, then 4 5 go four. */
-static void forward_by_bits(struct scoll_team *team, const struct scoll_call *call, size_t first,
+static void forward_by_bits(struct team *team, const struct scoll_call *call, size_t first,
                             size_t count)
 {
     size_t bytes = count * call->width, size = (size_t)team->size;
@@ -94,7 +94,7 @@ void scoll_tree_alltoall(struct scoll_module *module, enum scoll_operation opera
                          const struct scoll_call *call)
 {
     (void)operation;
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     int algorithm =
         scoll_tree_pick(BASE_SETTING_SCOLL_TREE_ALLTOALL, choose(team->size, scoll_bytes(call)));
 

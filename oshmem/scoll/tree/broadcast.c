@@ -5,7 +5,7 @@
 
 SCOLL_TREE_ALGORITHMS(BROADCAST);
 
-void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_links *tree, void *dest,
+void scoll_tree_fan_out(struct team *team, const struct scoll_links *tree, void *dest,
                         const void *source, size_t bytes, size_t chunk_bytes)
 {
     bool receives = tree->parent >= 0;
@@ -39,8 +39,7 @@ static int choose(int size, size_t bytes)
     return chunks >= (size_t)size ? chain : binary;
 }
 
-void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void *source,
-                       size_t bytes)
+void scoll_tree_spread(struct team *team, int root, void *dest, const void *source, size_t bytes)
 {
     static const enum scoll_shape shapes[] = {
         [binomial] = SCOLL_BINOMIAL,
@@ -57,7 +56,7 @@ void scoll_tree_broadcast(struct scoll_module *module, enum scoll_operation oper
                           const struct scoll_call *call)
 {
     (void)operation;
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     scoll_tree_spread(team, call->root, call->dest, call->source, scoll_bytes(call));
     if (team->me == call->root && !call->root_keeps_dest)
         scoll_copy(call->dest, call->source, scoll_bytes(call));

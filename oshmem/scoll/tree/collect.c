@@ -5,7 +5,7 @@ SCOLL_TREE_ALGORITHMS(COLLECT);
 
 /* Up an in-order binomial tree, where a subtree's blocks lie together, and then a broadcast. On 7
  * PEs, PE 0 receives 1, then 2 3, then 4 5 6. It takes the fewest messages. */
-static void gather_and_spread(struct scoll_team *team, const struct scoll_blocks *blocks)
+static void gather_and_spread(struct team *team, const struct scoll_blocks *blocks)
 {
     const struct scoll_links *tree = scoll_tree_links(team, SCOLL_IN_ORDER_BINOMIAL, 0);
     int end = team->me + 1;
@@ -24,7 +24,7 @@ static void gather_and_spread(struct scoll_team *team, const struct scoll_blocks
 }
 
 /* size - 1 steps, in each of which a PE hands its right neighbour the block that it got last. */
-static void pass_around(struct scoll_team *team, const struct scoll_blocks *blocks)
+static void pass_around(struct team *team, const struct scoll_blocks *blocks)
 {
     int left = scoll_around(team, -1), right = scoll_around(team, 1);
     scoll_begin_round(team);
@@ -36,7 +36,7 @@ static void pass_around(struct scoll_team *team, const struct scoll_blocks *bloc
     }
 }
 
-static const size_t *exchange_offsets(struct scoll_team *team, size_t my_bytes)
+static const size_t *exchange_offsets(struct team *team, size_t my_bytes)
 {
     size_t *offsets = scoll_reserve(&team->scratch, ((size_t)team->size + 1) * sizeof *offsets);
     offsets[0] = 0;
@@ -58,7 +58,7 @@ static int choose(int size, size_t total_bytes)
 void scoll_tree_collect(struct scoll_module *module, enum scoll_operation operation,
                         const struct scoll_call *call)
 {
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     struct scoll_blocks blocks = {.base = call->dest, .block_bytes = scoll_bytes(call)};
     size_t total_bytes = (size_t)team->size * blocks.block_bytes;
     if (operation == SCOLL_COLLECT) {

@@ -10,7 +10,7 @@ SCOLL_TREE_ALGORITHMS(REDUCE);
 
 /* One PE's progress through one chunk. */
 struct reduction {
-    struct scoll_team *team;
+    struct team *team;
     scoll_kernel *kernel;
     size_t nelems, width;
     char *dest, *incoming;
@@ -21,7 +21,7 @@ struct range {
     size_t first, count;
 };
 
-static struct reduction begin(struct scoll_team *team, const struct scoll_call *chunk)
+static struct reduction begin(struct team *team, const struct scoll_call *chunk)
 {
     scoll_begin_round(team);
     return (struct reduction){
@@ -94,7 +94,7 @@ static void halve(struct reduction *r, const struct cube *cube, int bit, struct 
                    r->dest + given.first * width, given.count * width);
 }
 
-static void reduce_on_cube(struct scoll_team *team, const struct scoll_call *chunk, bool halving)
+static void reduce_on_cube(struct team *team, const struct scoll_call *chunk, bool halves)
 {
     struct reduction r = begin(team, chunk);
     struct cube cube = {.corners = 1};
@@ -111,7 +111,7 @@ static void reduce_on_cube(struct scoll_team *team, const struct scoll_call *chu
     }
     if (paired)
         absorb(&r, team->me - 1);
-    if (halving)
+    if (halves)
         halve(&r, &cube, 1, (struct range){0, chunk->nelems});
     else
         double_up(&r, &cube);
@@ -121,7 +121,7 @@ static void reduce_on_cube(struct scoll_team *team, const struct scoll_call *chu
 
 /* Up a tree in chunks, and down again: only two messages a PE for each chunk. An in-order
  * binary tree keeps the operands in the team's order. */
-static void reduce_on_tree(struct scoll_team *team, const struct scoll_call *call,
+static void reduce_on_tree(struct team *team, const struct scoll_call *call,
                            const struct scoll_links *tree)
 {
     for (size_t first = 0; first < call->nelems;) {
@@ -150,7 +150,7 @@ void scoll_tree_reduce(struct scoll_module *module, enum scoll_operation operati
                        const struct scoll_call *call)
 {
     (void)operation;
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     int algorithm =
         scoll_tree_pick(BASE_SETTING_SCOLL_TREE_REDUCE, choose(team->size, scoll_bytes(call)));
 

@@ -28,7 +28,7 @@ static void prepend(struct scan *scan)
 }
 
 /* log2(size) steps. PE 6 has the sum of 6, then of 5 to 6, 3 to 6 and 0 to 6. */
-static void double_up(struct scoll_team *team, struct scan *scan)
+static void double_up(struct team *team, struct scan *scan)
 {
     size_t bytes = scoll_bytes(scan->chunk);
     for (int distance = 1; distance < team->size; distance *= 2) {
@@ -46,7 +46,7 @@ static void double_up(struct scoll_team *team, struct scan *scan)
 }
 
 /* size - 1 steps, but a PE handles each chunk once, and all work on different chunks. */
-static void pass_along(struct scoll_team *team, struct scan *scan)
+static void pass_along(struct team *team, struct scan *scan)
 {
     const struct scoll_links *line = scoll_tree_links(team, SCOLL_PIPELINE, 0);
     if (line->parent >= 0) {
@@ -66,7 +66,7 @@ static int choose(int size, size_t bytes)
 void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation,
                      const struct scoll_call *call)
 {
-    struct scoll_team *team = module->team;
+    struct team *team = module->team;
     int algorithm =
         scoll_tree_pick(BASE_SETTING_SCOLL_TREE_SCAN, choose(team->size, scoll_bytes(call)));
 

@@ -8,7 +8,7 @@ enum { MOST_ONE_WAY_CALLS = 32 };
 
 /* ceil(log2 size) steps, with a message from every PE in each. On 5 PEs, PE 0 tells 1, 2 and 4,
  * and hears from 4, 3 and 1. */
-static void disseminate(struct scoll_team *team)
+static void disseminate(struct team *team)
 {
     scoll_begin_round(team);
     for (int distance = 1; distance < team->size; distance *= 2)
@@ -17,7 +17,7 @@ static void disseminate(struct scoll_team *team)
 }
 
 /* Up an n-ary tree and down again: as many steps, but only two messages for each PE. */
-static void fan_in_and_out(struct scoll_team *team)
+static void fan_in_and_out(struct team *team)
 {
     const struct scoll_links *tree = scoll_tree_links(team, SCOLL_NARY, 0);
     scoll_begin_round(team);
@@ -29,7 +29,7 @@ static void fan_in_and_out(struct scoll_team *team)
         scoll_send(team, tree->children[i], 0, NULL, 0);
 }
 
-static void synchronise(struct scoll_team *team)
+static void synchronise(struct team *team)
 {
     int algorithm =
         scoll_tree_pick(BASE_SETTING_SCOLL_TREE_SYNC, team->size <= 4 ? dissemination : nary);
@@ -48,7 +48,7 @@ void scoll_tree_sync(struct scoll_module *module, enum scoll_operation operation
     synchronise(module->team);
 }
 
-void scoll_tree_limit_lead(struct scoll_team *team)
+void scoll_tree_limit_lead(struct team *team)
 {
     if (++team->one_way_calls == MOST_ONE_WAY_CALLS)
         synchronise(team);

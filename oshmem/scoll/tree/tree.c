@@ -19,8 +19,7 @@ int scoll_tree_pick(enum base_setting_id setting, int usual)
     return algorithm;
 }
 
-const struct scoll_links *scoll_tree_links(struct scoll_team *team, enum scoll_shape shape,
-                                           int root)
+const struct scoll_links *scoll_tree_links(struct team *team, enum scoll_shape shape, int root)
 {
     return scoll_links_cached(&team->trees, shape, team->size, team->me, root,
                               shape == SCOLL_CHAIN ? CHAINS : NARY_FANOUT);

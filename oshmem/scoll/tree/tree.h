@@ -19,19 +19,17 @@ enum { SCOLL_TREE_CHUNK_BYTES = 128 * 1024 };
 scoll_function scoll_tree_sync, scoll_tree_broadcast, scoll_tree_collect, scoll_tree_alltoall,
     scoll_tree_reduce, scoll_tree_scan;
 
-const struct scoll_links *scoll_tree_links(struct scoll_team *team, enum scoll_shape shape,
-                                           int root);
+const struct scoll_links *scoll_tree_links(struct team *team, enum scoll_shape shape, int root);
 
 /* A round in which the root's `source` reaches the others' `dest`, a chunk at a time. */
-void scoll_tree_fan_out(struct scoll_team *team, const struct scoll_links *tree, void *dest,
+void scoll_tree_fan_out(struct team *team, const struct scoll_links *tree, void *dest,
                         const void *source, size_t bytes, size_t chunk_bytes);
 
 /* The same over the tree that suits the size. */
-void scoll_tree_spread(struct scoll_team *team, int root, void *dest, const void *source,
-                       size_t bytes);
+void scoll_tree_spread(struct team *team, int root, void *dest, const void *source, size_t bytes);
 
 /* Ends a call in which some PE need not have heard from the others. */
-void scoll_tree_limit_lead(struct scoll_team *team);
+void scoll_tree_limit_lead(struct team *team);
 
 /* The chunk of a reduction or scan that starts at element `first` and has at most `most_bytes`. */
 struct scoll_call scoll_tree_chunk(const struct scoll_call *call, size_t first, size_t most_bytes);

@@ -1,13 +1,10 @@
-/* What the base gives the components: the team, its table of operations and its pools. */
-#ifndef SCOLL_TEAM_H
-#define SCOLL_TEAM_H
+/* What a component is, and what the framework gives it. */
+#ifndef SCOLL_COMPONENT_H
+#define SCOLL_COMPONENT_H
 
 #include <string.h>
 
 #include "scoll/scoll.h"
-#include "scoll/trees.h"
-
-struct scoll_module;
 
 /* The base has already returned from calls that move nothing. */
 typedef void scoll_function(struct scoll_module *module, enum scoll_operation operation,
@@ -26,37 +23,6 @@ struct scoll_component {
     /* Collective, and all members must give the same answer. */
     const char *(*attach)(struct scoll_module *module);
     void (*detach)(struct scoll_module *module, bool job_is_ending);
-};
-
-/* A component's part in one team. */
-struct scoll_module {
-    const struct scoll_component *component;
-    struct scoll_team *team;
-    void *state;
-    const char *refusal; /* why it does not serve the team; a string that lasts */
-};
-
-/* Memory that is kept for the next call. */
-struct scoll_pool {
-    void *memory;
-    size_t bytes;
-};
-
-struct scoll_team {
-    struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
-    const struct core_members *members;
-    int size, me;
-    bool spare;
-
-    struct scoll_id id;
-    uint64_t round;    /* tags messages; see scoll_begin_round */
-    int one_way_calls; /* since the members last waited for each other */
-
-    struct scoll_links_cache trees;
-    struct scoll_pool scratch, records;
-
-    int n_modules;
-    struct scoll_module modules[]; /* by priority */
 };
 
 extern const struct scoll_component scoll_cuda, scoll_shm, scoll_hier, scoll_tree;
@@ -93,7 +59,7 @@ static inline size_t scoll_bytes(const struct scoll_call *call)
 }
 
 /* The member `distance` places on, around the ring. The distance lies between -size and size. */
-static inline int scoll_around(const struct scoll_team *team, int distance)
+static inline int scoll_around(const struct team *team, int distance)
 {
     int index = team->me + distance;
     return index < 0 ? index + team->size : index >= team->size ? index - team->size : index;
