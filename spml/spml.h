@@ -7,18 +7,12 @@
 #include <stdatomic.h>
 
 #include "base/select.h"
+#include "spml/transfer.h"
 
 enum {
     SPML_MAX_SEGMENTS = 128,
     SPML_MAX_MESSAGE = 60 * 1024,  /* header and data together */
     SPML_ACCESS_BYTES = 64 * 1024, /* the most in one call of a struct spml_access */
-};
-
-/* A place in symmetric memory. Segments have the same numbers on all PEs, but not addresses. */
-struct spml_target {
-    int pe;
-    int segment;
-    size_t offset;
 };
 
 /* On 4 or 8 bytes. Values travel in the low bits of a uint64_t. */
@@ -36,12 +30,6 @@ struct spml_atomic {
     enum spml_atomic_op op;
     unsigned width;
     uint64_t operand, compare;
-};
-
-/* `count` blocks of `block_bytes`. The strides are in bytes, from one block's start to the next. */
-struct spml_strides {
-    size_t count, block_bytes;
-    ptrdiff_t local_stride, remote_stride;
 };
 
 /* How to reach memory that the CPU cannot touch, such as a GPU's. The SPML carries puts and gets
@@ -79,7 +67,7 @@ struct spml_context;
 
 enum { SPML_ALL_PES = -1 };
 
-struct spml_ops {
+struct spml_life_cycle {
     /* Start-up, in this order. `open` may rte_publish, and an rte_fence follows it. It returns NULL
      * or a reason. A job can open and close an SPML many times. */
     const char *(*open)(spml_receiver *receiver);
@@ -103,7 +91,18 @@ struct spml_ops {
     void (*disconnect)(void);
     void (*close)(void);
 
-    /* The wait loop's hooks, in use from `serve` on. `progress` also sends whatever is batched on
+    /* For sshmem/ucx; NULL in other components. `ucx_lock` returns the ucp_context_h. Until
+     * `ucx_unlock` the caller may use UCX, whose messages are dropped meanwhile. `ucx_endpoint`
+     * needs the lock, and returns a ucp_ep_h that lasts until `disconnect`, or NULL. */
+    bool (*ucx_has_transport)(const char *name);
+    void *(*ucx_lock)(void);
+    void *(*ucx_endpoint)(int pe);
+    void (*ucx_unlock)(void);
+};
+
+/* What moves data, from `serve` on. */
+struct spml_ops {
+    /* The wait loop's hooks. `progress` also sends whatever is batched on
      * any context, and returns whether there was work. */
     bool (*progress)(void);
     void (*sleep)(uint64_t ns);
@@ -115,14 +114,10 @@ struct spml_ops {
 
     /* Without `nbi`, a put returns when `source` is reusable, and a get or a fetching atomic when
      * the result is there. `result` has `width` bytes, or is NULL. Sizes are never 0. */
-    void (*put)(struct spml_context *context, struct spml_target dest, const void *source,
-                size_t bytes, bool nbi);
-    void (*get)(struct spml_context *context, void *dest, struct spml_target source, size_t bytes,
-                bool nbi);
-    void (*put_strided)(struct spml_context *context, struct spml_target dest, const void *source,
-                        const struct spml_strides *strides);
-    void (*get_strided)(struct spml_context *context, void *dest, struct spml_target source,
-                        const struct spml_strides *strides);
+    void (*transfer)(struct spml_context *context, const struct spml_transfer *transfer);
+    /* A put of the first `width` bytes of `word`, 1 to 8, with all in registers. */
+    void (*put_word)(struct spml_context *context, struct spml_target dest, uint64_t word,
+                     unsigned width);
     void (*atomic)(struct spml_context *context, struct spml_target target,
                    const struct spml_atomic *atomic, void *result, bool nbi);
 
@@ -141,28 +136,24 @@ struct spml_ops {
 
     /* For reports: "native UCX" or "batches". It connects to no one. */
     const char *(*route)(int pe);
-
-    /* For sshmem/ucx; NULL in other components. `ucx_lock` returns the ucp_context_h. Until
-     * `ucx_unlock` the caller may use UCX, whose messages are dropped meanwhile. `ucx_endpoint`
-     * needs the lock, and returns a ucp_ep_h that lasts until `disconnect`, or NULL. */
-    bool (*ucx_has_transport)(const char *name);
-    void *(*ucx_lock)(void);
-    void *(*ucx_endpoint)(int pe);
-    void (*ucx_unlock)(void);
 };
 
 struct spml_component {
     struct base_component base;
     const char *(*query)(const struct spml_request *request); /* NULL, or the reason for no */
-    /* It has only the start-up and shut-down operations, so every segment must be mapped. */
-    bool direct_only;
-    const struct spml_ops *ops;
+    const struct spml_life_cycle *life_cycle;
+    const struct spml_ops *ops; /* NULL if it moves no data, so that every segment must be mapped */
 };
 
 extern const struct base_framework spml_framework;
 
-/* The job's choice, which the runtime sets. */
+/* The job's choice, which job/ sets. */
 extern BASE_HIDDEN const struct spml_component *spml_selected;
+
+static inline const struct spml_life_cycle *spml_life(void)
+{
+    return spml_selected->life_cycle;
+}
 
 static inline const struct spml_ops *spml(void)
 {

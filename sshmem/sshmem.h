@@ -1,4 +1,4 @@
-/* sshmem supplies symmetric memory, one region at a time. Everything here is local: the runtime
+/* sshmem supplies symmetric memory, one region at a time. Everything here is local: job/
  * carries handles between PEs and makes them agree. Functions return NULL, or a reason. */
 #ifndef SSHMEM_H
 #define SSHMEM_H
@@ -66,46 +66,33 @@ size_t sshmem_huge_page_bytes(void);
  * huge pages if they are asked for. */
 const char *sshmem_query_host(const struct sshmem_request *request);
 
-/* ---- Device memory ----
- *
- * Safe from any thread. All but sshmem_device_start need its success, and end the job on failure.
- */
+/* A kind of memory, and how to move data in it. Safe from any thread. The functions after `load`
+ * need its success, and end the job on failure. */
+struct sshmem_memory {
+    const char *name;
+    unsigned hint; /* the one that asks for it */
+    /* The CPU can touch it, and so does the SPML. It lies in the heap's range of addresses. */
+    bool is_host;
+    size_t max_alignment; /* of a region */
+    /* A setting that says the program has buffers of this kind before it allocates any. */
+    enum base_setting_id setting;
 
-#define SSHMEM_DEVICE_ALIGNMENT (64 * BASE_KIB) /* of a region */
-#define SSHMEM_STAGE_BYTES BASE_MIB
+    const char *(*load)(void);
+    void (*release)(void);              /* after the regions are destroyed */
+    bool (*holds)(const void *address); /* whoever allocated it; NULL for the host's */
 
-/* Loads the driver, once. It touches no device yet. */
-const char *sshmem_device_start(void);
-/* After the regions are destroyed. */
-void sshmem_device_stop(void);
+    /* These may only begin the work, which takes effect in order. A copy's other side may be host
+     * memory. Only the first `used_bytes` to be zeroed were ever in a block. */
+    void (*copy)(const struct spml_blocks *blocks);
+    void (*zero)(void *dest, size_t bytes, size_t used_bytes);
+    void (*settle)(void); /* waits for all that any thread has begun */
 
-/* Whether the address is device memory, whoever allocated it. */
-bool sshmem_device_holds(const void *address);
-
-/* `count` blocks, between memory of any kinds. The strides are in bytes. */
-struct sshmem_copy {
-    void *dest;
-    const void *source;
-    size_t block_bytes, count;
-    ptrdiff_t dest_stride, source_stride;
+    /* Has the SPML do a transfer whose local buffer is of this kind. */
+    void (*carry)(struct spml_context *context, const struct spml_transfer *transfer);
 };
 
-static inline struct sshmem_copy sshmem_contiguous(void *dest, const void *source, size_t bytes)
-{
-    return (struct sshmem_copy){dest, source, bytes, 1, 0, 0};
-}
-
-/* A pinned buffer of SSHMEM_STAGE_BYTES. They are kept for reuse. */
-struct sshmem_stage;
-struct sshmem_stage *sshmem_stage_take(void);
-void sshmem_stage_give_back(struct sshmem_stage *stage);
-/* Returns its memory, once the copies that named it are done. */
-char *sshmem_stage_await(struct sshmem_stage *stage);
-
-/* These two only begin the work, which takes effect in order. `stage` may be NULL. */
-void sshmem_device_copy(struct sshmem_copy copy, struct sshmem_stage *stage);
-void sshmem_device_zero(void *dest, size_t bytes);
-/* Waits for all that any thread has begun. */
-void sshmem_device_wait(void);
+enum { SSHMEM_MEMORIES = 2 };
+extern BASE_HIDDEN const struct sshmem_memory sshmem_host_memory;
+extern const struct sshmem_memory *const sshmem_memories[SSHMEM_MEMORIES]; /* the host's first */
 
 #endif

@@ -1,88 +1,94 @@
 /* The out-of-line halves of access.h. */
 #include "api/access.h"
 
-/* For a profile, after the transfer has shown its arguments to be valid. */
-BASE_INLINE void count(int pe, size_t bytes)
+BASE_INLINE void transfer(shmem_ctx_t ctx, struct spml_blocks blocks, int pe, struct api_form form)
 {
-    if (BASE_UNLIKELY(profile_recording)) {
-        profile_count_message(bytes);
-        profile_count_traffic(pe, bytes);
+    struct core_context *context = core_context((uintptr_t)ctx);
+    pe = core_context_pe(context, pe);
+    struct spml_transfer transfer = {blocks, {.pe = pe}, form.is_put, form.nbi};
+    API_WATCH(core_transfer(context, &transfer), DIAGNOSE_TRANSFER, context, pe, &transfer);
+}
+
+void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                         size_t nelems, int pe, struct api_form form)
+{
+    API_ENTER(call, DIAGNOSE_COMMUNICATING);
+    transfer(ctx, spml_one_block(dest, source, core_bytes(nelems, form.width)), pe, form);
+}
+
+void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word, unsigned width,
+                  int pe)
+{
+    if (BASE_UNLIKELY(diagnose_mode.watching)) { /* to a watcher, it is a transfer like any other */
+        api_contiguous_slow(call, ctx, dest, &(uint64_t){word}, width, pe,
+                            (struct api_form){1, .is_put = true});
+        return;
     }
-}
-
-void api_put_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                  size_t nelems, size_t width, int pe, bool nbi)
-{
-    API_ENTER(routine, API_COMMUNICATING);
+    API_ENTER(call, DIAGNOSE_COMMUNICATING);
     struct core_context *context = core_context((uintptr_t)ctx);
-    pe = core_context_pe(context, pe);
-    core_put(context, dest, source, core_bytes(nelems, width), pe, nbi);
-    count(pe, nelems * width);
+    core_put_word(context, dest, word, width, core_context_pe(context, pe));
 }
 
-void api_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                  size_t nelems, size_t width, int pe, bool nbi)
+void api_strided(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                 ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t block, size_t count, int pe,
+                 struct api_form form)
 {
-    API_ENTER(routine, API_COMMUNICATING);
-    struct core_context *context = core_context((uintptr_t)ctx);
-    pe = core_context_pe(context, pe);
-    core_get(context, dest, source, core_bytes(nelems, width), pe, nbi);
-    count(pe, nelems * width);
+    API_ENTER(call, DIAGNOSE_COMMUNICATING);
+    struct spml_blocks blocks = spml_one_block(dest, source, 0);
+    if (block && count) {
+        ptrdiff_t width = form.width;
+        size_t dest_span = core_strided_span("dest", dest_stride, block, count, form.width);
+        size_t source_span = core_strided_span("source", source_stride, block, count, form.width);
+        blocks.block_bytes = block * count * form.width;
+        if (dest_span != blocks.block_bytes || source_span != blocks.block_bytes) /* it has gaps */
+            blocks = (struct spml_blocks){dest,
+                                          source,
+                                          block * form.width,
+                                          count,
+                                          dest_stride * width,
+                                          source_stride * width};
+    }
+    transfer(ctx, blocks, pe, form);
 }
 
-void api_put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t nelems, size_t width, uint64_t *sig_addr, uint64_t signal,
-                         int sig_op, int pe, bool nbi)
+static void put_then_signal(struct core_context *context, struct spml_transfer *put,
+                            uint64_t *sig_addr, const struct spml_atomic *update)
 {
-    API_ENTER(routine, API_COMMUNICATING);
+    int pe = put->target.pe;
+    if (put->blocks.block_bytes) {
+        core_transfer(context, put);
+        core_fence(context, pe);
+    }
+    core_atomic(context, "sig_addr", sig_addr, update, NULL, pe, false);
+}
+
+void api_put_signal_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                         size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
+                         struct api_form form)
+{
+    API_ENTER(call, DIAGNOSE_COMMUNICATING);
     struct core_context *context = core_context((uintptr_t)ctx);
     pe = core_context_pe(context, pe);
     if (sig_op != SHMEM_SIGNAL_SET && sig_op != SHMEM_SIGNAL_ADD)
         base_fatal("the signal operator %d is invalid; use SHMEM_SIGNAL_SET or SHMEM_SIGNAL_ADD",
                    sig_op);
-    size_t bytes = core_bytes(nelems, width);
-    if (core_mode.checking && bytes && (char *)sig_addr < (char *)dest + bytes &&
-        (char *)dest < (char *)(sig_addr + 1))
-        base_fatal("sig_addr %p and dest %p overlap; keep the signal outside the data",
-                   (void *)sig_addr, dest);
-    if (bytes) {
-        core_put(context, dest, source, bytes, pe, nbi);
-        core_fence(context, pe);
-    }
+    struct spml_transfer put = {
+        spml_one_block(dest, source, core_bytes(nelems, form.width)), {.pe = pe}, true, form.nbi};
     struct spml_atomic update = api_signal_update(sig_op, signal);
-    core_atomic(context, "sig_addr", sig_addr, &update, NULL, pe, false);
-    count(pe, bytes);
+    API_WATCH(put_then_signal(context, &put, sig_addr, &update), DIAGNOSE_TRANSFER, context, pe,
+              &put, &update, sig_addr);
 }
 
-void api_atomic_slow(const char *routine, shmem_ctx_t ctx, const void *word,
+void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
                      const struct spml_atomic *atomic, void *result, int pe, bool nbi)
 {
-    API_ENTER(routine, API_COMMUNICATING);
+    API_ENTER(call, DIAGNOSE_COMMUNICATING);
     struct core_context *context = core_context((uintptr_t)ctx);
     pe = core_context_pe(context, pe);
     if (nbi)
         core_check_local("fetch", result, atomic->width);
-    core_atomic(context, atomic->op == SPML_FETCH ? "source" : "dest", word, atomic, result, pe,
-                nbi);
-    count(pe, atomic->width);
-}
-
-void api_put_strided(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                     const struct core_strides *strides, int pe)
-{
-    API_ENTER(routine, API_COMMUNICATING);
-    struct core_context *context = core_context((uintptr_t)ctx);
-    pe = core_context_pe(context, pe);
-    core_put_strided(context, dest, source, strides, pe);
-    count(pe, strides->block * strides->count * strides->width);
-}
-
-void api_get_strided(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                     const struct core_strides *strides, int pe)
-{
-    API_ENTER(routine, API_COMMUNICATING);
-    struct core_context *context = core_context((uintptr_t)ctx);
-    pe = core_context_pe(context, pe);
-    core_get_strided(context, dest, source, strides, pe);
-    count(pe, strides->block * strides->count * strides->width);
+    const char *what = atomic->op == SPML_FETCH ? "source" : "dest";
+    API_WATCH(core_atomic(context, what, word, atomic, result, pe, nbi), DIAGNOSE_ATOMIC, context,
+              pe, .atomic = atomic, .word = word, .fetch = nbi ? result : NULL,
+              .fetches = result != NULL);
 }

@@ -6,49 +6,61 @@
 #include "api/api.h"
 #include "core/rma.h"
 
-void api_put_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                  size_t nelems, size_t width, int pe, bool nbi);
-void api_get_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                  size_t nelems, size_t width, int pe, bool nbi);
-void api_put_signal_slow(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t nelems, size_t width, uint64_t *sig_addr, uint64_t signal,
-                         int sig_op, int pe, bool nbi);
-void api_atomic_slow(const char *routine, shmem_ctx_t ctx, const void *word,
+/* What a transfer routine's name says about it. It fits a register. */
+struct api_form {
+    uint8_t width;
+    bool is_put, nbi;
+};
+
+void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word, unsigned width,
+                  int pe);
+void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                         size_t nelems, int pe, struct api_form form);
+void api_put_signal_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                         size_t nelems, uint64_t *sig_addr, uint64_t signal, int sig_op, int pe,
+                         struct api_form form);
+void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
                      const struct spml_atomic *atomic, void *result, int pe, bool nbi);
 
-/* The direct path is inside these. */
-void api_put_strided(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                     const struct core_strides *strides, int pe);
-void api_get_strided(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                     const struct core_strides *strides, int pe);
+/* It has no inline half. `block` and the strides count elements. */
+void api_strided(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                 ptrdiff_t dest_stride, ptrdiff_t source_stride, size_t block, size_t count, int pe,
+                 struct api_form form);
 
-BASE_INLINE void api_put(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t nelems, size_t width, int pe, bool nbi)
+/* A count that overflows gives a size that no direct path takes. */
+BASE_INLINE size_t api_bytes(size_t nelems, size_t width)
 {
-    char *view;
-    if (core_direct(CORE_GATE_BUFFER, (uintptr_t)ctx, dest, nelems, width, pe, &view))
-        core_copy(view, source, nelems * width);
-    else
-        api_put_slow(routine, ctx, dest, source, nelems, width, pe, nbi);
+    return nelems <= SIZE_MAX / width ? nelems * width : SIZE_MAX;
 }
 
-BASE_INLINE void api_get(const char *routine, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t nelems, size_t width, int pe, bool nbi)
+BASE_INLINE void api_contiguous(struct api_call call, shmem_ctx_t ctx, void *dest,
+                                const void *source, size_t nelems, int pe, struct api_form form)
 {
     char *view;
-    if (core_direct(CORE_GATE_BUFFER, (uintptr_t)ctx, source, nelems, width, pe, &view)) {
-        core_copy(dest, view, nelems * width);
-        core_end_get();
+    size_t bytes = api_bytes(nelems, form.width);
+    if (!core_direct(ISOMER_GATE_BUFFER, ctx, form.is_put ? dest : source, bytes, false, pe,
+                     &view)) {
+        api_contiguous_slow(call, ctx, dest, source, nelems, pe, form);
+    } else if (form.is_put) {
+        spml_copy_block(view, source, bytes);
     } else {
-        api_get_slow(routine, ctx, dest, source, nelems, width, pe, nbi);
+        spml_copy_block(dest, view, bytes);
+        core_end_get();
     }
 }
 
-BASE_INLINE bool api_atomic_is_direct(shmem_ctx_t ctx, const void *word, size_t width, int pe,
-                                      char **view)
+/* The out-of-line half of p. All types but long double fit a word. */
+BASE_INLINE void api_put_one(struct api_call call, shmem_ctx_t ctx, void *dest, const void *value,
+                             uint8_t width, int pe)
 {
-    return BASE_LIKELY((uintptr_t)word % width == 0) &&
-           core_direct(CORE_GATE_ATOMIC, (uintptr_t)ctx, word, 1, width, pe, view);
+    uint64_t word = 0;
+    if (width > sizeof word) {
+        api_contiguous_slow(call, ctx, dest, value, 1, pe,
+                            (struct api_form){width, .is_put = true});
+        return;
+    }
+    memcpy(&word, value, BASE_MIN(width, sizeof word));
+    api_put_word(call, ctx, dest, word, width, pe);
 }
 
 BASE_INLINE struct spml_atomic api_signal_update(int sig_op, uint64_t signal)
@@ -57,13 +69,13 @@ BASE_INLINE struct spml_atomic api_signal_update(int sig_op, uint64_t signal)
                                 signal, 0};
 }
 
-/* Returns the old value if `fetching`. The slow path has its
- * own copies, so that the direct one keeps everything in registers. */
-BASE_INLINE uint64_t api_atomic(const char *routine, shmem_ctx_t ctx, const void *word,
+/* Returns the old value if `fetching`. The slow path has its own copies, so that the direct one
+ * keeps everything in registers. */
+BASE_INLINE uint64_t api_atomic(struct api_call call, shmem_ctx_t ctx, const void *word,
                                 struct spml_atomic atomic, bool fetching, int pe)
 {
     char *view;
-    if (api_atomic_is_direct(ctx, word, atomic.width, pe, &view)) {
+    if (core_direct(ISOMER_GATE_ATOMIC, ctx, word, atomic.width, true, pe, &view)) {
         if (fetching)
             return spml_apply_atomic(view, &atomic);
         core_atomic_direct(view, &atomic, NULL);
@@ -74,21 +86,21 @@ BASE_INLINE uint64_t api_atomic(const char *routine, shmem_ctx_t ctx, const void
         uint64_t wide;
     } old = {.wide = 0};
     struct spml_atomic copy = atomic;
-    api_atomic_slow(routine, ctx, word, &copy, fetching ? &old : NULL, pe, false);
+    api_atomic_slow(call, ctx, word, &copy, fetching ? &old : NULL, pe, false);
     return atomic.width == sizeof old.narrow ? old.narrow : old.wide;
 }
 
-BASE_INLINE void api_atomic_nbi(const char *routine, shmem_ctx_t ctx, const void *word,
+BASE_INLINE void api_atomic_nbi(struct api_call call, shmem_ctx_t ctx, const void *word,
                                 struct spml_atomic atomic, void *fetch, int pe)
 {
     char *view;
     /* `fetch` is a local buffer, so that gate counts too. */
-    if (core_gate_pes(CORE_GATE_BUFFER) &&
-        api_atomic_is_direct(ctx, word, atomic.width, pe, &view)) {
+    if (core_gate_is_open(ISOMER_GATE_BUFFER) &&
+        core_direct(ISOMER_GATE_ATOMIC, ctx, word, atomic.width, true, pe, &view)) {
         core_atomic_direct(view, &atomic, fetch);
     } else {
         struct spml_atomic copy = atomic;
-        api_atomic_slow(routine, ctx, word, &copy, fetch, pe, true);
+        api_atomic_slow(call, ctx, word, &copy, fetch, pe, true);
     }
 }
 

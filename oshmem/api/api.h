@@ -7,7 +7,7 @@
 #include <shmemx.h>
 
 #include "base/message.h"
-#include "diagnose/profile/record.h"
+#include "diagnose/event.h"
 #include "job/job.h"
 #include "team/team.h"
 
@@ -16,11 +16,11 @@
     extern __typeof__(p##name) name __attribute__((weak, alias("p" #name))); \
     Result p##name(__VA_ARGS__)
 
-/* Defines shmem_<name> with a body that sees `routine` and `ctx`. */
+/* Defines shmem_<name> with a body that sees `call` and `ctx`. */
 #define API_DEFAULT_CTX(Result, name, parameters, ...) \
     API(Result, shmem_##name, API_LIST parameters)     \
     {                                                  \
-        const char *routine = "shmem_" #name;          \
+        struct api_call call = API_CALL;               \
         shmem_ctx_t ctx = SHMEM_CTX_DEFAULT;           \
         __VA_ARGS__;                                   \
     }
@@ -30,44 +30,68 @@
     API_DEFAULT_CTX(Result, name, parameters, __VA_ARGS__)              \
     API(Result, shmem_ctx_##name, shmem_ctx_t ctx, API_LIST parameters) \
     {                                                                   \
-        const char *routine = "shmem_ctx_" #name;                       \
+        struct api_call call = API_CALL;                                \
         __VA_ARGS__;                                                    \
     }
 #define API_LIST(...) __VA_ARGS__
 
-/* The name of the routine that API() began. */
-#define API_NAME (&__func__[1])
+/* Which routine was called, and from where. */
+struct api_call {
+    const char *routine;
+    const void *caller;
+};
+
+/* For use in the public routine itself: one that API() began, or an extension. */
+#define API_CALL ((struct api_call){&__func__[__func__[0] == 'p'], __builtin_return_address(0)})
 
 #define API_IS_SIGNED(T) ((T)-1 < (T)1)
 
-/* Where a profile counts a routine's time. */
-enum api_activity { API_COMMUNICATING = PROFILE_COMMUNICATING, API_WAITING = PROFILE_WAITING };
-
 _Noreturn void api_not_running(const char *routine);
 
-BASE_INLINE const char *api_enter(const char *routine, enum api_activity activity)
+BASE_INLINE char api_enter(struct api_call call, enum diagnose_activity activity)
 {
+    base_routine = call.routine;
+    base_caller = call.caller;
     if (BASE_UNLIKELY(!job_running()))
-        api_not_running(routine);
-    base_routine = routine;
-    if (BASE_UNLIKELY(profile_recording))
-        profile_enter(routine, (enum profile_activity)activity);
-    return routine;
+        api_not_running(call.routine);
+    if (BASE_UNLIKELY(diagnose_mode.watching))
+        diagnose_enter(activity);
+    return 0;
 }
 
-BASE_INLINE void api_leave(const char *const *routine)
+BASE_INLINE void api_leave(const char *entered)
 {
-    (void)routine;
-    if (BASE_UNLIKELY(profile_recording))
-        profile_leave();
+    (void)entered;
+    if (BASE_UNLIKELY(diagnose_mode.watching))
+        diagnose_leave();
     base_routine = NULL;
 }
 
 /* Opens every routine that is off the direct path, until the end of the block: it checks that the
- * library is running, names the routine for messages, and times it for a profile. No second one may
- * begin inside it. */
-#define API_ENTER(routine, activity) \
-    __attribute__((cleanup(api_leave), unused)) const char *api_call = api_enter(routine, activity)
+ * library is running, and names the call for messages. No second one may begin inside it. */
+#define API_ENTER(call, activity) \
+    __attribute__((cleanup(api_leave), unused)) char api_entered = api_enter(call, activity)
+
+/* The one point where diagnose/ sees what a call does. It runs `action`, and what follows that
+ * fills a struct diagnose_event. The second form also passes on what `action` left in `result`. */
+#define API_WATCH(action, ...) API_WATCH_FOR(0, action, __VA_ARGS__)
+#define API_WATCH_FOR(result, action, event_kind, ...)                        \
+    do {                                                                      \
+        struct diagnose_event event;                                          \
+        bool watched = BASE_UNLIKELY(diagnose_mode.watching);                 \
+        if (watched) {                                                        \
+            event = (struct diagnose_event){.kind = event_kind, __VA_ARGS__}; \
+            diagnose_before(&event);                                          \
+        }                                                                     \
+        action;                                                               \
+        if (watched) {                                                        \
+            event.outcome = (uint64_t)(result);                               \
+            diagnose_after(&event);                                           \
+        }                                                                     \
+    } while (0)
+
+/* shmem_barrier_all, for the routines that are one too. */
+void api_barrier(struct api_call call);
 
 static inline struct team *api_team(shmem_team_t team)
 {

@@ -22,11 +22,11 @@
 ISOMER_EXTENDED_TYPES(CONVERSIONS, ~)
 
 /* The three bodies. The arguments after `word` are the operation, its operand and its comparand. */
-#define POST(name, word, ...) api_atomic(routine, ctx, word, name##_op(__VA_ARGS__), false, pe)
+#define POST(name, word, ...) api_atomic(call, ctx, word, name##_op(__VA_ARGS__), false, pe)
 #define FETCH(name, word, ...) \
-    return name##_from(api_atomic(routine, ctx, word, name##_op(__VA_ARGS__), true, pe))
+    return name##_from(api_atomic(call, ctx, word, name##_op(__VA_ARGS__), true, pe))
 #define FETCH_NBI(name, word, ...) \
-    api_atomic_nbi(routine, ctx, word, name##_op(__VA_ARGS__), fetch, pe)
+    api_atomic_nbi(call, ctx, word, name##_op(__VA_ARGS__), fetch, pe)
 
 /* A fetching routine and its _nbi form. */
 #define FETCHING(name, T, suffix, parameters, ...)                           \

@@ -3,57 +3,74 @@
 #include "core/context.h"
 #include "team/collective.h"
 
-static int on_team(const char *routine, shmem_team_t team, enum scoll_operation operation,
-                   struct scoll_call *call)
+/* A barrier `completes` the default context's operations first. */
+BASE_INLINE void run(struct team *team, enum scoll_operation operation,
+                     struct scoll_call *arguments, bool completes)
 {
-    API_ENTER(routine, API_WAITING);
-    team_collective(api_team(team), operation, call);
+    if (completes)
+        core_complete_default();
+    team_collective(team, operation, arguments);
+}
+
+static int on_team(struct api_call call, shmem_team_t handle, enum scoll_operation operation,
+                   struct scoll_call *arguments, bool completes)
+{
+    API_ENTER(call, DIAGNOSE_WAITING);
+    struct team *team = api_team(handle);
+    API_WATCH(run(team, operation, arguments, completes), DIAGNOSE_COLLECTIVE, .team = team,
+              .operation = operation, .call = arguments, .completes = completes);
     return 0;
 }
 
-static void on_set(const char *routine, struct team_active_set set, enum scoll_operation operation,
-                   struct scoll_call *call)
+static void on_set(struct api_call call, struct team_active_set set, enum scoll_operation operation,
+                   struct scoll_call *arguments, bool completes)
 {
-    API_ENTER(routine, API_WAITING);
-    team_collective_on_set(set, operation, call);
+    API_ENTER(call, DIAGNOSE_WAITING);
+    if (BASE_UNLIKELY(!set.sync))
+        base_fatal("pSync is NULL; pass a symmetric array of SHMEM_SYNC_SIZE longs");
+    API_WATCH(run(team_active_set_team(set), operation, arguments, completes), DIAGNOSE_COLLECTIVE,
+              .set = set, .operation = operation, .call = arguments, .completes = completes);
 }
 
 #define SET ((struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
-#define CALL(bytes, ...)   \
-    (&(struct scoll_call){ \
-        .dest = dest, .source = source, .nelems = nelems, .width = bytes, __VA_ARGS__})
+/* These give the last two arguments of both. */
+#define CALL(bytes, ...)                                                                 \
+    (&(struct scoll_call){                                                               \
+        .dest = dest, .source = source, .nelems = nelems, .width = bytes, __VA_ARGS__}), \
+        false
 #define PLAIN(bytes) CALL(bytes, .dest_stride = 1, .source_stride = 1)
 #define STRIDED(bytes) CALL(bytes, .dest_stride = (size_t)dst, .source_stride = (size_t)sst)
 
 /* ---- Barriers and syncs ---- */
 
+void api_barrier(struct api_call call)
+{
+    on_team(call, SHMEM_TEAM_WORLD, SCOLL_SYNC, NULL, true);
+}
+
 API(void, shmem_barrier_all, void)
 {
-    API_ENTER(API_NAME, API_WAITING);
-    core_complete_default();
-    team_collective(team_world(), SCOLL_SYNC, NULL);
+    api_barrier(API_CALL);
 }
 
 API(void, shmem_barrier, ISOMER_ACTIVE_SET, long *pSync)
 {
-    API_ENTER(API_NAME, API_WAITING);
-    core_complete_default();
-    team_collective_on_set(SET, SCOLL_SYNC, NULL);
+    on_set(API_CALL, SET, SCOLL_SYNC, NULL, true);
 }
 
 API(void, shmem_sync_all, void)
 {
-    on_team(API_NAME, SHMEM_TEAM_WORLD, SCOLL_SYNC, NULL);
+    on_team(API_CALL, SHMEM_TEAM_WORLD, SCOLL_SYNC, NULL, false);
 }
 
 API(int, shmem_team_sync, shmem_team_t team)
 {
-    return on_team(API_NAME, team, SCOLL_SYNC, NULL);
+    return on_team(API_CALL, team, SCOLL_SYNC, NULL, false);
 }
 
 API(void, shmem_sync, ISOMER_ACTIVE_SET, long *pSync)
 {
-    on_set(API_NAME, SET, SCOLL_SYNC, NULL);
+    on_set(API_CALL, SET, SCOLL_SYNC, NULL, false);
 }
 
 /* ---- Moving data ---- */
@@ -61,7 +78,7 @@ API(void, shmem_sync, ISOMER_ACTIVE_SET, long *pSync)
 #define TEAM_PLAIN(name, T, bytes, operation)                                  \
     API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems) \
     {                                                                          \
-        return on_team(API_NAME, team, operation, PLAIN(bytes));               \
+        return on_team(API_CALL, team, operation, PLAIN(bytes));               \
     }
 
 #define TEAM_DATA(prefix, suffix, T, bytes)                                            \
@@ -71,12 +88,12 @@ API(void, shmem_sync, ISOMER_ACTIVE_SET, long *pSync)
     API(int, prefix##_alltoalls##suffix, shmem_team_t team, T *dest, const T *source,  \
         ptrdiff_t dst, ptrdiff_t sst, size_t nelems)                                   \
     {                                                                                  \
-        return on_team(API_NAME, team, SCOLL_ALLTOALL, STRIDED(bytes));                \
+        return on_team(API_CALL, team, SCOLL_ALLTOALL, STRIDED(bytes));                \
     }                                                                                  \
     API(int, prefix##_broadcast##suffix, shmem_team_t team, T *dest, const T *source,  \
         size_t nelems, int PE_root)                                                    \
     {                                                                                  \
-        return on_team(API_NAME, team, SCOLL_BROADCAST, CALL(bytes, .root = PE_root)); \
+        return on_team(API_CALL, team, SCOLL_BROADCAST, CALL(bytes, .root = PE_root)); \
     }
 #define TYPED_DATA(name, T, unused) TEAM_DATA(shmem_##name, , T, sizeof(T))
 ISOMER_RMA_TYPES(TYPED_DATA, ~)
@@ -85,7 +102,7 @@ TEAM_DATA(shmem, mem, void, 1)
 #define SET_PLAIN(name, bytes, operation)                                                          \
     API(void, name, void *dest, const void *source, size_t nelems, ISOMER_ACTIVE_SET, long *pSync) \
     {                                                                                              \
-        on_set(API_NAME, SET, operation, PLAIN(bytes));                                            \
+        on_set(API_CALL, SET, operation, PLAIN(bytes));                                            \
     }
 
 #define SET_DATA(bits)                                                                             \
@@ -95,12 +112,12 @@ TEAM_DATA(shmem, mem, void, 1)
     API(void, shmem_alltoalls##bits, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, \
         size_t nelems, ISOMER_ACTIVE_SET, long *pSync)                                             \
     {                                                                                              \
-        on_set(API_NAME, SET, SCOLL_ALLTOALL, STRIDED(bits / 8));                                  \
+        on_set(API_CALL, SET, SCOLL_ALLTOALL, STRIDED(bits / 8));                                  \
     }                                                                                              \
     API(void, shmem_broadcast##bits, void *dest, const void *source, size_t nelems, int PE_root,   \
         ISOMER_ACTIVE_SET, long *pSync)                                                            \
     {                                                                                              \
-        on_set(API_NAME, SET, SCOLL_BROADCAST,                                                     \
+        on_set(API_CALL, SET, SCOLL_BROADCAST,                                                     \
                CALL(bits / 8, .root = PE_root, .root_keeps_dest = true));                          \
     }
 ISOMER_OLD_SIZES(SET_DATA)
@@ -118,14 +135,14 @@ ISOMER_OLD_SIZES(SET_DATA)
 #define ON_TEAM(name, T, operation, reduce_op)                                 \
     API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems) \
     {                                                                          \
-        return on_team(API_NAME, team, operation,                              \
+        return on_team(API_CALL, team, operation,                              \
                        CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T)));  \
     }
 
-static size_t count_of(const char *routine, int nreduce)
+static size_t count_of(struct api_call call, int nreduce)
 {
     if (BASE_UNLIKELY(nreduce < 0)) {
-        API_ENTER(routine, API_WAITING);
+        API_ENTER(call, DIAGNOSE_WAITING);
         base_fatal("nreduce is %d; pass a count of at least 0", nreduce);
     }
     return (size_t)nreduce;
@@ -136,8 +153,8 @@ static size_t count_of(const char *routine, int nreduce)
         long *pSync)                                                                            \
     {                                                                                           \
         (void)pWrk;                                                                             \
-        size_t nelems = count_of(API_NAME, nreduce);                                            \
-        on_set(API_NAME, SET, operation, CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T))); \
+        size_t nelems = count_of(API_CALL, nreduce);                                            \
+        on_set(API_CALL, SET, operation, CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T))); \
     }
 
 #define TEAM_REDUCE(name, T, reduce_op) ON_TEAM(name##_reduce, T, SCOLL_REDUCE, reduce_op)

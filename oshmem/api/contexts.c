@@ -22,29 +22,32 @@ static int create(shmem_team_t team, long options, shmem_ctx_t *ctx)
 
 API(int, shmem_ctx_create, long options, shmem_ctx_t *ctx)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return create(SHMEM_TEAM_WORLD, options, ctx);
 }
 
 API(int, shmem_team_create_ctx, shmem_team_t team, long options, shmem_ctx_t *ctx)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return create(team, options, ctx);
 }
 
 API(void, shmem_ctx_destroy, shmem_ctx_t ctx)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     if (ctx == SHMEM_CTX_DEFAULT)
         base_fatal(
             "SHMEM_CTX_DEFAULT cannot be destroyed; destroy only contexts that were created");
-    if (ctx != SHMEM_CTX_INVALID)
-        core_context_destroy(core_context((uintptr_t)ctx));
+    if (ctx == SHMEM_CTX_INVALID)
+        return;
+    struct core_context *context = core_context((uintptr_t)ctx);
+    API_WATCH(core_quiet(context, SPML_ALL_PES), DIAGNOSE_QUIET, context, SPML_ALL_PES);
+    core_context_destroy(context);
 }
 
 API(int, shmem_ctx_get_team, shmem_ctx_t ctx, shmem_team_t *team)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     *team = ctx == SHMEM_CTX_INVALID ? SHMEM_TEAM_INVALID
                                      : (shmem_team_t)core_context((uintptr_t)ctx)->team;
     return ctx == SHMEM_CTX_INVALID ? -1 : 0;
@@ -54,7 +57,7 @@ API(int, shmem_ctx_get_team, shmem_ctx_t ctx, shmem_team_t *team)
 API(void, shmem_ctx_session_start, shmem_ctx_t ctx, long options,
     const shmem_ctx_session_config_t *config, long config_mask)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     (void)options;
     (void)config;
     (void)config_mask;
@@ -65,7 +68,7 @@ API(void, shmem_ctx_session_start, shmem_ctx_t ctx, long options,
 /* The burst is over, so what it left in batches need not wait for more. */
 API(void, shmem_ctx_session_stop, shmem_ctx_t ctx)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
-    if (ctx != SHMEM_CTX_INVALID && core_wire_if_any(core_context((uintptr_t)ctx)))
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
+    if (ctx != SHMEM_CTX_INVALID && core_spml_if_any(core_context((uintptr_t)ctx)))
         base_progress();
 }

@@ -3,38 +3,45 @@
 #include "job/heap.h"
 #include "memheap/blocks.h"
 
-static void *allocate(const char *routine, size_t bytes, size_t alignment, long hints, bool zeroed)
+static void *allocate(struct api_call call, size_t bytes, size_t alignment, long hints, bool zeroed)
 {
-    API_ENTER(routine, API_WAITING);
+    API_ENTER(call, DIAGNOSE_WAITING);
     /* The standard's two hints ask for what every block already has. A word with unknown bits was
      * not written for Isomer, so its program expects memory that the CPU can touch. */
     long others = hints & ~(SHMEM_MALLOC_ATOMICS_REMOTE | SHMEM_MALLOC_SIGNAL_REMOTE);
     unsigned wanted = others == SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
-    return bytes ? job_allocate(bytes, alignment, wanted, zeroed) : NULL;
+    void *block = NULL;
+    if (bytes)
+        API_WATCH_FOR(block, block = job_allocate(bytes, alignment, wanted, zeroed),
+                      DIAGNOSE_ALLOCATION, .team = team_world(), .bytes = bytes);
+    return block;
 }
 
-static void release(const char *routine, void *ptr)
+static void release(struct api_call call, void *ptr)
 {
-    API_ENTER(routine, API_WAITING);
+    API_ENTER(call, DIAGNOSE_WAITING);
     if (ptr)
-        job_free(ptr);
+        API_WATCH(job_free(ptr), DIAGNOSE_ALLOCATION, .team = team_world(), .old_block = ptr);
 }
 
-static void *reallocate(const char *routine, void *ptr, size_t bytes)
+static void *reallocate(struct api_call call, void *ptr, size_t bytes)
 {
     if (!ptr)
-        return allocate(routine, bytes, MEMHEAP_GRAIN, 0, false);
+        return allocate(call, bytes, MEMHEAP_GRAIN, 0, false);
     if (!bytes) {
-        release(routine, ptr);
+        release(call, ptr);
         return NULL;
     }
-    API_ENTER(routine, API_WAITING);
-    return job_reallocate(ptr, bytes);
+    API_ENTER(call, DIAGNOSE_WAITING);
+    void *block;
+    API_WATCH_FOR(block, block = job_reallocate(ptr, bytes), DIAGNOSE_ALLOCATION,
+                  .team = team_world(), .old_block = ptr, .bytes = bytes);
+    return block;
 }
 
 API(void *, shmem_malloc_with_hints, size_t size, long hints)
 {
-    return allocate(API_NAME, size, MEMHEAP_GRAIN, hints, false);
+    return allocate(API_CALL, size, MEMHEAP_GRAIN, hints, false);
 }
 
 API(void *, shmem_calloc, size_t count, size_t size)
@@ -42,25 +49,25 @@ API(void *, shmem_calloc, size_t count, size_t size)
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes))
         bytes = SIZE_MAX;
-    return allocate(API_NAME, bytes, MEMHEAP_GRAIN, 0, true);
+    return allocate(API_CALL, bytes, MEMHEAP_GRAIN, 0, true);
 }
 
 #define HEAP_ROUTINES(malloc_name, align_name, realloc_name, free_name) \
     API(void *, malloc_name, size_t size)                               \
     {                                                                   \
-        return allocate(API_NAME, size, MEMHEAP_GRAIN, 0, false);       \
+        return allocate(API_CALL, size, MEMHEAP_GRAIN, 0, false);       \
     }                                                                   \
     API(void *, align_name, size_t alignment, size_t size)              \
     {                                                                   \
-        return allocate(API_NAME, size, alignment, 0, false);           \
+        return allocate(API_CALL, size, alignment, 0, false);           \
     }                                                                   \
     API(void *, realloc_name, void *ptr, size_t size)                   \
     {                                                                   \
-        return reallocate(API_NAME, ptr, size);                         \
+        return reallocate(API_CALL, ptr, size);                         \
     }                                                                   \
     API(void, free_name, void *ptr)                                     \
     {                                                                   \
-        release(API_NAME, ptr);                                         \
+        release(API_CALL, ptr);                                         \
     }
 HEAP_ROUTINES(shmem_malloc, shmem_align, shmem_realloc, shmem_free)
 HEAP_ROUTINES(shmalloc, shmemalign, shrealloc, shfree)

@@ -18,9 +18,10 @@ void api_not_running(const char *routine)
     base_fatal("called before shmem_init; call shmem_init first");
 }
 
-static void start(const char *routine, int thread_level)
+static void start(struct api_call call, int thread_level)
 {
-    base_routine = routine;
+    base_routine = call.routine;
+    base_caller = call.caller;
     if (thread_level < SHMEM_THREAD_SINGLE || thread_level > SHMEM_THREAD_MULTIPLE)
         base_fatal(
             "the thread level %d is invalid; use SHMEM_THREAD_SINGLE, FUNNELED, SERIALIZED or "
@@ -32,12 +33,12 @@ static void start(const char *routine, int thread_level)
 
 API(void, shmem_init, void)
 {
-    start(API_NAME, SHMEM_THREAD_SERIALIZED);
+    start(API_CALL, SHMEM_THREAD_SERIALIZED);
 }
 
 API(int, shmem_init_thread, int requested, int *provided)
 {
-    start(API_NAME, requested);
+    start(API_CALL, requested);
     if (provided)
         *provided = job_state.thread_level;
     return 0;
@@ -48,15 +49,17 @@ API(void, start_pes, int npes)
 {
     (void)npes;
     if (!job_running())
-        start(API_NAME, SHMEM_THREAD_SERIALIZED);
+        start(API_CALL, SHMEM_THREAD_SERIALIZED);
 }
 
 API(void, shmem_finalize, void)
 {
     if (!job_running())
-        api_not_running(API_NAME);
-    base_routine = API_NAME;
-    job_finalize();
+        api_not_running("shmem_finalize");
+    base_routine = "shmem_finalize";
+    base_caller = API_CALL.caller;
+    if (!job_finalize())
+        api_barrier(API_CALL);
     base_routine = NULL;
 }
 
@@ -94,35 +97,35 @@ static bool exists(int pe)
 
 API(int, shmem_pe_accessible, int pe)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return exists(pe);
 }
 
 API(int, shmem_addr_accessible, const void *addr, int pe)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return exists(pe) && memheap_find(addr);
 }
 
 static void *pointer_to(const void *dest, int pe)
 {
     const struct memheap_segment *segment = memheap_find(dest);
-    if (!segment || segment->kind == MEMHEAP_DEVICE || !exists(pe))
+    if (!segment || !segment->memory->is_host || !exists(pe))
         return NULL;
     if (pe == rte_job.pe)
         return (void *)dest;
-    return segment->views[pe] ? core_view(segment, dest, pe) : NULL;
+    return memheap_view(segment, pe) ? core_view(segment, dest, pe) : NULL;
 }
 
 API(void *, shmem_ptr, const void *dest, int pe)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return pointer_to(dest, pe);
 }
 
 API(void *, shmem_team_ptr, shmem_team_t team, const void *dest, int pe)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     if (team == SHMEM_TEAM_INVALID)
         return NULL;
     const struct core_members *members = &api_team(team)->members;
@@ -167,7 +170,7 @@ double shmemx_wtime(void)
 
 const char *shmemx_component_name(const char *framework)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     for (size_t i = 0; framework && job_frameworks[i]; i++)
         if (strcmp(job_frameworks[i]->name, framework) == 0)
             return job_selected(job_frameworks[i]);

@@ -6,13 +6,13 @@ _Static_assert(TEAM_WORLD == 1 && TEAM_SHARED == 2 && TEAM_NODE == 3,
 
 API(int, shmem_team_my_pe, shmem_team_t team)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return team == SHMEM_TEAM_INVALID ? -1 : api_team(team)->members.me;
 }
 
 API(int, shmem_team_n_pes, shmem_team_t team)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return team == SHMEM_TEAM_INVALID ? -1 : api_team(team)->members.size;
 }
 
@@ -23,7 +23,7 @@ static bool config_is_valid(const shmem_team_config_t *config, long mask)
 
 API(int, shmem_team_get_config, shmem_team_t team, long config_mask, shmem_team_config_t *config)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     if (team == SHMEM_TEAM_INVALID || !config_is_valid(config, config_mask))
         return -1;
     int num_contexts = api_team(team)->num_contexts;
@@ -34,7 +34,7 @@ API(int, shmem_team_get_config, shmem_team_t team, long config_mask, shmem_team_
 
 API(int, shmem_team_translate_pe, shmem_team_t src_team, int src_pe, shmem_team_t dest_team)
 {
-    API_ENTER(API_NAME, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     if (src_team == SHMEM_TEAM_INVALID || dest_team == SHMEM_TEAM_INVALID)
         return -1;
     const struct core_members *from = &api_team(src_team)->members,
@@ -64,7 +64,10 @@ static bool split(struct team *parent, struct triplet triplet, uint64_t digest,
     if (valid)
         members =
             core_members_subset(&parent->members, triplet.start, triplet.stride, triplet.size);
-    if (!team_create(parent, members, valid, digest, child))
+    bool made;
+    API_WATCH(made = team_create(parent, members, valid, digest, child), DIAGNOSE_SPLIT,
+              .team = parent);
+    if (!made)
         return false;
     if (valid && *child && mask)
         (*child)->num_contexts = config->num_contexts;
@@ -74,7 +77,7 @@ static bool split(struct team *parent, struct triplet triplet, uint64_t digest,
 API(int, shmem_team_split_strided, shmem_team_t parent_team, int start, int stride, int size,
     const shmem_team_config_t *config, long config_mask, shmem_team_t *new_team)
 {
-    API_ENTER(API_NAME, API_WAITING);
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
     struct triplet triplet = {start, stride, size};
     struct team *child = NULL;
     bool made =
@@ -89,7 +92,7 @@ API(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
     const shmem_team_config_t *xaxis_config, long xaxis_mask, shmem_team_t *xaxis_team,
     const shmem_team_config_t *yaxis_config, long yaxis_mask, shmem_team_t *yaxis_team)
 {
-    API_ENTER(API_NAME, API_WAITING);
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
     *xaxis_team = *yaxis_team = SHMEM_TEAM_INVALID;
     if (parent_team == SHMEM_TEAM_INVALID)
         return -1;
@@ -114,10 +117,11 @@ API(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
 
 API(void, shmem_team_destroy, shmem_team_t team)
 {
-    API_ENTER(API_NAME, API_WAITING);
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
     if (team == SHMEM_TEAM_INVALID)
         return;
     if ((uintptr_t)team < TEAM_FIRST_SPLIT)
         base_fatal("a predefined team cannot be destroyed; destroy only teams from a split");
-    team_destroy(api_team(team));
+    struct team *ending = api_team(team);
+    API_WATCH(team_destroy(ending), DIAGNOSE_DESTROY, .team = ending);
 }

@@ -55,7 +55,7 @@ static const char *give_one(const char *name, int *place, int number)
 
 int shmemx_dims_create(int npes, int ndims, int *dims)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     return result(topo_dims_create(npes, ndims, dims));
 }
 
@@ -82,32 +82,36 @@ static const char no_team[] = "the pointer to the new team is NULL";
 int shmemx_team_create_cart(shmem_team_t parent, int ndims, const int *dims, const int *periodic,
                             int reorder, shmem_team_t *team)
 {
-    API_ENTER(__func__, API_WAITING);
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
     if (!begin_team(parent, team))
         return -1;
     struct team *from = api_team(parent), *child = NULL;
     struct topo_shape *grid = NULL;
     result(team ? topo_grid_create(ndims, dims, periodic, from->members.size, &grid) : no_team);
-    bool made = team_topology_create(from, grid, reorder, &child);
+    bool made;
+    API_WATCH(made = team_topology_create(from, grid, reorder, &child), DIAGNOSE_SPLIT,
+              .team = from);
     return end_team(made, child, team);
 }
 
 int shmemx_team_create_graph(shmem_team_t parent, int nnodes, const int *index, const int *edges,
                              int reorder, shmem_team_t *team)
 {
-    API_ENTER(__func__, API_WAITING);
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
     if (!begin_team(parent, team))
         return -1;
     struct team *from = api_team(parent), *child = NULL;
     struct topo_shape *graph = NULL;
     result(team ? topo_graph_create(nnodes, index, edges, from->members.size, &graph) : no_team);
-    bool made = team_topology_create(from, graph, reorder, &child);
+    bool made;
+    API_WATCH(made = team_topology_create(from, graph, reorder, &child), DIAGNOSE_SPLIT,
+              .team = from);
     return end_team(made, child, team);
 }
 
 int shmemx_cart_sub(shmem_team_t team, const int *remain_dims, shmem_team_t *subteam)
 {
-    API_ENTER(__func__, API_WAITING);
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
     const struct topo_shape *grid;
     if (!begin_team(team, subteam) || result(find_shape(team, TOPO_GRID, &grid)))
         return -1; /* on every PE of the team, which all have the same shape */
@@ -115,7 +119,9 @@ int shmemx_cart_sub(shmem_team_t team, const int *remain_dims, shmem_team_t *sub
     if (result(subteam ? check_room("remain_dims", keep, grid->ndims, grid->ndims) : no_team))
         keep = NULL;
     struct team *child = NULL;
-    bool made = team_subgrid_create(api_team(team), keep, &child);
+    bool made;
+    API_WATCH(made = team_subgrid_create(api_team(team), keep, &child), DIAGNOSE_SPLIT,
+              .team = api_team(team));
     return end_team(made, child, subteam);
 }
 
@@ -123,7 +129,7 @@ int shmemx_cart_sub(shmem_team_t team, const int *remain_dims, shmem_team_t *sub
 
 int shmemx_cart_ndims(shmem_team_t team, int *ndims)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *grid;
     const char *why = find_shape(team, TOPO_GRID, &grid);
     return result(why ? why : give_one("ndims", ndims, grid->ndims));
@@ -139,7 +145,7 @@ static const char *give_coords(const struct topo_shape *grid, int pe, int room, 
 
 int shmemx_cart_get(shmem_team_t team, int maxdims, int *dims, int *periodic, int *coords)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *grid;
     const char *why = find_shape(team, TOPO_GRID, &grid);
     if (!why)
@@ -151,7 +157,7 @@ int shmemx_cart_get(shmem_team_t team, int maxdims, int *dims, int *periodic, in
 
 int shmemx_cart_coords(shmem_team_t team, int pe, int maxdims, int *coords)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *grid;
     const char *why = find_node(team, TOPO_GRID, pe, &grid);
     return result(why ? why : give_coords(grid, pe, maxdims, coords));
@@ -159,7 +165,7 @@ int shmemx_cart_coords(shmem_team_t team, int pe, int maxdims, int *coords)
 
 int shmemx_cart_pe(shmem_team_t team, const int *coords, int *pe)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *grid;
     const char *why = find_shape(team, TOPO_GRID, &grid);
     if (!why)
@@ -169,7 +175,7 @@ int shmemx_cart_pe(shmem_team_t team, const int *coords, int *pe)
 
 int shmemx_cart_shift(shmem_team_t team, int dim, int displacement, int *from, int *to)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *grid;
     const char *why = find_shape(team, TOPO_GRID, &grid);
     if (why)
@@ -185,7 +191,7 @@ int shmemx_cart_shift(shmem_team_t team, int dim, int displacement, int *from, i
 
 int shmemx_graph_dims(shmem_team_t team, int *nnodes, int *nedges)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *graph;
     const char *why = find_shape(team, TOPO_GRAPH, &graph);
     if (!why)
@@ -195,7 +201,7 @@ int shmemx_graph_dims(shmem_team_t team, int *nnodes, int *nedges)
 
 int shmemx_graph_get(shmem_team_t team, int maxindex, int maxedges, int *index, int *edges)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *graph;
     const char *why = find_shape(team, TOPO_GRAPH, &graph);
     if (!why)
@@ -212,7 +218,7 @@ static int degree(const struct topo_shape *graph, int pe)
 
 int shmemx_graph_neighbors_count(shmem_team_t team, int pe, int *count)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *graph;
     const char *why = find_node(team, TOPO_GRAPH, pe, &graph);
     return result(why ? why : give_one("count", count, degree(graph, pe)));
@@ -220,7 +226,7 @@ int shmemx_graph_neighbors_count(shmem_team_t team, int pe, int *count)
 
 int shmemx_graph_neighbors(shmem_team_t team, int pe, int maxneighbors, int *neighbors)
 {
-    API_ENTER(__func__, API_COMMUNICATING);
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     const struct topo_shape *graph;
     const char *why = find_node(team, TOPO_GRAPH, pe, &graph);
     if (!why)

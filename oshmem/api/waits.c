@@ -8,23 +8,32 @@ _Static_assert(CORE_EQ == SHMEM_CMP_EQ && CORE_NE == SHMEM_CMP_NE && CORE_GT == 
                    CORE_GE == SHMEM_CMP_GE && CORE_LT == SHMEM_CMP_LT && CORE_LE == SHMEM_CMP_LE,
                "comparisons pass through unchanged");
 
-static bool all(const char *routine, const struct core_condition *condition, bool block)
+#define AWAIT(Result, action, ...)                                                              \
+    API_ENTER(call, DIAGNOSE_WAITING);                                                          \
+    Result result;                                                                              \
+    API_WATCH_FOR(result, result = action, DIAGNOSE_WAIT, .condition = condition, __VA_ARGS__); \
+    return result
+
+static bool all(struct api_call call, const struct core_condition *condition, bool block)
 {
-    API_ENTER(routine, API_WAITING);
-    return core_await_all(condition, block);
+    AWAIT(bool, core_await_all(condition, block), .search = DIAGNOSE_ALL);
 }
 
-static size_t any(const char *routine, const struct core_condition *condition, bool block)
+static size_t any(struct api_call call, const struct core_condition *condition, bool block)
 {
-    API_ENTER(routine, API_WAITING);
-    return core_await_any(condition, block);
+    AWAIT(size_t, core_await_any(condition, block), .search = DIAGNOSE_ANY);
 }
 
-static size_t some(const char *routine, const struct core_condition *condition, size_t *indices,
+static size_t some(struct api_call call, const struct core_condition *condition, size_t *indices,
                    bool block)
 {
-    API_ENTER(routine, API_WAITING);
-    return core_await_some(condition, indices, block);
+    AWAIT(size_t, core_await_some(condition, indices, block), .search = DIAGNOSE_SOME,
+          .indices = indices);
+}
+
+static uint64_t value(struct api_call call, const struct core_condition *condition)
+{
+    AWAIT(uint64_t, core_await_value(condition), .search = DIAGNOSE_VALUE);
 }
 
 #define CONDITION(T, ivars, nelems, status, cmp, values, vector)                            \
@@ -35,11 +44,11 @@ static size_t some(const char *routine, const struct core_condition *condition, 
 #define ONE(name, T, unused)                                            \
     API(void, shmem_##name##_wait_until, T *ivar, int cmp, T cmp_value) \
     {                                                                   \
-        all(API_NAME, SINGLE(T, cmp), true);                            \
+        all(API_CALL, SINGLE(T, cmp), true);                            \
     }                                                                   \
     API(int, shmem_##name##_test, T *ivar, int cmp, T cmp_value)        \
     {                                                                   \
-        return all(API_NAME, SINGLE(T, cmp), false);                    \
+        return all(API_CALL, SINGLE(T, cmp), false);                    \
     }
 ISOMER_WAIT_TYPES(ONE, ~)
 
@@ -47,24 +56,24 @@ ISOMER_WAIT_TYPES(ONE, ~)
     API(size_t, prefix##_any##suffix, T *ivars, size_t nelems, const int *status, int cmp, \
         parameter)                                                                         \
     {                                                                                      \
-        return any(API_NAME, condition, block);                                            \
+        return any(API_CALL, condition, block);                                            \
     }                                                                                      \
     API(size_t, prefix##_some##suffix, T *ivars, size_t nelems, size_t *indices,           \
         const int *status, int cmp, parameter)                                             \
     {                                                                                      \
-        return some(API_NAME, condition, indices, block);                                  \
+        return some(API_CALL, condition, indices, block);                                  \
     }
 
 #define SET(prefix, suffix, T, parameter, condition)                                         \
     API(void, prefix##_wait_until_all##suffix, T *ivars, size_t nelems, const int *status,   \
         int cmp, parameter)                                                                  \
     {                                                                                        \
-        all(API_NAME, condition, true);                                                      \
+        all(API_CALL, condition, true);                                                      \
     }                                                                                        \
     API(int, prefix##_test_all##suffix, T *ivars, size_t nelems, const int *status, int cmp, \
         parameter)                                                                           \
     {                                                                                        \
-        return all(API_NAME, condition, false);                                              \
+        return all(API_CALL, condition, false);                                              \
     }                                                                                        \
     SEARCHES(prefix##_wait_until, suffix, T, parameter, condition, true)                     \
     SEARCHES(prefix##_test, suffix, T, parameter, condition, false)
@@ -79,16 +88,14 @@ ISOMER_SHORTS(MANY, shmemx_)
 
 API(uint64_t, shmem_signal_wait_until, uint64_t *sig_addr, int cmp, uint64_t cmp_value)
 {
-    API_ENTER(API_NAME, API_WAITING);
-    return core_await_value(CONDITION(uint64_t, sig_addr, 1, NULL, cmp, &cmp_value, false));
+    return value(API_CALL, CONDITION(uint64_t, sig_addr, 1, NULL, cmp, &cmp_value, false));
 }
 
+/* It is a wait for a condition that always holds. */
 API(uint64_t, shmem_signal_fetch, const uint64_t *sig_addr)
 {
-    API_ENTER(API_NAME, API_WAITING);
-    core_symmetric("sig_addr", sig_addr, sizeof *sig_addr, sizeof *sig_addr, CORE_ATOMIC_READ);
-    base_progress();                                    /* programs poll with this */
-    return __atomic_load_n(sig_addr, __ATOMIC_ACQUIRE); /* pairs with the update's release */
+    base_progress(); /* programs poll with this */
+    return value(API_CALL, CONDITION(uint64_t, sig_addr, 1, NULL, CORE_GE, &(uint64_t){0}, false));
 }
 
 /* The deprecated names. */
@@ -96,16 +103,16 @@ API(uint64_t, shmem_signal_fetch, const uint64_t *sig_addr)
 #define OLD(name, T, unused)                             \
     API(void, shmem_##name##_wait, T *ivar, T cmp_value) \
     {                                                    \
-        all(API_NAME, SINGLE(T, SHMEM_CMP_NE), true);    \
+        all(API_CALL, SINGLE(T, SHMEM_CMP_NE), true);    \
     }
 ISOMER_OLD_INTEGERS(OLD, ~)
 
 API(void, shmem_wait, long *ivar, long cmp_value)
 {
-    all(API_NAME, SINGLE(long, SHMEM_CMP_NE), true);
+    all(API_CALL, SINGLE(long, SHMEM_CMP_NE), true);
 }
 
 API(void, shmem_wait_until, long *ivar, int cmp, long cmp_value)
 {
-    all(API_NAME, SINGLE(long, cmp), true);
+    all(API_CALL, SINGLE(long, cmp), true);
 }

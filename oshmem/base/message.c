@@ -12,6 +12,7 @@
 #include "base/settings.h"
 
 BASE_THREAD_LOCAL const char *base_routine;
+BASE_THREAD_LOCAL const void *base_caller;
 struct base_reporter base_reporter = {.pe = -1};
 
 /* One write, so that the lines of different PEs never mix. */
@@ -75,21 +76,18 @@ static int by_text(const void *a, const void *b)
 
 const char *base_reason(const char *format, ...)
 {
-    char *text;
+    char text[2 * BASE_REASON_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    int length = vasprintf(&text, format, arguments);
+    vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    if (length < 0)
-        return "out of memory; check ulimit -v";
 
     pthread_mutex_lock(&reasons_lock);
-    char **node = tsearch(text, &reasons, by_text);
-    const char *kept = node ? *node : text;
+    char **known = tfind(text, &reasons, by_text), *kept = known ? *known : strdup(text);
+    if (!known && kept)
+        tsearch(kept, &reasons, by_text);
     pthread_mutex_unlock(&reasons_lock);
-    if (kept != text)
-        free(text);
-    return kept;
+    return kept ? kept : "out of memory; check ulimit -v";
 }
 
 void base_reasons_free(void)

@@ -6,8 +6,10 @@
 
 enum { BASE_REASON_BYTES = 512 }; /* room for one that must be stored or sent */
 
-/* The public routine that this thread is in, or NULL. The api layer sets it. */
+/* The public routine that this thread is in, or NULL, and the address that it returns to. api/ sets
+ * both. */
 extern BASE_HIDDEN BASE_THREAD_LOCAL const char *base_routine;
+extern BASE_HIDDEN BASE_THREAD_LOCAL const void *base_caller;
 
 struct base_reporter {
     int pe;                    /* -1 leaves out the "PE n:" */

@@ -1,10 +1,9 @@
 #include "core/context.h"
 
 #include "base/message.h"
-#include "core/access.h"
-#include "rte/rte.h"
+#include "memheap/space.h"
 
-struct core_context core_contexts[CORE_CONTEXT_SLOTS];
+struct core_context core_contexts[ISOMER_CONTEXT_SLOTS];
 static struct core_handles handles = CORE_HANDLES(core_contexts, CORE_DEFAULT_CONTEXT + 1);
 
 struct core_context *core_context_slow(uintptr_t handle)
@@ -19,11 +18,6 @@ struct core_context *core_context_slow(uintptr_t handle)
         base_fatal("%p is not a valid context; pass SHMEM_CTX_DEFAULT or one from shmem_ctx_create",
                    (void *)handle);
     }
-    if (core_mode.checking && context->sharing == CORE_PRIVATE &&
-        !pthread_equal(context->creator, pthread_self()))
-        base_fatal("context %p is private to another thread; create one in this thread, or leave "
-                   "out SHMEM_CTX_PRIVATE",
-                   (void *)handle);
     return context;
 }
 
@@ -39,16 +33,20 @@ static void set_up(struct core_context *context, const struct core_members *memb
                    enum core_sharing sharing)
 {
     context->members = *members;
-    context->wired_to_neighbour = false;
+    context->spml_to_neighbour = false;
     context->sharing = sharing;
     context->creator = pthread_self();
+    uintptr_t handle = context->handle.value;
+    core_direct_set_context(handle,
+                            (struct isomer_context){handle, members->list, members->start,
+                                                    members->stride, (unsigned)members->size});
     context->team = team; /* pairs with the load in core_contexts_destroy_team */
 }
 
 void core_contexts_start(const struct core_members *world, uintptr_t world_handle)
 {
-    set_up(&core_contexts[CORE_DEFAULT_CONTEXT], world, world_handle, CORE_SHARED);
     core_contexts[CORE_DEFAULT_CONTEXT].handle.value = CORE_DEFAULT_CONTEXT;
+    set_up(&core_contexts[CORE_DEFAULT_CONTEXT], world, world_handle, CORE_SHARED);
 }
 
 struct core_context *core_context_create(const struct core_members *members, uintptr_t team,
@@ -63,10 +61,11 @@ struct core_context *core_context_create(const struct core_members *members, uin
 void core_context_destroy(struct core_context *context)
 {
     core_quiet(context, SPML_ALL_PES);
-    struct spml_context *wire = atomic_exchange(&context->wire, NULL);
-    if (wire)
-        spml()->context_destroy(wire);
+    struct spml_context *own = atomic_exchange(&context->spml, NULL);
+    if (own)
+        spml()->context_destroy(own);
     context->team = 0;
+    core_direct_set_context(context->handle.value, (struct isomer_context){0});
     core_handle_release(&handles, &context->handle);
 }
 
@@ -91,74 +90,66 @@ void core_contexts_stop(void)
             core_context_destroy(&core_contexts[i]);
 }
 
-struct spml_context *core_wire_slow(struct core_context *context, int pe)
+struct spml_context *core_spml_slow(struct core_context *context, int pe)
 {
     /* Relaxed: the program orders an operation before the fence that is to cover it. */
-    if (core_mode.any_direct && rte_is_local(pe))
-        atomic_store_explicit(&context->wired_to_neighbour, true, memory_order_relaxed);
+    if (base_setting_on(BASE_SETTING_DIRECT) && rte_is_local(pe))
+        atomic_store_explicit(&context->spml_to_neighbour, true, memory_order_relaxed);
 
-    struct spml_context *wire = core_wire_if_any(context);
-    if (BASE_LIKELY(wire))
-        return wire;
+    struct spml_context *own = core_spml_if_any(context);
+    if (BASE_LIKELY(own))
+        return own;
     struct spml_context *made = spml()->context_create(context->sharing != CORE_SHARED);
-    if (atomic_compare_exchange_strong(&context->wire, &wire, made))
+    if (atomic_compare_exchange_strong(&context->spml, &own, made))
         return made;
     spml()->context_destroy(made); /* another thread was first */
-    return wire;
-}
-
-/* Copies on the device are not told apart by context or PE, and nothing else is ordered with them.
- */
-static void complete_copies(void)
-{
-    if (core_device_in_use())
-        sshmem_device_wait();
+    return own;
 }
 
 void core_fence(struct core_context *context, int pe)
 {
-    complete_copies();
+    memheap_settle();
     core_fence_stores();
-    struct spml_context *wire = core_wire_if_any(context);
-    if (!wire)
+    struct spml_context *own = core_spml_if_any(context);
+    if (!own)
         return;
-    spml()->fence(wire, pe);
+    spml()->fence(own, pe);
 
     /* The SPML cannot hold back a store, so what it carries to a neighbour must arrive first. */
-    if (!atomic_load_explicit(&context->wired_to_neighbour, memory_order_relaxed))
+    if (!atomic_load_explicit(&context->spml_to_neighbour, memory_order_relaxed))
         return;
     if (pe == SPML_ALL_PES)
         for (int i = 0; i < rte_job.n_local; i++)
-            spml()->quiet(wire, rte_job.local_pes[i]);
+            spml()->quiet(own, rte_job.local_pes[i]);
     else if (rte_is_local(pe))
-        spml()->quiet(wire, pe);
+        spml()->quiet(own, pe);
     core_fence_stores();
 }
 
 void core_quiet(struct core_context *context, int pe)
 {
-    complete_copies();
-    struct spml_context *wire = core_wire_if_any(context);
-    if (wire)
-        spml()->quiet(wire, pe);
+    memheap_settle();
+    struct spml_context *own = core_spml_if_any(context);
+    if (own)
+        spml()->quiet(own, pe);
     core_quiet_stores();
 }
 
 void core_complete_default(void)
 {
-    complete_copies();
-    if (core_wire_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]))
+    memheap_settle();
+    if (core_spml_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]))
         core_quiet(&core_contexts[CORE_DEFAULT_CONTEXT], SPML_ALL_PES);
 }
 
 bool core_complete_default_before(int pe)
 {
-    struct spml_context *wire = core_wire_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]);
-    if (!wire || rte_is_local(pe)) { /* the atomic may be the CPU's */
+    struct spml_context *own = core_spml_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]);
+    if (!own || rte_is_local(pe)) { /* the atomic may be the CPU's */
         core_complete_default();
         return false;
     }
-    complete_copies();
+    memheap_settle();
     core_quiet_stores();
-    return spml()->quiet_before(wire, pe);
+    return spml()->quiet_before(own, pe);
 }

@@ -2,31 +2,32 @@
 #ifndef CORE_CONTEXT_H
 #define CORE_CONTEXT_H
 
+#include "core/direct.h"
 #include "core/handles.h"
 #include "core/members.h"
 #include "rte/rte.h"
 #include "spml/spml.h"
 
-enum { CORE_DEFAULT_CONTEXT = 1, CORE_CONTEXT_SLOTS = 1 << 14 };
+enum { CORE_DEFAULT_CONTEXT = 1 };
 
 enum core_sharing { CORE_SHARED, CORE_SERIALIZED, CORE_PRIVATE };
 
 struct core_context {
     _Alignas(BASE_CACHE_LINE) struct core_handle handle; /* its value is the shmem_ctx_t */
     struct core_members members;                         /* borrowed from the team */
-    _Atomic(struct spml_context *) wire;                 /* made when the SPML is first needed */
-    atomic_bool wired_to_neighbour; /* it has used the SPML for a PE that stores reach too */
+    _Atomic(struct spml_context *) spml;                 /* made when the SPML is first needed */
+    atomic_bool spml_to_neighbour; /* it has used the SPML for a PE that stores reach too */
     enum core_sharing sharing;
     pthread_t creator;
     _Atomic uintptr_t team; /* 0 until the context is whole */
 };
 
-extern BASE_HIDDEN struct core_context core_contexts[CORE_CONTEXT_SLOTS];
+extern BASE_HIDDEN struct core_context core_contexts[ISOMER_CONTEXT_SLOTS];
 
 /* The context behind a handle, or NULL. */
 BASE_INLINE struct core_context *core_context_find(uintptr_t handle)
 {
-    struct core_context *context = &core_contexts[handle % CORE_CONTEXT_SLOTS];
+    struct core_context *context = &core_contexts[handle % ISOMER_CONTEXT_SLOTS];
     if (handle == CORE_DEFAULT_CONTEXT || core_handle_is(&context->handle, handle))
         return context;
     return NULL;
@@ -67,19 +68,20 @@ void core_fence(struct core_context *context, int pe);
 void core_quiet(struct core_context *context, int pe);
 
 /* NULL while only loads and stores have been used, which the two fences below cover. */
-BASE_INLINE struct spml_context *core_wire_if_any(const struct core_context *context)
+BASE_INLINE struct spml_context *core_spml_if_any(const struct core_context *context)
 {
-    /* Acquire pairs with the exchange in core_wire_slow. */
-    return atomic_load_explicit(&context->wire, memory_order_acquire);
+    /* Acquire pairs with the exchange in core_spml_slow. */
+    return atomic_load_explicit(&context->spml, memory_order_acquire);
 }
 
-struct spml_context *core_wire_slow(struct core_context *context, int pe);
+struct spml_context *core_spml_slow(struct core_context *context, int pe);
 
 /* The SPML's side of the context, for an operation on `pe`. */
-BASE_INLINE struct spml_context *core_wire(struct core_context *context, int pe)
+BASE_INLINE struct spml_context *core_spml(struct core_context *context, int pe)
 {
-    struct spml_context *wire = core_wire_if_any(context);
-    return BASE_LIKELY(wire && !rte_is_local(pe)) ? wire : core_wire_slow(context, pe);
+    struct spml_context *own = core_spml_if_any(context);
+    bool stores_too = base_setting_on(BASE_SETTING_DIRECT) && rte_is_local(pe);
+    return BASE_LIKELY(own && !stores_too) ? own : core_spml_slow(context, pe);
 }
 
 /* The quiet of a barrier or a lock's release. Their own synchronisation carries the stores, so with

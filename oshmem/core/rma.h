@@ -1,34 +1,35 @@
-/* Puts, gets and atomics by whichever path reaches the target, with every check. PE numbers are the
- * job's, and valid. */
+/* Puts, gets and atomics, by a view of the target's memory or else by the SPML. PE numbers are the
+ * job's, and valid. A mistake in an address ends the job. */
 #ifndef CORE_RMA_H
 #define CORE_RMA_H
 
 #include "core/access.h"
+#include "core/context.h"
 
-void core_put(struct core_context *context, void *dest, const void *source, size_t bytes, int pe,
-              bool nbi);
-void core_get(struct core_context *context, void *dest, const void *source, size_t bytes, int pe,
-              bool nbi);
+/* Of the target, the caller gives only the PE; this fills in the rest. Strides are not negative,
+ * and the spans do not overflow. */
+void core_transfer(struct core_context *context, struct spml_transfer *transfer);
 
-/* As the program gives it, in elements of `width` bytes. */
-struct core_strides {
-    ptrdiff_t dest_stride, source_stride;
-    size_t block, count, width;
-};
+/* From the first block's start to the last one's end. */
+BASE_INLINE size_t core_span(const struct spml_blocks *blocks, ptrdiff_t stride)
+{
+    return (blocks->count - 1) * (size_t)stride + blocks->block_bytes;
+}
 
-void core_put_strided(struct core_context *context, void *dest, const void *source,
-                      const struct core_strides *strides, int pe);
-void core_get_strided(struct core_context *context, void *dest, const void *source,
-                      const struct core_strides *strides, int pe);
-
-/* The bytes from the first block's start to the last one's end, for a `count` of at least 1. A
- * stride that is too small, or an overflow, ends the job. */
-size_t core_strided_span(const char *what, ptrdiff_t stride, size_t block, size_t count,
-                         size_t width);
-
-/* `result` receives the old value, or is NULL. `what` names the argument `word`. */
-void core_atomic(struct core_context *context, const char *what, const void *word,
-                 const struct spml_atomic *atomic, void *result, int pe, bool nbi);
+/* A put of the first `width` bytes of `word`, which stays in a register. */
+BASE_INLINE void core_put_word(struct core_context *context, void *dest, uint64_t word,
+                               unsigned width, int pe)
+{
+    const struct memheap_segment *segment = memheap_find_writable(dest);
+    if (BASE_LIKELY(segment && !memheap_view(segment, pe) &&
+                    width <= segment->bytes - memheap_offset(segment, dest)))
+        spml()->put_word(core_spml(context, pe), core_target(segment, dest, pe), word, width);
+    else
+        core_transfer(context,
+                      &(struct spml_transfer){spml_one_block(dest, &(uint64_t){word}, width),
+                                              {.pe = pe},
+                                              .is_put = true});
+}
 
 BASE_INLINE void core_atomic_direct(void *word, const struct spml_atomic *atomic, void *result)
 {
@@ -47,6 +48,20 @@ BASE_INLINE void core_atomic_direct(void *word, const struct spml_atomic *atomic
         memcpy(result, &old_narrow, sizeof old_narrow);
     else if (result)
         memcpy(result, &old, sizeof old);
+}
+
+/* `result` receives the old value, or is NULL. `what` names the argument `word`. */
+BASE_INLINE void core_atomic(struct core_context *context, const char *what, const void *word,
+                             const struct spml_atomic *atomic, void *result, int pe, bool nbi)
+{
+    enum core_use use = atomic->op == SPML_FETCH ? CORE_ATOMIC_READ : CORE_ATOMIC_WRITE;
+    const struct memheap_segment *segment =
+        core_symmetric(what, word, atomic->width, atomic->width, use);
+    char *view = core_view(segment, word, pe);
+    if (view && (!core_nic_atomics || segment->kind == MEMHEAP_READ_ONLY))
+        core_atomic_direct(view, atomic, result);
+    else
+        spml()->atomic(core_spml(context, pe), core_target(segment, word, pe), atomic, result, nbi);
 }
 
 #endif

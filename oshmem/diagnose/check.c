@@ -1,121 +1,155 @@
 #include "diagnose/check.h"
 
-#include <inttypes.h>
 #include <shmem.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "base/message.h"
-#include "core/access.h"
-#include "job/job.h"
-#include "rte/rte.h"
+#include "core/rma.h"
+#include "team/collective.h"
 
-/* What must be equal on all members. Calls are compared by what they do, not by name, because the
- * standard gives some a second name. */
-enum fact { ROUTINE, TYPE, ROOT, COUNT, DEST_STRIDE, SOURCE_STRIDE, DEST, SOURCE, SYNC, FACTS };
-
-static const char *const fact_names[FACTS] = {
-    "routine", "type", "root", "count", "dest stride", "source stride", "dest", "source", "pSync",
-};
-
-struct claim {
-    uint64_t facts[FACTS];
-    char routine[48];
-};
-
-static uint64_t position_of(const void *address)
+/* A buffer in the heap must lie within one live block. */
+static void check_local(const char *what, const void *address, size_t bytes)
 {
-    const struct memheap_segment *segment = address ? memheap_find(address) : NULL;
-    return segment ? memheap_position(segment, address) + 1 : 0;
+    const struct memheap_segment *segment =
+        memheap_foreign_spaces() ? memheap_find(address) : memheap_find_writable(address);
+    if (bytes && segment && segment->kind == MEMHEAP_HEAP)
+        memheap_check_access(segment, what, address, bytes);
 }
 
-static _Noreturn void report(const struct claim *here, const struct claim *there, int pe)
+static void check_symmetric(const char *what, const void *address, size_t bytes, enum core_use use)
 {
-    enum fact fact = ROUTINE;
-    while (fact < FACTS - 1 && here->facts[fact] == there->facts[fact])
-        fact++;
-    const char *detail;
-    if (fact <= TYPE)
-        detail = base_reason("%s here and %s on PE %d", here->routine, there->routine, pe);
-    else if (fact < DEST)
-        detail = base_reason("%" PRIu64 " here and %" PRIu64 " on PE %d", here->facts[fact],
-                             there->facts[fact], pe);
-    else
-        detail = base_reason("PE %d passed another address", pe);
-    base_fatal("PEs disagree on the collective's %s: %s; make the same call on every member",
-               fact_names[fact], detail);
+    const struct memheap_segment *segment = core_symmetric(what, address, bytes, 1, use);
+    if (segment->kind == MEMHEAP_HEAP)
+        memheap_check_access(segment, what, address, bytes);
 }
 
-static void compare(struct team *team, struct claim *mine)
+static bool overlap(const void *a, size_t a_bytes, const void *b, size_t b_bytes)
 {
-    uint64_t hash = 0;
-    for (int i = 0; i < FACTS; i++)
-        hash = ((hash ^ hash >> 29) + mine->facts[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t words[] = {hash, ~hash};
-    team_max(team, words, BASE_COUNT(words));
-    if (words[0] == ~words[1])
+    return (uintptr_t)a < (uintptr_t)b + b_bytes && (uintptr_t)b < (uintptr_t)a + a_bytes;
+}
+
+static void check_context(const struct core_context *context)
+{
+    if (context->sharing == CORE_PRIVATE && !pthread_equal(context->creator, pthread_self()))
+        base_fatal("context %p is private to another thread; create one in this thread, or leave "
+                   "out SHMEM_CTX_PRIVATE",
+                   (void *)context->handle.value);
+}
+
+static void check_transfer(const struct diagnose_event *event)
+{
+    const struct spml_blocks *blocks = &event->transfer->blocks;
+    if (!blocks->count || !blocks->block_bytes)
         return;
-
-    snprintf(mine->routine, sizeof mine->routine, "%s", base_routine ? base_routine : "");
-    struct claim *all = base_calloc((size_t)team->members.size, sizeof *all);
-    team_gather(team, all, mine, sizeof *mine);
-    int other = 0;
-    while (other < team->members.size - 1 &&
-           memcmp(all[other].facts, mine->facts, sizeof mine->facts) == 0)
-        other++;
-    report(mine, &all[other], core_member(&team->members, other));
-}
-
-static struct claim claim_of(enum scoll_operation operation, const struct scoll_call *call)
-{
-    struct claim claim = {.facts[ROUTINE] = operation};
-    if (!call)
-        return claim;
-    claim.facts[ROUTINE] |= (uint64_t)call->op << 8 | (uint64_t)call->root_keeps_dest << 16;
-    claim.facts[TYPE] = call->width << 8 | call->type;
-    claim.facts[ROOT] = (uint64_t)call->root;
-    claim.facts[DEST_STRIDE] = call->dest_stride;
-    claim.facts[SOURCE_STRIDE] = call->source_stride;
-    if (operation != SCOLL_COLLECT && call->nelems) {
-        claim.facts[COUNT] = call->nelems;
-        claim.facts[DEST] = position_of(call->dest);
-        claim.facts[SOURCE] = position_of(call->source);
+    size_t dest_bytes = core_span(blocks, blocks->dest_stride);
+    size_t source_bytes = core_span(blocks, blocks->source_stride);
+    if (event->atomic && overlap(event->word, sizeof(uint64_t), blocks->dest, dest_bytes))
+        base_fatal("sig_addr %p and dest %p overlap; keep the signal outside the data", event->word,
+                   blocks->dest);
+    if (event->transfer->is_put) {
+        check_symmetric("dest", blocks->dest, dest_bytes, CORE_WRITE);
+        check_local("source", blocks->source, source_bytes);
+    } else {
+        check_symmetric("source", blocks->source, source_bytes, CORE_READ);
+        check_local("dest", blocks->dest, dest_bytes);
     }
-    return claim;
+    if (event->pe == rte_job.pe && blocks->count == 1 && blocks->dest != blocks->source &&
+        overlap(blocks->dest, dest_bytes, blocks->source, source_bytes))
+        base_fatal("dest %p and source %p overlap, in a transfer of %zu bytes within this PE; use "
+                   "memmove",
+                   blocks->dest, blocks->source, dest_bytes);
 }
 
-void diagnose_check_step(struct team *team, enum diagnose_step step)
+static void check_condition(const struct core_condition *condition, const size_t *indices)
 {
-    compare(team, &(struct claim){.facts[ROUTINE] = step});
+    size_t nelems = condition->nelems, bytes = core_bytes(nelems, condition->width);
+    check_local(nelems == 1 ? "ivar" : "ivars", condition->ivars, bytes);
+    if (condition->vector)
+        check_local("cmp_values", condition->values, bytes);
+    check_local("status", condition->status, nelems * sizeof(int));
+    check_local("indices", indices, nelems * sizeof *indices);
 }
 
-void diagnose_check_collective(struct team *team, enum scoll_operation operation,
-                               const struct scoll_call *call)
+static void check_sync_array(const long *sync)
 {
-    struct claim claim = claim_of(operation, call);
-    compare(team, &claim);
-}
-
-void diagnose_check_active_set(struct team_active_set set, enum scoll_operation operation,
-                               const struct scoll_call *call)
-{
-    core_symmetric("pSync", set.sync, SHMEM_SYNC_SIZE * sizeof(long), sizeof(long), CORE_WRITE);
-    core_check_local("pSync", set.sync, SHMEM_SYNC_SIZE * sizeof(long));
+    check_symmetric("pSync", sync, SHMEM_SYNC_SIZE * sizeof *sync, CORE_WRITE);
+    core_check_local("pSync", sync, SHMEM_SYNC_SIZE * sizeof *sync);
     for (int i = 0; i < SHMEM_SYNC_SIZE; i++)
-        if (set.sync[i] != SHMEM_SYNC_VALUE)
+        if (sync[i] != SHMEM_SYNC_VALUE)
             base_fatal("pSync was not initialised: pSync[%d] is %ld; set every element to "
                        "SHMEM_SYNC_VALUE first",
-                       i, set.sync[i]);
+                       i, sync[i]);
+}
 
-    struct claim claim = claim_of(operation, call);
-    claim.facts[SYNC] = position_of(set.sync);
-    /* PEs that differ in pSync, or that mix team and active-set calls, must still meet. With
-     * threads such calls can be valid, and concurrent. */
-    if (job_state.threads_anywhere || job_state.thread_level == SHMEM_THREAD_MULTIPLE) {
-        compare(team_active_set_team(set), &claim);
+/* A collect's length is known only once the members have added up theirs. */
+static size_t collected_bytes(struct team *team, const struct scoll_call *call)
+{
+    uint64_t total = call->nelems;
+    scoll_run(team, SCOLL_REDUCE,
+              &(struct scoll_call){.dest = &total,
+                                   .source = &total,
+                                   .nelems = 1,
+                                   .width = sizeof total,
+                                   .private_buffers = true,
+                                   .op = SCOLL_SUM,
+                                   .type = SCOLL_UINT64});
+    return core_bytes(total, call->width);
+}
+
+static void check_buffers(struct team *team, enum scoll_operation operation,
+                          const struct scoll_call *call)
+{
+    struct team_extent extent = team_check_call(team, operation, call);
+    if (operation == SCOLL_COLLECT)
+        extent.dest_bytes = collected_bytes(team, call);
+    if (extent.dest_bytes)
+        check_symmetric("dest", call->dest, extent.dest_bytes, CORE_WRITE);
+    if (!extent.source_bytes)
         return;
+    check_local("source", call->source, extent.source_bytes);
+
+    bool may_coincide = operation == SCOLL_BROADCAST || operation >= SCOLL_REDUCE;
+    bool may_interleave = call->dest_stride > 1 || call->source_stride > 1;
+    if (overlap(call->dest, extent.dest_bytes, call->source, extent.source_bytes) &&
+        !(call->dest == call->source ? may_coincide : may_interleave))
+        base_fatal("dest %p and source %p overlap; use separate buffers%s", call->dest,
+                   call->source, may_coincide ? ", or exactly the same one" : "");
+}
+
+void diagnose_check(const struct diagnose_event *event)
+{
+    if (event->context)
+        check_context(event->context);
+    switch (event->kind) {
+    case DIAGNOSE_TRANSFER:
+        check_transfer(event);
+        check_local("sig_addr", event->word, sizeof(uint64_t));
+        break;
+    case DIAGNOSE_ATOMIC:
+        check_local(event->atomic->op == SPML_FETCH ? "source" : "dest", event->word,
+                    event->atomic->width);
+        check_local("fetch", event->fetch, event->atomic->width);
+        break;
+    case DIAGNOSE_WAIT:
+        check_condition(event->condition, event->indices);
+        break;
+    case DIAGNOSE_LOCK:
+    case DIAGNOSE_UNLOCK:
+        check_local("lock", event->word, sizeof(long));
+        break;
+    case DIAGNOSE_COLLECTIVE:
+        if (!event->team)
+            check_sync_array(event->set.sync);
+        diagnose_compare_members(event);
+        if (event->call)
+            check_buffers(event->team ? event->team : team_active_set_team(event->set),
+                          event->operation, event->call);
+        break;
+    case DIAGNOSE_SPLIT:
+    case DIAGNOSE_DESTROY:
+    case DIAGNOSE_ALLOCATION:
+        diagnose_compare_members(event);
+        break;
+    default:
+        break;
     }
-    set.sync = NULL;
-    bool is_world = set.start == 0 && set.log_stride == 0 && set.size == rte_job.n_pes;
-    compare(is_world ? team_world() : team_active_set_team(set), &claim);
 }

@@ -1,15 +1,14 @@
 #include "diagnose/watch.h"
 
 #include <errno.h>
-#include <shmem.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/access.h"
+#include "diagnose/event.h"
 #include "host/flush.h"
-#include "job/job.h"
 #include "rte/rte.h"
 
 #define PROBE_INTERVAL_NS BASE_SECOND
@@ -151,7 +150,7 @@ static const char *departure_of(int pe, struct base_wait *wait)
 
 static bool all_others_left(struct base_wait *wait)
 {
-    if (job_state.thread_level == SHMEM_THREAD_MULTIPLE || rte_job.n_pes == 1)
+    if (diagnose_mode.threads_here || rte_job.n_pes == 1)
         return false; /* another thread of this PE may end the wait */
     while (first_present < rte_job.n_pes &&
            (first_present == rte_job.pe || departure_of(first_present, wait)))
@@ -265,8 +264,7 @@ void diagnose_watch_join_page(const char *name)
     diagnose_watch_set_state(DIAGNOSE_PE_JOINING);
 
     static pthread_t thread;
-    if (!job_state.ever_started && !getenv(DIAGNOSE_STATUS_VARIABLE) &&
-        base_setting_on(BASE_SETTING_TIMEOUT)) {
+    if (!thread && !getenv(DIAGNOSE_STATUS_VARIABLE) && base_setting_on(BASE_SETTING_TIMEOUT)) {
         base_thread_start(&thread, "isomer-timeout", watchdog, NULL);
         pthread_detach(thread);
     }

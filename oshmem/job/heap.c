@@ -1,36 +1,25 @@
 #include "job/heap.h"
 
-#include <string.h>
+#include <stdlib.h>
 
 #include "base/message.h"
 #include "core/context.h"
-#include "diagnose/check.h"
 #include "host/limits.h"
-#include "job/device.h"
 #include "job/job.h"
 #include "job/segments.h"
-#include "memheap/blocks.h"
-#include "memheap/heap.h"
+#include "job/vote.h"
 #include "memheap/range.h"
-#include "rte/rte.h"
+#include "memheap/space.h"
 #include "team/team.h"
 
-#define FIRST_BYTES (128 * BASE_MIB)
-
-enum refusal { BAD_ARGUMENT, NO_ROOM, NO_DEVICE_ROOM, REFUSALS };
-
+/* Each cause of a NULL is explained once, since a program may probe for the largest block. */
 static struct heap {
     const struct memheap_segment *first;
     size_t fixed_bytes; /* 0 when the heap grows */
     size_t max_alignment;
     unsigned hints;
-    bool warned[REFUSALS];
+    bool warned_of_argument, warned_of_room[2]; /* in another space, and in the default one */
 } heap;
-
-static enum memheap_kind kind_for(unsigned hints)
-{
-    return hints & SSHMEM_CUDA ? MEMHEAP_DEVICE : MEMHEAP_HEAP;
-}
 
 static size_t page_for(unsigned hints)
 {
@@ -46,6 +35,7 @@ size_t job_heap_reserve(void)
     const struct base_value *size = &base_values[BASE_SETTING_SYMMETRIC_SIZE];
     if (size->set)
         heap.fixed_bytes = base_round_up(BASE_MAX((size_t)size->number, 1), page_for(heap.hints));
+    memheap_start(base_setting_on(BASE_SETTING_CHECK));
     size_t alignment;
     const char *why = memheap_range_reserve(heap.fixed_bytes, &alignment);
     if (why)
@@ -53,17 +43,55 @@ size_t job_heap_reserve(void)
     return alignment;
 }
 
-/* Doubling keeps the segments few. Huge pages and device memory are taken in full at once, so those
- * grow by less. A failure is tried again with less, down to `needed`. */
+/* ---- Spaces and their growth ---- */
+
+/* Local, once the space's memory has loaded. */
+static void open_space(struct memheap_space *space)
+{
+    if (space->is_open)
+        return;
+    memheap_space_open(space);
+    core_direct_update();
+    /* A driver shuts down in its own exit handler, which will run after this later one. */
+    on_exit(job_finalize_on_exit, NULL);
+}
+
+/* For a program that says it has local buffers there before its first allocation. */
+static void open_spaces_by_setting(void)
+{
+    for (size_t i = 1; i < SSHMEM_MEMORIES; i++) {
+        const struct sshmem_memory *memory = sshmem_memories[i];
+        if (!base_setting_on(memory->setting))
+            continue;
+        const char *why = memory->load();
+        if (!why)
+            open_space(memheap_space_for(memory->hint));
+        else if (rte_job.local_index == 0)
+            base_warn("%s=1 has no effect on this PE: %s", base_settings[memory->setting].name,
+                      why);
+    }
+}
+
+/* Collective. No PE leaves the direct path for a space that another cannot have. */
+static const char *open_everywhere(struct memheap_space *space)
+{
+    if (space->memory->is_host || space->bytes)
+        return NULL;
+    const char *why = job_vote(space->memory->load(), NULL, 0, NULL, NULL);
+    if (!why) {
+        open_space(space);
+        scoll_wake_wrappers();
+    }
+    return why;
+}
+
+/* A failure is tried again with less, down to `needed`. */
 static const char *grow(struct job_segment_request request, size_t needed,
                         struct memheap_segment **segment)
 {
-    size_t total = 0, unit = BASE_MAX(MEMHEAP_CHUNK_BYTES, page_for(request.hints));
-    for (int i = 0; i < memheap_segment_count(); i++)
-        total += memheap_segment(i)->kind == request.kind ? memheap_segment(i)->bytes : 0;
-    bool lazy = !(request.hints & (SSHMEM_HUGEPAGES | SSHMEM_CUDA));
-    size_t wanted = lazy ? BASE_MAX(total, FIRST_BYTES) : total / 4;
-    for (;; wanted /= 4) {
+    size_t unit = BASE_MAX(MEMHEAP_GRANULE_BYTES, page_for(request.hints));
+    for (size_t wanted = memheap_growth(memheap_space_for(request.hints), request.hints);;
+         wanted /= 4) {
         request.bytes = base_round_up(BASE_MAX(wanted, needed), unit);
         const char *why = job_segment_create(&request, segment);
         if (!why || request.bytes == base_round_up(needed, unit))
@@ -81,14 +109,14 @@ static const char *try_create(struct job_segment_request request, size_t needed,
 static const char *create(struct job_segment_request request, size_t needed, const char *what,
                           struct memheap_segment **segment)
 {
-    const char *why = request.kind == MEMHEAP_DEVICE ? job_device_prepare() : NULL;
+    const char *why = open_everywhere(memheap_space_for(request.hints));
     if (why)
         return why;
     why = try_create(request, needed, segment);
     /* PEs of one host that cannot map each other, as in containers or on GPUs with no link between
      * them, still have the SPML. */
-    if (why && !request.unmapped && !spml_selected->direct_only &&
-        !(request.hints & SSHMEM_DIRECT) && rte_job.n_pes > 1) {
+    if (why && !request.unmapped && spml() && !(request.hints & SSHMEM_DIRECT) &&
+        rte_job.n_pes > 1) {
         base_debug("trying %s without loads and stores, because %s", what, why);
         request.unmapped = true;
         why = try_create(request, needed, segment);
@@ -117,19 +145,13 @@ struct memheap_segment *job_heap_start(size_t alignment)
 {
     struct memheap_segment *segment = create_first(
         (struct job_segment_request){
-            .kind = kind_for(heap.hints), .hints = heap.hints, .bytes = heap.fixed_bytes},
+            .kind = MEMHEAP_HEAP, .hints = heap.hints, .bytes = heap.fixed_bytes},
         heap.fixed_bytes ? "a heap of SHMEM_SYMMETRIC_SIZE" : "the heap");
     heap.first = segment;
-    heap.max_alignment =
-        segment->kind == MEMHEAP_DEVICE ? BASE_MIN(alignment, SSHMEM_DEVICE_ALIGNMENT) : alignment;
-    memheap_start(job_state.checking);
+    heap.max_alignment = BASE_MIN(alignment, segment->memory->max_alignment);
     memheap_supply(segment);
+    open_spaces_by_setting();
     return segment;
-}
-
-void job_heap_stop(void)
-{
-    memheap_stop();
 }
 
 const struct memheap_segment *job_heap_segment(void)
@@ -137,12 +159,12 @@ const struct memheap_segment *job_heap_segment(void)
     return heap.first;
 }
 
+/* ---- Blocks ---- */
+
 /* The barrier of a heap call. It carries the arguments, so checking them costs no second round. */
 static void agree(size_t bytes, uint64_t other, const char *other_name)
 {
     core_complete_default();
-    if (BASE_UNLIKELY(job_state.checking))
-        diagnose_check_step(team_world(), DIAGNOSE_STEP_HEAP);
     uint64_t words[] = {bytes, ~bytes, other, ~other};
     team_max(team_world(), words, BASE_COUNT(words));
     if (BASE_UNLIKELY(words[0] != ~words[1]))
@@ -154,73 +176,52 @@ static void agree(size_t bytes, uint64_t other, const char *other_name)
         base_fatal("PEs passed different %s; make the same heap calls on every PE", other_name);
 }
 
-/* Each kind is explained once, since a program may probe for the largest block. */
-static void *refuse(enum refusal kind, size_t bytes, const char *why)
+static void *refuse(bool *warned, size_t bytes, const char *why)
 {
-    if (!heap.warned[kind] && rte_job.pe == 0)
+    if (!*warned && rte_job.pe == 0)
         base_warn("returning NULL for %s: %s", base_size_text(bytes), why);
-    heap.warned[kind] = true;
+    *warned = true;
     return NULL;
-}
-
-static void *take(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
-{
-    size_t dirty_bytes;
-    void *block = memheap_allocate(kind_for(hints), bytes, alignment, &dirty_bytes);
-    if (block && zeroed && hints & SSHMEM_CUDA) {
-        sshmem_device_zero(block, bytes); /* even new device memory is dirty */
-        sshmem_device_wait();
-    } else if (block && zeroed) {
-        memset(block, 0, dirty_bytes);
-    }
-    return block;
 }
 
 /* Collective. The allocator is deterministic, so all PEs run out together. */
 static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
 {
-    enum memheap_kind kind = kind_for(hints);
-    if (heap.fixed_bytes && kind == heap.first->kind)
-        return refuse(NO_ROOM, bytes,
+    struct memheap_space *space = memheap_space_for(hints);
+    bool is_default = space->memory == heap.first->memory;
+    bool *warned = &heap.warned_of_room[is_default];
+    if (heap.fixed_bytes && is_default)
+        return refuse(warned, bytes,
                       base_reason("the heap of %s is full; raise SHMEM_SYMMETRIC_SIZE, or unset "
                                   "it to let the heap grow",
                                   base_size_text(heap.fixed_bytes)));
     if (bytes > MEMHEAP_MAX_BYTES)
-        return refuse(BAD_ARGUMENT, bytes,
+        return refuse(&heap.warned_of_argument, bytes,
                       "no heap can be that large; check for a negative or overflowing size");
 
     /* SHMEM_TEAM_SHARED has promised pointers to all of the heap. */
-    struct job_segment_request request = {.kind = kind, .hints = hints};
-    if (kind == MEMHEAP_HEAP && heap.first->direct)
+    struct job_segment_request request = {.kind = MEMHEAP_HEAP, .hints = hints};
+    if (space->memory->is_host && heap.first->direct)
         request.hints |= SSHMEM_DIRECT;
-    else if (kind == MEMHEAP_HEAP)
+    else if (space->memory->is_host)
         request.unmapped = true;
     struct memheap_segment *segment;
-    const char *why = create(request, bytes + (alignment > MEMHEAP_CHUNK_BYTES ? alignment : 0),
+    const char *why = create(request, bytes + (alignment > MEMHEAP_GRANULE_BYTES ? alignment : 0),
                              "a new segment", &segment);
     if (why)
-        return refuse(kind == MEMHEAP_DEVICE ? NO_DEVICE_ROOM : NO_ROOM, bytes, why);
+        return refuse(warned, bytes, why);
     memheap_supply(segment);
+    core_direct_update();
     job_segments_serve();
-    void *block = take(bytes, alignment, hints, zeroed);
+    void *block = memheap_allocate(space, bytes, alignment, zeroed);
     scoll_run(team_world(), SCOLL_SYNC, NULL);
     return block;
 }
 
-/* A host heap's hints say nothing about device memory. */
+/* The default heap's hints say nothing about another space. */
 static unsigned with_defaults(unsigned hints)
 {
-    return hints & SSHMEM_CUDA && !(heap.hints & SSHMEM_CUDA) ? hints : hints | heap.hints;
-}
-
-static void copy_block(void *dest, const void *source, size_t bytes, unsigned hints)
-{
-    if (hints & SSHMEM_CUDA) {
-        sshmem_device_copy(sshmem_contiguous(dest, source, bytes), NULL);
-        sshmem_device_wait();
-    } else {
-        memcpy(dest, source, bytes);
-    }
+    return hints & ~heap.hints ? hints : heap.hints;
 }
 
 void *job_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
@@ -228,10 +229,10 @@ void *job_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
     hints = with_defaults(hints);
     bool valid = alignment && !(alignment & (alignment - 1)) && alignment <= heap.max_alignment;
     size_t aligned = BASE_MAX(alignment, MEMHEAP_GRAIN);
-    void *block = valid ? take(bytes, aligned, hints, zeroed) : NULL;
+    void *block = valid ? memheap_allocate(memheap_space_for(hints), bytes, aligned, zeroed) : NULL;
     agree(bytes, alignment ^ (uint64_t)hints << 56, "alignments or hints");
     if (!valid)
-        return refuse(BAD_ARGUMENT, bytes,
+        return refuse(&heap.warned_of_argument, bytes,
                       base_reason("the alignment %zu is not a power of two up to %s", alignment,
                                   base_size_text(heap.max_alignment)));
     return block ? block : grow_and_take(bytes, aligned, hints, zeroed);
@@ -245,13 +246,15 @@ void *job_reallocate(void *pointer, size_t bytes)
 
     void *block = pointer;
     if (!memheap_resize(pointer, bytes)) {
-        unsigned hints = with_defaults(segment->kind == MEMHEAP_DEVICE ? SSHMEM_CUDA : 0);
-        block = take(bytes, MEMHEAP_GRAIN, hints, false);
+        unsigned hints = with_defaults(segment->memory->hint);
+        block = memheap_allocate(memheap_space_for(hints), bytes, MEMHEAP_GRAIN, false);
         if (!block)
             block = grow_and_take(bytes, MEMHEAP_GRAIN, hints, false);
         if (!block)
             return NULL;
-        copy_block(block, pointer, BASE_MIN(bytes, old_bytes), hints);
+        struct spml_blocks contents = spml_one_block(block, pointer, BASE_MIN(bytes, old_bytes));
+        segment->memory->copy(&contents);
+        segment->memory->settle();
         memheap_free(pointer);
     }
     scoll_run(team_world(), SCOLL_SYNC, NULL);

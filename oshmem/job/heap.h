@@ -4,14 +4,12 @@
 
 #include "memheap/segment.h"
 
-/* Local: reserves the address range, and returns its alignment. */
+/* Local: sets the spaces up, reserves the address range, and returns its alignment. */
 size_t job_heap_reserve(void);
 
 /* Collective. Each makes a first segment or ends the job. `alignment` is the job's least. */
 struct memheap_segment *job_scratch_create(size_t bytes);
 struct memheap_segment *job_heap_start(size_t alignment);
-
-void job_heap_stop(void);
 
 /* The heap's first segment. */
 const struct memheap_segment *job_heap_segment(void);

@@ -7,23 +7,21 @@
 
 #include "base/message.h"
 #include "base/wait.h"
-#include "core/access.h"
+#include "diagnose/event.h"
 #include "diagnose/profile/gather.h"
-#include "diagnose/profile/record.h"
 #include "diagnose/watch.h"
 #include "host/cores.h"
 #include "host/flush.h"
 #include "host/leaks.h"
-#include "job/device.h"
 #include "job/greet.h"
 #include "job/heap.h"
 #include "job/report.h"
 #include "job/segments.h"
 #include "job/vote.h"
 #include "memheap/program.h"
+#include "memheap/space.h"
 #include "rte/rte.h"
 #include "team/active_set.h"
-#include "team/collective.h"
 
 struct job_state job_state;
 
@@ -49,7 +47,6 @@ static void read_settings(void)
         why = base_framework_check(job_frameworks[i]);
     if (why)
         base_fatal("%s", why);
-    job_state.checking = core_mode.checking = base_setting_on(BASE_SETTING_CHECK);
 }
 
 static void count_cards(int pe, const void *uses_card, void *cards)
@@ -65,15 +62,15 @@ static const char *try_spml(const struct base_component *candidate, void *reques
     const char *why = job_vote(component->query(request), NULL, 0, NULL, NULL);
     if (why)
         return why;
-    const char *failure = component->ops->open(scoll_receive);
-    bool uses_card = !failure && component->ops->card_atomics();
+    const char *failure = component->life_cycle->open(scoll_receive);
+    bool uses_card = !failure && component->life_cycle->card_atomics();
     int cards = 0;
     why = job_vote(failure, &uses_card, sizeof uses_card, count_cards, &cards);
-    core_mode.card_atomics = cards == rte_job.n_pes;
+    core_nic_atomics = cards == rte_job.n_pes;
     if (why && !failure)
-        component->ops->close();
-    else if (!why && cards && !core_mode.card_atomics)
-        component->ops->avoid_card_atomics();
+        component->life_cycle->close();
+    else if (!why && cards && !core_nic_atomics)
+        component->life_cycle->avoid_card_atomics();
     return why;
 }
 
@@ -98,12 +95,10 @@ static void start_scratch(void)
     diagnose_watch_start(scratch, (atomic_int *)(scratch->base + scoll_bytes));
 }
 
-static void set_gates(bool open)
+static void set_thread_level(int level)
 {
-    unsigned pes = open && !job_state.checking && !profile_recording ? (unsigned)rte_job.n_pes : 0;
-    core_mode.gates[CORE_GATE_VALUE] = pes;
-    core_mode.gates[CORE_GATE_BUFFER] = core_mode.device ? 0 : pes;
-    core_mode.gates[CORE_GATE_ATOMIC] = core_mode.card_atomics ? 0 : pes;
+    job_state.thread_level = level;
+    diagnose_mode.threads_here = level == SHMEM_THREAD_MULTIPLE;
 }
 
 static void note_exit_status(int status, void *unused)
@@ -141,15 +136,14 @@ static void start(int thread_level)
     base_wait_hooks.crowded = greeting.crowded;
     job_segments_serve();
 
-    team_table_start(heap->direct && heap->kind == MEMHEAP_HEAP);
+    team_table_start(heap->direct && heap->memory->is_host);
     core_contexts_start(&team_world()->members, TEAM_WORLD);
-    job_state.thread_level = thread_level;
-    job_state.threads_anywhere = greeting.threads;
+    set_thread_level(thread_level);
+    diagnose_mode.threads_anywhere = greeting.threads;
     job_state.ever_started = true;
-    job_device_start();
     job_report();
-    profile_begin();
-    set_gates(true);
+    diagnose_start();
+    core_direct_start(diagnose_mode.watching);
     diagnose_watch_set_state(DIAGNOSE_PE_RUNNING);
 }
 
@@ -159,7 +153,7 @@ void job_init(int thread_level)
     if (!job_state.depth)
         start(thread_level);
     else if (thread_level > job_state.thread_level)
-        job_state.thread_level = thread_level; /* the library is always safe for threads */
+        set_thread_level(thread_level); /* the library is always safe for threads */
     job_state.depth++;
     pthread_mutex_unlock(&lifecycle);
 }
@@ -169,8 +163,10 @@ void job_init(int thread_level)
 static void stop(enum diagnose_pe_state state)
 {
     /* The wait for the last PE is often all that shows a straggler. */
-    if (profile_recording)
-        profile_enter("shmem_finalize", PROFILE_WAITING);
+    const char *routine = base_routine;
+    base_routine = "shmem_finalize";
+    diagnose_enter(DIAGNOSE_WAITING);
+    base_routine = routine;
     core_contexts_quiet();
     scoll_quiet();
     diagnose_watch_set_state(state);
@@ -178,12 +174,10 @@ static void stop(enum diagnose_pe_state state)
     team_farewell();
     base_wait_hooks.crowded = true;
     rte_fence();
-    if (profile_recording) {
-        profile_leave();
-        profile_finish();
-    }
+    diagnose_leave();
+    diagnose_stop();
 
-    set_gates(false);
+    core_direct_stop();
     job_state.depth = 0;
     diagnose_watch_stop();
     core_contexts_stop();
@@ -191,28 +185,22 @@ static void stop(enum diagnose_pe_state state)
     team_table_stop();
     scoll_stop();
     job_segments_stop();
-    job_device_stop();
-    job_heap_stop();
+    memheap_stop();
     diagnose_watch_set_state(DIAGNOSE_PE_FINALIZED);
 }
 
-void job_finalize(void)
+bool job_finalize(void)
 {
     if (exiting_globally || owner != getpid())
-        return; /* from an exit handler of the program's */
+        return true; /* from an exit handler of the program's */
     pthread_mutex_lock(&lifecycle);
-    if (job_state.depth > 1) {
-        if (profile_recording)
-            profile_enter("shmem_finalize", PROFILE_WAITING);
-        core_complete_default();
-        team_collective(team_world(), SCOLL_SYNC, NULL);
-        if (profile_recording)
-            profile_leave();
+    bool last = job_state.depth <= 1;
+    if (!last)
         job_state.depth--;
-    } else if (job_state.depth) {
+    else if (job_state.depth)
         stop(DIAGNOSE_PE_FINALIZING);
-    }
     pthread_mutex_unlock(&lifecycle);
+    return last;
 }
 
 void job_global_exit(int status)

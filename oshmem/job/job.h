@@ -10,8 +10,6 @@ struct job_state {
     atomic_int depth; /* initialisations not yet finalized */
     atomic_int thread_level;
     bool ever_started;
-    bool threads_anywhere; /* some PE started with SHMEM_THREAD_MULTIPLE */
-    bool checking;         /* SHMEM_CHECK */
 };
 extern BASE_HIDDEN struct job_state job_state;
 
@@ -26,7 +24,8 @@ void job_load(void);
 
 /* Collective and counted. A failure ends the job with a message. */
 void job_init(int thread_level);
-void job_finalize(void);
+/* Returns false after an inner one, which is only counted; the caller adds its barrier. */
+bool job_finalize(void);
 
 /* An on_exit handler that finalizes for a program that ends well without having done so. */
 void job_finalize_on_exit(int status, void *unused);

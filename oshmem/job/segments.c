@@ -7,11 +7,12 @@
 
 #include "base/message.h"
 #include "base/wait.h"
-#include "core/access.h"
+#include "core/direct.h"
 #include "host/limits.h"
 #include "job/vote.h"
 #include "memheap/program.h"
 #include "memheap/range.h"
+#include "memheap/space.h"
 #include "rte/rte.h"
 
 static bool serving;
@@ -19,14 +20,14 @@ static bool serving;
 static void drop_views(struct memheap_segment *segment)
 {
     for (int i = 0; i < rte_job.n_local; i++) {
-        char **view = &segment->views[rte_job.local_pes[i]];
-        if (*view && i != rte_job.local_index && segment->kind != MEMHEAP_READ_ONLY) {
+        struct sshmem_view *view = &segment->views[i];
+        if (view->base && i != rte_job.local_index && segment->kind != MEMHEAP_READ_ONLY) {
             if (segment->component)
-                segment->component->ops->detach(&segment->attached[i]);
+                segment->component->ops->detach(view);
             else
-                memheap_unmap_area(*view, segment->bytes);
+                memheap_unmap_area(view->base, segment->bytes);
         }
-        *view = NULL;
+        view->base = NULL;
     }
     segment->direct = false;
 }
@@ -38,7 +39,7 @@ static const char *map_area(struct memheap_segment *segment, const struct memhea
 {
     segment->direct = true;
     for (int i = 0; i < rte_job.n_local; i++) {
-        char **view = &segment->views[rte_job.local_pes[i]];
+        void **view = &segment->views[i].base;
         const char *why = NULL;
         if (i == rte_job.local_index || !area->writable)
             *view = area->start;
@@ -61,9 +62,9 @@ const char *job_segments_map_program(const struct host_memfile *files)
     const struct memheap_program *program = memheap_program();
     for (int i = 0; i < program->count; i++) {
         const struct memheap_area *area = &program->areas[i];
-        struct memheap_segment *segment =
-            memheap_segment_prepare(area->writable ? MEMHEAP_GLOBALS : MEMHEAP_READ_ONLY,
-                                    area->start, (size_t)(area->end - area->start));
+        struct memheap_segment *segment = memheap_segment_prepare(
+            area->writable ? MEMHEAP_GLOBALS : MEMHEAP_READ_ONLY, &sshmem_host_memory, area->start,
+            (size_t)(area->end - area->start));
         if (direct && !area->writable)
             map_area(segment, area, files);
         else if (direct && shared_here && !why)
@@ -88,7 +89,7 @@ void job_segments_expose_program(void)
             continue;
         segment->region.memory =
             (struct spml_segment){.base = segment->base, .bytes = segment->bytes};
-        const char *why = spml()->expose(i, &segment->region.memory);
+        const char *why = spml_life()->expose(i, &segment->region.memory);
         if (why)
             base_fatal("cannot register the global variables: %s", why);
     }
@@ -98,6 +99,7 @@ void job_segments_expose_program(void)
 
 struct attempt {
     enum memheap_kind kind;
+    const struct sshmem_memory *memory;
     struct sshmem_request request;
     const char *obstacle; /* stops every component on this PE */
     bool unmapped;
@@ -115,7 +117,7 @@ static const char *find_place(struct attempt *attempt)
     const char *why = NULL;
     if (memheap_segment_count() == SPML_MAX_SEGMENTS)
         why = base_reason("a job can have at most %d segments", SPML_MAX_SEGMENTS);
-    else if (attempt->kind == MEMHEAP_DEVICE)
+    else if (!attempt->memory->is_host)
         why = NULL;
     else if (bytes > limit.bytes)
         why = base_reason("%s exceeds %s, which is %s", base_size_text(bytes), limit.name,
@@ -151,13 +153,13 @@ static const char *create_here(const struct sshmem_component *component, struct 
             memheap_reserve(attempt->request.address, attempt->request.bytes);
         return why;
     }
-    why = spml()->expose(memheap_segment_count(), &region.memory);
+    why = spml_life()->expose(memheap_segment_count(), &region.memory);
     if (why) {
         discard(component, &region, attempt);
         return why;
     }
-    attempt->segment =
-        memheap_segment_prepare(attempt->kind, region.memory.base, attempt->request.bytes);
+    attempt->segment = memheap_segment_prepare(attempt->kind, attempt->memory, region.memory.base,
+                                               attempt->request.bytes);
     attempt->segment->component = component;
     attempt->segment->region = region;
     return NULL;
@@ -183,17 +185,16 @@ static const char *attach_neighbours(struct attempt *attempt)
 {
     struct memheap_segment *segment = attempt->segment;
     segment->direct = true;
-    segment->views[rte_job.pe] = segment->base;
+    segment->views[rte_job.local_index].base = segment->base;
     for (int i = 0; i < rte_job.n_local; i++) {
         if (i == rte_job.local_index)
             continue;
         int pe = rte_job.local_pes[i];
-        struct sshmem_view *view = &segment->attached[i];
+        struct sshmem_view *view = &segment->views[i];
         view->bytes = segment->bytes;
         const char *why = segment->component->ops->attach(pe, &attempt->handles[i], view);
         if (why)
             return base_reason("mapping a neighbour's memory: %s", why);
-        segment->views[pe] = view->base;
     }
     return NULL;
 }
@@ -213,7 +214,7 @@ static void undo(struct attempt *attempt)
 {
     struct memheap_segment *segment = attempt->segment;
     if (segment) {
-        spml()->withdraw(segment->number);
+        spml_life()->withdraw(segment->number);
         discard(segment->component, &segment->region, attempt);
         memheap_segment_abandon(segment);
     }
@@ -250,7 +251,8 @@ const char *job_segment_create(const struct job_segment_request *request,
 {
     struct attempt attempt = {
         .kind = request->kind,
-        .request = {.hints = request->hints | (spml_selected->direct_only ? SSHMEM_DIRECT : 0),
+        .memory = memheap_space_for(request->hints)->memory,
+        .request = {.hints = request->hints | (spml() ? 0 : SSHMEM_DIRECT),
                     .spml = spml_selected,
                     .bytes = request->bytes},
         .unmapped = request->unmapped || !base_setting_on(BASE_SETTING_DIRECT),
@@ -271,19 +273,12 @@ const char *job_segment_create(const struct job_segment_request *request,
 
 bool job_segments_serve(void)
 {
-    bool needed = rte_job.n_hosts > 1 || core_mode.card_atomics, any_direct = false;
-    for (int i = 0; i < memheap_segment_count(); i++) {
-        const struct memheap_segment *segment = memheap_segment(i);
-        if (segment->kind != MEMHEAP_READ_ONLY) {
-            needed |= !segment->direct;
-            any_direct |= segment->direct;
-        }
-    }
-    if (any_direct && !core_mode.any_direct)
-        core_mode.any_direct = true;
+    bool needed = rte_job.n_hosts > 1 || core_nic_atomics;
+    for (int i = 0; i < memheap_segment_count(); i++)
+        needed |= memheap_segment(i)->kind != MEMHEAP_READ_ONLY && !memheap_segment(i)->direct;
     if (needed && !serving) {
         serving = true;
-        spml()->serve();
+        spml_life()->serve();
         /* These pair with the loads in the wait loop. */
         base_wait_hooks.sleep = spml()->sleep;
         base_wait_hooks.progress = spml()->progress;
@@ -293,23 +288,23 @@ bool job_segments_serve(void)
 
 void job_segments_stop(void)
 {
-    spml()->stop();
+    spml_life()->stop();
     for (int i = 0; i < memheap_segment_count(); i++)
         drop_views(memheap_segment(i));
     if (serving) /* a PE that has not stopped yet would take a closed connection for a failure */
         rte_fence();
-    spml()->disconnect();
+    spml_life()->disconnect();
     rte_fence();
 
     base_wait_hooks.progress = NULL;
     base_wait_hooks.sleep = NULL;
-    serving = core_mode.any_direct = false;
+    serving = false;
     for (int i = 0; i < memheap_segment_count(); i++) {
         struct memheap_segment *segment = memheap_segment(i);
         if (segment->component)
             segment->component->ops->destroy(&segment->region);
     }
-    spml()->close();
+    spml_life()->close();
     memheap_range_release();
     memheap_segments_clear();
 }

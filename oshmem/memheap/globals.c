@@ -178,7 +178,7 @@ const char *memheap_globals_file(struct host_memfile *shared)
 }
 
 const char *memheap_map_area(const struct memheap_area *area, const struct host_memfile *theirs,
-                             char **view)
+                             void **view)
 {
     struct pages pages = pages_of(area);
     void *mapped;

@@ -28,7 +28,7 @@ const char *memheap_globals_file(struct host_memfile *file);
 
 /* Map and unmap a neighbour's copy of a writable area. *view corresponds to area->start. */
 const char *memheap_map_area(const struct memheap_area *area, const struct host_memfile *file,
-                             char **view);
+                             void **view);
 void memheap_unmap_area(char *view, size_t bytes);
 
 #endif

@@ -68,11 +68,11 @@ const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment)
     size_t left = host_address_space_left(), share = left / ((size_t)rte_job.n_local + 1);
     size_t memory = host_memory_limit().bytes;
     size_t wanted = BASE_MIN(memory * TIMES_MEMORY, BASE_MIN(share, MEMHEAP_MAX_BYTES));
-    size_t least = BASE_MAX(fixed_bytes, MEMHEAP_CHUNK_BYTES);
+    size_t least = BASE_MAX(fixed_bytes, MEMHEAP_GRANULE_BYTES);
 
     for (size_t bytes = fixed_bytes ? least : BASE_MAX(wanted, least); bytes >= least; bytes /= 2) {
-        size_t whole = base_round_up(bytes, MEMHEAP_CHUNK_BYTES);
-        for (*alignment = BASE_GIB; *alignment >= MEMHEAP_CHUNK_BYTES; *alignment /= 2)
+        size_t whole = base_round_up(bytes, MEMHEAP_GRANULE_BYTES);
+        for (*alignment = BASE_GIB; *alignment >= MEMHEAP_GRANULE_BYTES; *alignment /= 2)
             if (reserve_aligned(whole, *alignment))
                 return NULL;
     }
@@ -82,15 +82,15 @@ const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment)
 
 void memheap_range_release(void)
 {
-    size_t chunks = memheap_index.heap_chunks;
-    const struct memheap_segment *last = chunks ? memheap_index.chunks[chunks - 1] : NULL;
+    size_t granules = memheap_index.heap_granules;
+    const struct memheap_segment *last = granules ? memheap_index.granules[granules - 1] : NULL;
     release_from(last ? (uintptr_t)last->base + last->bytes - memheap_index.heap_base : 0);
     memheap_index.heap_base = range_bytes = 0;
 }
 
 const char *memheap_range_next(size_t bytes, void **address)
 {
-    size_t used = memheap_index.heap_chunks << MEMHEAP_CHUNK_SHIFT;
+    size_t used = memheap_index.heap_granules << MEMHEAP_GRANULE_SHIFT;
     if (bytes > range_bytes - used)
         return base_reason("the heap may span %s of address space%s", base_size_text(range_bytes),
                            host_address_space_left() == SIZE_MAX ? "" : "; raise ulimit -v");

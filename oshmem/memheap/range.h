@@ -4,7 +4,7 @@
 
 #include "memheap/segment.h"
 
-#define MEMHEAP_MAX_BYTES (MEMHEAP_MAX_CHUNKS * MEMHEAP_CHUNK_BYTES)
+#define MEMHEAP_MAX_BYTES (MEMHEAP_MAX_GRANULES * MEMHEAP_GRANULE_BYTES)
 
 /* Reserves the heap's range: for `fixed_bytes`, or with 0 for all that it may grow to. Sets
  * *alignment to that of its start. Returns NULL or a reason. */

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "rte/rte.h"
-
 struct memheap_index memheap_index;
 
 static struct memheap_segment segments[SPML_MAX_SEGMENTS];
@@ -30,37 +28,40 @@ const struct memheap_segment *memheap_find(const void *address)
     return NULL;
 }
 
-struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind, void *base, size_t bytes)
+struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind,
+                                                const struct sshmem_memory *memory, void *base,
+                                                size_t bytes)
 {
     if (count == SPML_MAX_SEGMENTS)
         return NULL;
     segments[count] = (struct memheap_segment){
         .base = base,
         .bytes = bytes,
-        .views = base_calloc((size_t)rte_job.n_pes, sizeof(char *)),
         .number = count,
         .kind = kind,
-        .attached = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_view)),
+        .memory = memory,
+        .views = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_view)),
     };
     return &segments[count];
 }
 
-static void index_chunks(const struct memheap_segment *segment)
+static void index_granules(const struct memheap_segment *segment)
 {
     size_t offset = (uintptr_t)segment->base - memheap_index.heap_base;
-    size_t end = base_round_up(offset + segment->bytes, MEMHEAP_CHUNK_BYTES) >> MEMHEAP_CHUNK_SHIFT;
-    for (size_t chunk = offset >> MEMHEAP_CHUNK_SHIFT; chunk < end; chunk++)
-        memheap_index.chunks[chunk] = segment;
+    size_t end =
+        base_round_up(offset + segment->bytes, MEMHEAP_GRANULE_BYTES) >> MEMHEAP_GRANULE_SHIFT;
+    for (size_t granule = offset >> MEMHEAP_GRANULE_SHIFT; granule < end; granule++)
+        memheap_index.granules[granule] = segment;
     /* Release pairs with the acquire in memheap_find_writable. */
-    atomic_store_explicit(&memheap_index.heap_chunks, end, memory_order_release);
+    atomic_store_explicit(&memheap_index.heap_granules, end, memory_order_release);
 }
 
 void memheap_segment_commit(struct memheap_segment *segment)
 {
     segment->position = (uint64_t)segment->number << MEMHEAP_POSITION_SHIFT;
-    if (segment->kind == MEMHEAP_HEAP) {
+    if (segment->kind == MEMHEAP_HEAP && segment->memory->is_host) {
         segment->position += (uintptr_t)segment->base - memheap_index.heap_base;
-        index_chunks(segment);
+        index_granules(segment);
     } else if (segment->kind == MEMHEAP_GLOBALS) {
         /* Appended, so that .data and .bss come before the large sections. */
         if (!memheap_index.globals)
@@ -75,13 +76,12 @@ void memheap_segment_commit(struct memheap_segment *segment)
 void memheap_segment_abandon(struct memheap_segment *segment)
 {
     free(segment->views);
-    free(segment->attached);
     *segment = (struct memheap_segment){0};
 }
 
 void memheap_segments_clear(void)
 {
-    memheap_index.heap_chunks = 0;
+    memheap_index.heap_granules = 0;
     memheap_index.globals = NULL;
     while (count)
         memheap_segment_abandon(&segments[--count]);

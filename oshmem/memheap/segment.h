@@ -5,21 +5,19 @@
 
 #include <stdatomic.h>
 
+#include "rte/rte.h"
 #include "sshmem/sshmem.h"
 
 enum memheap_kind {
-    MEMHEAP_HEAP,
+    MEMHEAP_HEAP, /* the program's blocks */
     MEMHEAP_GLOBALS,
     MEMHEAP_READ_ONLY, /* the executable's constants: equal everywhere, so a PE reads its own */
     MEMHEAP_INTERNAL,  /* the library's scratch space */
-    MEMHEAP_DEVICE,    /* the CPU can touch neither it nor its views */
 };
 
 struct memheap_segment {
-    /* The direct path reads only these four. */
     char *base;
     size_t bytes;
-    char **views;                       /* for each PE of the job its copy, or NULL */
     const struct memheap_segment *next; /* among the segments of global variables */
 
     int number;        /* the same on all PEs */
@@ -27,10 +25,11 @@ struct memheap_segment {
     enum memheap_kind kind;
     bool direct; /* every PE of the job has the views of its whole host; else none has any */
 
+    const struct sshmem_memory *memory;
     const struct sshmem_component *component; /* NULL for the executable's segments */
     size_t used_bytes; /* past this, no block has ever been, so the memory is still zero */
     struct sshmem_region region;
-    struct sshmem_view *attached; /* for each PE of this host */
+    struct sshmem_view *views; /* for each PE of this host, this one included */
 };
 
 /* The segment that holds `address`, or NULL. Safe while another thread adds a segment. */
@@ -41,42 +40,57 @@ struct memheap_segment *memheap_segment(int number);
 
 /* Fills in the next free entry, with no views yet, or returns NULL when the table is full. Others
  * see it only after memheap_segment_commit. */
-struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind, void *base, size_t bytes);
+struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind,
+                                                const struct sshmem_memory *memory, void *base,
+                                                size_t bytes);
 void memheap_segment_commit(struct memheap_segment *segment);
 void memheap_segment_abandon(struct memheap_segment *segment);
 
 /* Forgets every segment. Their memory and views are the caller's to release first. */
 void memheap_segments_clear(void);
 
+BASE_INLINE size_t memheap_offset(const struct memheap_segment *segment, const void *address)
+{
+    return (uintptr_t)address - (uintptr_t)segment->base;
+}
+
+/* The start of the copy that the job's `pe` has, or NULL when it is not mapped here. */
+BASE_INLINE char *memheap_view(const struct memheap_segment *segment, int pe)
+{
+    return segment->direct && rte_is_local(pe) ? segment->views[rte_local_index(pe)].base : NULL;
+}
+
 /* Names a symmetric address with a number that is the same on every PE. */
 enum { MEMHEAP_POSITION_SHIFT = 44 };
 static inline uint64_t memheap_position(const struct memheap_segment *segment, const void *address)
 {
-    return segment->position + ((uintptr_t)address - (uintptr_t)segment->base);
+    return segment->position + memheap_offset(segment, address);
 }
 
-/* The heap's segments start on chunk boundaries of one reserved range, so a shift finds them. */
-enum { MEMHEAP_CHUNK_SHIFT = 24, MEMHEAP_MAX_CHUNKS = 1 << 19 };
-#define MEMHEAP_CHUNK_BYTES ((size_t)1 << MEMHEAP_CHUNK_SHIFT)
+/* The host heap's segments start on granule boundaries of one reserved range, so a shift finds
+ * them. */
+enum { MEMHEAP_GRANULE_SHIFT = 24, MEMHEAP_MAX_GRANULES = 1 << 19 };
+#define MEMHEAP_GRANULE_BYTES ((size_t)1 << MEMHEAP_GRANULE_SHIFT)
 
 struct memheap_index {
     uintptr_t heap_base;
-    _Atomic size_t heap_chunks;            /* in use */
+    _Atomic size_t heap_granules;          /* in use */
     const struct memheap_segment *globals; /* set at start-up: every executable has data */
-    const struct memheap_segment *chunks[MEMHEAP_MAX_CHUNKS];
+    const struct memheap_segment *granules[MEMHEAP_MAX_GRANULES];
 };
 extern BASE_HIDDEN struct memheap_index memheap_index;
 
 /* memheap_find for writable host memory of the program, inline. */
 BASE_INLINE const struct memheap_segment *memheap_find_writable(const void *address)
 {
-    size_t chunk = ((uintptr_t)address - memheap_index.heap_base) >> MEMHEAP_CHUNK_SHIFT;
+    size_t granule = ((uintptr_t)address - memheap_index.heap_base) >> MEMHEAP_GRANULE_SHIFT;
     /* Acquire pairs with the release in memheap_segment_commit. */
     const struct memheap_segment *segment =
-        BASE_LIKELY(chunk < atomic_load_explicit(&memheap_index.heap_chunks, memory_order_acquire))
-            ? memheap_index.chunks[chunk]
+        BASE_LIKELY(granule <
+                    atomic_load_explicit(&memheap_index.heap_granules, memory_order_acquire))
+            ? memheap_index.granules[granule]
             : memheap_index.globals;
-    while (BASE_UNLIKELY((uintptr_t)address - (uintptr_t)segment->base >= segment->bytes))
+    while (BASE_UNLIKELY(memheap_offset(segment, address) >= segment->bytes))
         if (!(segment = segment->next))
             return NULL;
     return segment;

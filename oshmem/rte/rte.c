@@ -128,6 +128,13 @@ static int by_value(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+int rte_local_index(int pe)
+{
+    const int *found =
+        bsearch(&pe, rte_job.local_pes, (size_t)rte_job.n_local, sizeof pe, by_value);
+    return (int)(found - rte_job.local_pes);
+}
+
 static void find_local_pes(void)
 {
     pmix_value_t *peers = require(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
@@ -137,9 +144,7 @@ static void find_local_pes(void)
         rte_job.local_pes[rte_job.n_local++] = (int)strtol(next, &end, 10);
     release(peers);
     qsort(rte_job.local_pes, (size_t)rte_job.n_local, sizeof(int), by_value);
-    for (int i = 0; i < rte_job.n_local; i++)
-        if (rte_job.local_pes[i] == rte_job.pe)
-            rte_job.local_index = i;
+    rte_job.local_index = rte_local_index(rte_job.pe);
 }
 
 /* Launchers differ in the node numbers they register, but all list a PE's neighbours. So the first

@@ -43,4 +43,7 @@ static inline bool rte_is_local(int pe)
     return rte_job.host_of[pe] == rte_job.host_of[rte_job.pe];
 }
 
+/* The place in `local_pes` of a PE of this host. */
+int rte_local_index(int pe);
+
 #endif

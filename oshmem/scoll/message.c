@@ -19,7 +19,7 @@ static atomic_bool context_used;
 void scoll_messages_start(void)
 {
     scoll_match_start();
-    if (!spml_selected->direct_only)
+    if (spml())
         context = spml()->context_create(false);
 }
 

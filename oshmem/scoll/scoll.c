@@ -47,7 +47,7 @@ size_t scoll_scratch_bytes(void)
 
 char *scoll_scratch_view(int pe)
 {
-    char *view = scratch_segment->direct ? scratch_segment->views[pe] : NULL;
+    char *view = memheap_view(scratch_segment, pe);
     return view ? view + scratch_start : NULL;
 }
 

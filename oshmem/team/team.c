@@ -4,8 +4,6 @@
 
 #include "base/message.h"
 #include "core/context.h"
-#include "diagnose/check.h"
-#include "job/job.h"
 #include "rte/rte.h"
 
 struct team team_table[2 * SCOLL_MAX_TEAMS];
@@ -47,8 +45,6 @@ void team_gather(struct team *team, void *all, const void *mine, size_t bytes)
 bool team_create(struct team *parent, struct core_members members, bool valid, uint64_t digest,
                  struct team **child)
 {
-    if (job_state.checking)
-        diagnose_check_step(parent, DIAGNOSE_STEP_SPLIT);
     bool joins = valid && members.me >= 0;
     if (joins && ++alive > SCOLL_MAX_TEAMS)
         valid = false;
@@ -80,8 +76,6 @@ static void release(struct team *team, bool job_is_ending)
 void team_destroy(struct team *team)
 {
     core_contexts_destroy_team(team->handle.value);
-    if (job_state.checking)
-        diagnose_check_step(team, DIAGNOSE_STEP_DESTROY);
     release(team, false);
     alive--;
 }

@@ -41,7 +41,7 @@ static void nothing_to_release(void)
 {
 }
 
-static const struct spml_ops local_ops = {
+static const struct spml_life_cycle life_cycle = {
     .open = local_open,
     .card_atomics = local_card_atomics,
     .expose = local_expose,
@@ -54,6 +54,5 @@ static const struct spml_ops local_ops = {
 const struct spml_component spml_local = {
     .base = {.name = "local", .default_priority = 10},
     .query = local_query,
-    .direct_only = true,
-    .ops = &local_ops,
+    .life_cycle = &life_cycle,
 };

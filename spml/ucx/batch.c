@@ -32,7 +32,7 @@ static bool take_into(struct reader *in, void *dest, size_t bytes)
 /* The segment that holds every block of the access, or NULL. */
 static const struct spml_segment *locate(const struct spml_batch_sink *sink,
                                          const struct spml_record *record,
-                                         struct spml_blocks blocks, bool writes)
+                                         struct spml_record_blocks blocks, bool writes)
 {
     if (record->segment > SPML_KEY_SEGMENT || (writes && record->segment == SPML_KEY_SEGMENT))
         return NULL;
@@ -94,7 +94,7 @@ void spml_batch_settle(struct spml_batch_sink *sink)
 }
 
 BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_record *record,
-                            struct spml_blocks blocks, const char *data)
+                            struct spml_record_blocks blocks, const char *data)
 {
     const struct spml_segment *segment = locate(sink, record, blocks, true);
     if (!segment)
@@ -130,7 +130,7 @@ static void read_block(struct spml_batch_sink *sink, const struct spml_access *a
 }
 
 static const char *get(struct spml_batch_sink *sink, const struct spml_record *record,
-                       struct spml_blocks blocks)
+                       struct spml_record_blocks blocks)
 {
     const struct spml_segment *segment = locate(sink, record, blocks, false);
     if (!segment)
@@ -156,7 +156,8 @@ static const char *atomic(struct spml_batch_sink *sink, const struct spml_record
         return truncated;
     if (record->op > SPML_XOR || (atomic.width != 4 && atomic.width != 8))
         return "an atomic has an unknown operation or width";
-    const struct spml_segment *segment = locate(sink, record, (struct spml_blocks){1, 0}, true);
+    const struct spml_segment *segment =
+        locate(sink, record, (struct spml_record_blocks){1, 0}, true);
     if (!segment)
         return outside;
     char *word = (char *)segment->base + record->offset;
@@ -172,7 +173,7 @@ static const char *atomic(struct spml_batch_sink *sink, const struct spml_record
 static const char *apply_blocks(struct spml_batch_sink *sink, const struct spml_record *record,
                                 struct reader *in)
 {
-    struct spml_blocks blocks;
+    struct spml_record_blocks blocks;
     size_t total;
     if (!take_into(in, &blocks, sizeof blocks))
         return truncated;
@@ -186,7 +187,7 @@ static const char *apply_blocks(struct spml_batch_sink *sink, const struct spml_
 
 static const char *apply_record(struct spml_batch_sink *sink, struct reader *in)
 {
-    const struct spml_blocks one = {1, 0};
+    const struct spml_record_blocks one = {1, 0};
     struct spml_record record;
     const char *data;
     if (!take_into(in, &record, sizeof record))
@@ -229,5 +230,5 @@ const char *spml_batch_apply(struct spml_batch_sink *sink, const void *batch, si
 const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml_record *record,
                                  const void *data)
 {
-    return put(sink, record, (struct spml_blocks){1, 0}, data);
+    return put(sink, record, (struct spml_record_blocks){1, 0}, data);
 }

@@ -5,8 +5,8 @@
  *     kind                     `bytes` is     what follows                  result
  *     PUT                      the length     the data
  *     GET                      the length                                   the data
- *     PUT_BLOCKS               a block's      struct spml_blocks, the data
- *     GET_BLOCKS               a block's      struct spml_blocks            the data
+ *     PUT_BLOCKS               a block's      struct spml_record_blocks, the data
+ *     GET_BLOCKS               a block's      struct spml_record_blocks            the data
  *     ATOMIC                   the width      the operand
  *     FETCH_ATOMIC             the width      the operand, the comparand    the old value
  *     MESSAGE                  the length     the message
@@ -37,7 +37,7 @@ struct spml_record {
     uint64_t offset;
 };
 
-struct spml_blocks {
+struct spml_record_blocks {
     uint64_t count;
     int64_t stride; /* in bytes */
 };

@@ -11,7 +11,8 @@ enum {
     MAX_BATCH_RESULTS_COST = MAX_RESULTS_COST / 2,
     MAX_OPEN_BATCHES = 256,
     /* The most data in one record, and in one request for contiguous data. */
-    RECORD_DATA_BYTES = SPML_BATCH_BYTES - sizeof(struct spml_record) - sizeof(struct spml_blocks),
+    RECORD_DATA_BYTES =
+        SPML_BATCH_BYTES - sizeof(struct spml_record) - sizeof(struct spml_record_blocks),
     GET_BYTES = 16 * SPML_BATCH_BYTES,
 };
 _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is one record");
@@ -243,9 +244,9 @@ void spml_batched_put(struct spml_link *link, struct spml_target dest, const voi
 }
 
 /* The blocks from `first` on that go into one record. Their size is below SPML_BULK_BYTES. */
-static struct spml_blocks next_blocks(const struct spml_strides *strides, size_t first)
+static struct spml_record_blocks next_blocks(const struct spml_strides *strides, size_t first)
 {
-    return (struct spml_blocks){
+    return (struct spml_record_blocks){
         BASE_MIN(strides->count - first, RECORD_DATA_BYTES / strides->block_bytes),
         strides->remote_stride};
 }
@@ -262,7 +263,7 @@ void spml_batched_put_strided(struct spml_link *link, struct spml_target dest, c
             done++;
             continue;
         }
-        struct spml_blocks blocks = next_blocks(strides, done);
+        struct spml_record_blocks blocks = next_blocks(strides, done);
         char *out = begin_record(link, spml_record_for(SPML_RECORD_PUT_BLOCKS, to, block),
                                  sizeof blocks + blocks.count * block);
         memcpy(out, &blocks, sizeof blocks);
@@ -295,7 +296,7 @@ void spml_batched_get(struct spml_link *link, void *dest, struct spml_target sou
             done++;
             continue;
         }
-        struct spml_blocks blocks = next_blocks(strides, done);
+        struct spml_record_blocks blocks = next_blocks(strides, done);
         ask(link, spml_record_for(SPML_RECORD_GET_BLOCKS, from, block), &blocks, sizeof blocks,
             (struct spml_result){.dest = to,
                                  .stride = strides->local_stride,

@@ -8,6 +8,12 @@
 
 #include "spml/ucx/stream.h"
 
+/* A transfer's shape, seen from this side of the link. */
+struct spml_strides {
+    size_t count, block_bytes;
+    ptrdiff_t local_stride, remote_stride;
+};
+
 /* All of it needs spml_lock, unless it says otherwise. */
 struct spml_link {
     struct spml_context *context; /* these three never change */

@@ -79,46 +79,32 @@ static bool goes_native(const struct spml_link *link, struct spml_target target)
     return link->native && !spml_segments[target.segment].access;
 }
 
-static void ucx_put(struct spml_context *context, struct spml_target dest, const void *source,
-                    size_t bytes, bool nbi)
+static void ucx_transfer(struct spml_context *context, const struct spml_transfer *transfer)
+{
+    struct spml_target target = transfer->target;
+    struct spml_link *link = spml_link(context, target.pe);
+    struct spml_strides strides = {transfer->blocks.count, transfer->blocks.block_bytes,
+                                   spml_local_stride(transfer), spml_target_stride(transfer)};
+    char *local = spml_local_buffer(transfer);
+    if (!transfer->is_put)
+        (goes_native(link, target) ? spml_native_get : spml_batched_get)(link, local, target,
+                                                                         &strides, transfer->nbi);
+    else if (goes_native(link, target))
+        spml_native_put(link, target, local, &strides, transfer->nbi);
+    else if (strides.count == 1)
+        spml_batched_put(link, target, local, strides.block_bytes, transfer->nbi);
+    else
+        spml_batched_put_strided(link, target, local, &strides);
+}
+
+static void ucx_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
+                         unsigned width)
 {
     struct spml_link *link = spml_link(context, dest.pe);
     if (goes_native(link, dest))
-        spml_native_put(link, dest, source, &(struct spml_strides){1, bytes, 0, 0}, nbi);
+        spml_native_put(link, dest, &word, &(struct spml_strides){1, width, 0, 0}, false);
     else
-        spml_batched_put(link, dest, source, bytes, nbi);
-}
-
-static void ucx_put_strided(struct spml_context *context, struct spml_target dest,
-                            const void *source, const struct spml_strides *strides)
-{
-    struct spml_link *link = spml_link(context, dest.pe);
-    if (goes_native(link, dest))
-        spml_native_put(link, dest, source, strides, false);
-    else
-        spml_batched_put_strided(link, dest, source, strides);
-}
-
-static void get_blocks(struct spml_context *context, void *dest, struct spml_target source,
-                       const struct spml_strides *strides, bool nbi)
-{
-    struct spml_link *link = spml_link(context, source.pe);
-    if (goes_native(link, source))
-        spml_native_get(link, dest, source, strides, nbi);
-    else
-        spml_batched_get(link, dest, source, strides, nbi);
-}
-
-static void ucx_get(struct spml_context *context, void *dest, struct spml_target source,
-                    size_t bytes, bool nbi)
-{
-    get_blocks(context, dest, source, &(struct spml_strides){1, bytes, 0, 0}, nbi);
-}
-
-static void ucx_get_strided(struct spml_context *context, void *dest, struct spml_target source,
-                            const struct spml_strides *strides)
-{
-    get_blocks(context, dest, source, strides, false);
+        spml_batched_put(link, dest, &word, width, false);
 }
 
 /* In Debian 12's build of UCX 1.13, the shared-memory transports' fetching and, or and xor ignore
@@ -170,7 +156,7 @@ static void ucx_unlock(void)
     spml_unlock();
 }
 
-static const struct spml_ops ucx_ops = {
+static const struct spml_life_cycle life_cycle = {
     .open = ucx_open,
     .card_atomics = ucx_card_atomics,
     .avoid_card_atomics = ucx_avoid_card_atomics,
@@ -180,28 +166,30 @@ static const struct spml_ops ucx_ops = {
     .stop = ucx_stop,
     .disconnect = ucx_disconnect,
     .close = ucx_close,
-    .progress = spml_progress,
-    .sleep = spml_sleep,
-    .context_create = spml_context_create,
-    .context_destroy = spml_context_destroy,
-    .put = ucx_put,
-    .get = ucx_get,
-    .put_strided = ucx_put_strided,
-    .get_strided = ucx_get_strided,
-    .atomic = ucx_atomic,
-    .send = ucx_send,
-    .fence = spml_fence,
-    .quiet = spml_quiet,
-    .quiet_before = spml_quiet_before,
-    .route = ucx_route,
     .ucx_has_transport = spml_worker_has_transport,
     .ucx_lock = ucx_lock,
     .ucx_endpoint = ucx_endpoint,
     .ucx_unlock = ucx_unlock,
 };
 
+static const struct spml_ops ucx_ops = {
+    .progress = spml_progress,
+    .sleep = spml_sleep,
+    .context_create = spml_context_create,
+    .context_destroy = spml_context_destroy,
+    .transfer = ucx_transfer,
+    .put_word = ucx_put_word,
+    .atomic = ucx_atomic,
+    .send = ucx_send,
+    .fence = spml_fence,
+    .quiet = spml_quiet,
+    .quiet_before = spml_quiet_before,
+    .route = ucx_route,
+};
+
 const struct spml_component spml_ucx = {
     .base = {.name = "ucx", .default_priority = 100},
     .query = ucx_query,
+    .life_cycle = &life_cycle,
     .ops = &ucx_ops,
 };

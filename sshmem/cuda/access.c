@@ -37,7 +37,7 @@ static void write_blocks(void *dest, ptrdiff_t stride, const void *source, size_
     sshmem_gpu_enter();
     char *staged = memcpy(reserve(count * block_bytes), source, count * block_bytes);
     sshmem_gpu_enqueue(
-        &(struct sshmem_copy){dest, staged, block_bytes, count, stride, (ptrdiff_t)block_bytes},
+        &(struct spml_blocks){dest, staged, block_bytes, count, stride, (ptrdiff_t)block_bytes},
         sshmem_gpu_streams.serving);
     sshmem_gpu_leave();
 }
@@ -48,7 +48,7 @@ static void read_blocks(void *dest, const void *source, ptrdiff_t stride, size_t
     sshmem_gpu_enter();
     char *staged = reserve(count * block_bytes);
     sshmem_gpu_enqueue(
-        &(struct sshmem_copy){staged, source, block_bytes, count, (ptrdiff_t)block_bytes, stride},
+        &(struct spml_blocks){staged, source, block_bytes, count, (ptrdiff_t)block_bytes, stride},
         sshmem_gpu_streams.serving);
     sshmem_gpu_leave();
     settle();

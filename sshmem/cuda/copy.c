@@ -19,7 +19,7 @@ static struct sshmem_cu_side side_of(const void *address, ptrdiff_t stride)
 }
 
 /* The driver may refuse a pitch: one over its limit, or one that it did not choose itself. */
-static bool enqueue_2d(const struct sshmem_copy *copy, sshmem_cu_stream stream)
+static bool enqueue_2d(const struct spml_blocks *copy, sshmem_cu_stream stream)
 {
     if (BASE_MIN(copy->dest_stride, copy->source_stride) < (ptrdiff_t)copy->block_bytes)
         return false;
@@ -29,7 +29,7 @@ static bool enqueue_2d(const struct sshmem_copy *copy, sshmem_cu_stream stream)
     return sshmem_cu.Memcpy2DAsync(&rows, stream) == SSHMEM_CUDA_SUCCESS;
 }
 
-void sshmem_gpu_enqueue(const struct sshmem_copy *copy, sshmem_cu_stream stream)
+void sshmem_gpu_enqueue(const struct spml_blocks *copy, sshmem_cu_stream stream)
 {
     size_t count = copy->count, bytes = copy->block_bytes;
     if (copy->dest_stride == copy->source_stride && copy->dest_stride == (ptrdiff_t)bytes) {
@@ -46,25 +46,26 @@ void sshmem_gpu_enqueue(const struct sshmem_copy *copy, sshmem_cu_stream stream)
     }
 }
 
-void sshmem_device_copy(struct sshmem_copy copy, struct sshmem_stage *stage)
+void sshmem_gpu_copy(struct spml_blocks blocks, struct sshmem_stage *stage)
 {
     sshmem_gpu_enter();
-    sshmem_gpu_enqueue(&copy, sshmem_gpu_streams.own);
+    sshmem_gpu_enqueue(&blocks, sshmem_gpu_streams.own);
     if (stage)
         SSHMEM_CU(EventRecord, stage->free, sshmem_gpu_streams.own);
     sshmem_gpu_leave();
     begun++;
 }
 
-void sshmem_device_zero(void *dest, size_t bytes)
+void sshmem_gpu_zero(void *dest, size_t bytes, size_t used_bytes)
 {
+    (void)used_bytes; /* even new memory is dirty */
     sshmem_gpu_enter();
     SSHMEM_CU(MemsetD8Async, sshmem_cu_at(dest), 0, bytes, sshmem_gpu_streams.own);
     sshmem_gpu_leave();
     begun++;
 }
 
-void sshmem_device_wait(void)
+void sshmem_gpu_settle(void)
 {
     uint64_t goal = begun;
     if (finished >= goal)
@@ -117,7 +118,7 @@ char *sshmem_stage_await(struct sshmem_stage *stage)
     return stage->memory;
 }
 
-void sshmem_device_stop(void)
+void sshmem_gpu_release(void)
 {
     sshmem_gpu_access_close();
     while (pool) {

@@ -4,6 +4,8 @@
 #include "base/message.h"
 #include "sshmem/cuda/gpu.h"
 
+#define ALIGNMENT (64 * BASE_KIB) /* of a region */
+
 /* The driver exports whole allocations, and promises them little alignment. */
 struct exported {
     struct sshmem_cu_ipc allocation;
@@ -16,7 +18,7 @@ static const char *cuda_query(const struct sshmem_request *request)
         return "it supplies device memory, which only the hint cuda asks for";
     if (request->hints & SSHMEM_HUGEPAGES)
         return "the hint hugepages is for host memory";
-    return sshmem_device_start();
+    return sshmem_gpu_load();
 }
 
 static void export(sshmem_cu_address allocation, struct sshmem_region *region)
@@ -34,7 +36,7 @@ static void export(sshmem_cu_address allocation, struct sshmem_region *region)
 static const char *allocate(size_t bytes, struct sshmem_region *region)
 {
     sshmem_cu_address allocation;
-    const char *why = SSHMEM_CU_TRY(MemAlloc, &allocation, bytes + SSHMEM_DEVICE_ALIGNMENT);
+    const char *why = SSHMEM_CU_TRY(MemAlloc, &allocation, bytes + ALIGNMENT);
     if (why)
         return base_reason("cannot take %s of device memory: %s", base_size_text(bytes), why);
     /* Otherwise the program's cudaMemcpy into it can return before the data is there, and another
@@ -45,11 +47,11 @@ static const char *allocate(size_t bytes, struct sshmem_region *region)
         sshmem_cu.MemFree(allocation);
         return why;
     }
-    *region = (struct sshmem_region){
-        .memory = {.base = (void *)base_round_up(allocation, SSHMEM_DEVICE_ALIGNMENT),
-                   .bytes = bytes,
-                   .access = &sshmem_gpu_access},
-        .state = (void *)allocation};
+    *region =
+        (struct sshmem_region){.memory = {.base = (void *)base_round_up(allocation, ALIGNMENT),
+                                          .bytes = bytes,
+                                          .access = &sshmem_gpu_access},
+                               .state = (void *)allocation};
     export(allocation, region);
     return NULL;
 }
@@ -104,4 +106,23 @@ const struct sshmem_component sshmem_cuda = {
     .base = {.name = "cuda", .default_priority = 0},
     .query = cuda_query,
     .ops = &cuda_ops,
+};
+
+static void copy(const struct spml_blocks *blocks)
+{
+    sshmem_gpu_copy(*blocks, NULL);
+}
+
+const struct sshmem_memory sshmem_gpu_memory = {
+    .name = "device memory",
+    .hint = SSHMEM_CUDA,
+    .max_alignment = ALIGNMENT,
+    .setting = BASE_SETTING_CUDA,
+    .load = sshmem_gpu_load,
+    .release = sshmem_gpu_release,
+    .holds = sshmem_gpu_holds,
+    .copy = copy,
+    .zero = sshmem_gpu_zero,
+    .settle = sshmem_gpu_settle,
+    .carry = sshmem_gpu_carry,
 };

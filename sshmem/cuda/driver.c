@@ -66,14 +66,14 @@ static void load_and_remember(void)
     failure = load();
 }
 
-const char *sshmem_device_start(void)
+const char *sshmem_gpu_load(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, load_and_remember);
     return failure;
 }
 
-bool sshmem_device_holds(const void *address)
+bool sshmem_gpu_holds(const void *address)
 {
     /* It needs no context, and leaves the type at 0 for memory that it has never seen. */
     unsigned attribute = SSHMEM_CU_POINTER_ATTRIBUTE_MEMORY_TYPE, type = 0;

@@ -2,10 +2,17 @@
 #ifndef SSHMEM_CUDA_GPU_H
 #define SSHMEM_CUDA_GPU_H
 
+#include "sshmem/cuda/cuda.h"
 #include "sshmem/cuda/driver.h"
-#include "sshmem/sshmem.h"
 
-/* Filled in once sshmem_device_start has succeeded. */
+/* The functions of sshmem_gpu_memory. Loading touches no GPU yet. */
+const char *sshmem_gpu_load(void);
+void sshmem_gpu_release(void);
+bool sshmem_gpu_holds(const void *address);
+void sshmem_gpu_zero(void *dest, size_t bytes, size_t used_bytes);
+void sshmem_gpu_carry(struct spml_context *context, const struct spml_transfer *whole);
+
+/* Filled in once sshmem_gpu_load has succeeded. */
 extern BASE_HIDDEN struct sshmem_cu_driver sshmem_cu;
 
 /* NULL for success, or a reason that names the function. */
@@ -42,7 +49,7 @@ struct sshmem_gpu_streams {
 extern BASE_HIDDEN struct sshmem_gpu_streams sshmem_gpu_streams;
 
 /* Also only between those two. */
-void sshmem_gpu_enqueue(const struct sshmem_copy *copy, sshmem_cu_stream stream);
+void sshmem_gpu_enqueue(const struct spml_blocks *copy, sshmem_cu_stream stream);
 
 struct sshmem_stage {
     char *memory;

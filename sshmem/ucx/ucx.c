@@ -16,11 +16,11 @@ struct handle {
 };
 
 /* The SPML of the request that made our regions. */
-static const struct spml_ops *ucx;
+static const struct spml_life_cycle *ucx;
 
 static const char *ucx_query(const struct sshmem_request *request)
 {
-    const struct spml_ops *ops = request->spml->ops;
+    const struct spml_life_cycle *ops = request->spml->life_cycle;
     if (!ops->ucx_lock)
         return base_reason("it needs spml ucx, and the job has spml %s", request->spml->base.name);
     if (request->hints & SSHMEM_HUGEPAGES)
@@ -104,7 +104,7 @@ static const char *allocate(ucp_context_h context, const struct sshmem_request *
 
 static const char *ucx_create(const struct sshmem_request *request, struct sshmem_region *region)
 {
-    ucx = request->spml->ops;
+    ucx = request->spml->life_cycle;
     const char *failure = allocate(ucx->ucx_lock(), request, region);
     ucx->ucx_unlock();
     return failure;

@@ -120,7 +120,7 @@ static struct spml_devices query(void)
 
 Test(devices, each_failed_allocation_gives_an_error_and_an_empty_list_and_leaks_nothing)
 {
-    base_reason("this thread's room for reasons is allocated once, here");
+    base_reason("cannot list UCX's devices: %s", strerror(ENOMEM)); /* a reason is kept for good */
     faults.calls = faults.held = 0;
     free(query().list);
     int calls = faults.calls, held = faults.held;

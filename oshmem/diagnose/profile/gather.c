@@ -39,8 +39,8 @@ void profile_begin(void)
 
 /* Traffic is what the standard says moves, whatever route the algorithm takes. For reductions and
  * scans it says nothing. */
-void profile_collective(const struct core_members *members, enum scoll_operation operation,
-                        const struct scoll_call *call)
+static void count_collective(const struct core_members *members, enum scoll_operation operation,
+                             const struct scoll_call *call)
 {
     size_t bytes = call->nelems * call->width;
     profile_count_message(operation == SCOLL_ALLTOALL ? bytes * (size_t)members->size : bytes);
@@ -49,6 +49,20 @@ void profile_collective(const struct core_members *members, enum scoll_operation
     for (int i = 0; i < members->size; i++)
         if (i != members->me)
             profile_count_traffic(core_member(members, i), bytes);
+}
+
+void profile_count(const struct diagnose_event *event)
+{
+    if (event->call) {
+        struct team *team = event->team ? event->team : team_active_set_team(event->set);
+        count_collective(&team->members, event->operation, event->call);
+    } else if (event->transfer || event->atomic) {
+        const struct spml_transfer *transfer = event->transfer;
+        size_t bytes =
+            transfer ? transfer->blocks.count * transfer->blocks.block_bytes : event->atomic->width;
+        profile_count_message(bytes);
+        profile_count_traffic(event->pe, bytes);
+    }
 }
 
 /* The words of this process's command line, to free. */

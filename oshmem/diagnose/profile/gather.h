@@ -2,7 +2,7 @@
 #ifndef PROFILE_GATHER_H
 #define PROFILE_GATHER_H
 
-#include "scoll/scoll.h"
+#include "diagnose/event.h"
 
 /* Early in start-up. It ends the job if PE 0 could not write the file. */
 void profile_prepare(void);
@@ -10,9 +10,8 @@ void profile_prepare(void);
 /* Starts recording, if a profile is wanted. */
 void profile_begin(void);
 
-/* While recording: counts the data of a collective whose arguments are valid. */
-void profile_collective(const struct core_members *members, enum scoll_operation operation,
-                        const struct scoll_call *call);
+/* While recording: counts the data of a call that has acted. */
+void profile_count(const struct diagnose_event *event);
 
 /* While recording, and collective: stops, and has PE 0 write all that was recorded so far. */
 void profile_finish(void);

@@ -7,6 +7,7 @@
 #include "base/message.h"
 #include "memheap/segment.h"
 #include "scoll/component.h"
+#include "sshmem/cuda/cuda.h"
 
 struct staging {
     struct scoll_module *module;
@@ -25,7 +26,7 @@ static void pass_piece(const struct staging *staging, size_t nelems)
     piece.private_buffers = true;
     piece.dest_stride = piece.source_stride = 1;
     piece.dest_room = SSHMEM_STAGE_BYTES;
-    sshmem_device_wait();
+    sshmem_gpu_settle();
     scoll_pass(staging->module, staging->operation, &piece);
 }
 
@@ -35,9 +36,9 @@ static void load(const struct staging *staging, size_t to, size_t from, size_t s
 {
     size_t width = staging->call->width;
     const char *source = (const char *)staging->call->source + from * stride * width;
-    sshmem_device_copy((struct sshmem_copy){staging->source + to * width, source, width, nelems,
-                                            (ptrdiff_t)width, (ptrdiff_t)(stride * width)},
-                       NULL);
+    sshmem_gpu_copy((struct spml_blocks){staging->source + to * width, source, width, nelems,
+                                         (ptrdiff_t)width, (ptrdiff_t)(stride * width)},
+                    NULL);
 }
 
 static void store(const struct staging *staging, size_t to, size_t from, size_t stride,
@@ -45,9 +46,9 @@ static void store(const struct staging *staging, size_t to, size_t from, size_t 
 {
     size_t width = staging->call->width;
     char *dest = (char *)staging->call->dest + to * stride * width;
-    sshmem_device_copy((struct sshmem_copy){dest, staging->dest + from * width, width, nelems,
-                                            (ptrdiff_t)(stride * width), (ptrdiff_t)width},
-                       NULL);
+    sshmem_gpu_copy((struct spml_blocks){dest, staging->dest + from * width, width, nelems,
+                                         (ptrdiff_t)(stride * width), (ptrdiff_t)width},
+                    NULL);
 }
 
 /* Broadcasts, reductions and scans, where each element stands alone. */
@@ -130,8 +131,8 @@ static void collect_to_host(struct scoll_module *module, const struct scoll_call
 {
     struct scoll_call copied = *call;
     void *source = base_realloc(NULL, call->nelems, call->width);
-    sshmem_device_copy(sshmem_contiguous(source, call->source, scoll_bytes(call)), NULL);
-    sshmem_device_wait();
+    sshmem_gpu_copy(spml_one_block(source, call->source, scoll_bytes(call)), NULL);
+    sshmem_gpu_settle();
     copied.source = source;
     scoll_pass(module, SCOLL_COLLECT, &copied);
     free(source);
@@ -149,7 +150,7 @@ static void stage(struct scoll_module *module, enum scoll_operation operation,
         by_blocks(&staging);
     else
         by_elements(&staging);
-    sshmem_device_wait();
+    sshmem_gpu_settle();
     sshmem_stage_give_back(in);
     sshmem_stage_give_back(out);
 }
@@ -157,7 +158,7 @@ static void stage(struct scoll_module *module, enum scoll_operation operation,
 static bool on_device(const void *address)
 {
     const struct memheap_segment *segment = memheap_find(address);
-    return segment && segment->kind == MEMHEAP_DEVICE;
+    return segment && segment->memory == &sshmem_gpu_memory;
 }
 
 static void cuda_run(struct scoll_module *module, enum scoll_operation operation,
@@ -186,7 +187,7 @@ static const char *cuda_attach(struct scoll_module *module)
 
 static const char *cuda_refusal(void)
 {
-    return switched_off() ? switched_off() : sshmem_device_start();
+    return switched_off() ? switched_off() : sshmem_gpu_memory.load();
 }
 
 const struct scoll_component scoll_cuda = {

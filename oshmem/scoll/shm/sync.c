@@ -31,14 +31,15 @@ struct place {
 static struct place place_of(const struct scoll_call *call, const void *address)
 {
     const struct memheap_segment *segment = call->private_buffers ? NULL : memheap_find(address);
-    if (!segment || !segment->direct || segment->kind == MEMHEAP_DEVICE)
+    if (!segment || !segment->direct || !segment->memory->is_host)
         return (struct place){.segment = -1};
     return (struct place){segment->number, (size_t)((const char *)address - segment->base)};
 }
 
 static char *view_of(struct place place, int pe)
 {
-    return place.segment < 0 ? NULL : memheap_segment(place.segment)->views[pe] + place.offset;
+    return place.segment < 0 ? NULL
+                             : memheap_view(memheap_segment(place.segment), pe) + place.offset;
 }
 
 static void set_buffers(struct scoll_shm_team *shm, int index, const struct place places[2])

@@ -1,14 +1,16 @@
-#include "memheap/heap.h"
+#include "memheap/space.h"
 
 #include "base/message.h"
-#include "memheap/blocks.h"
 
 enum {
     GUARD_BYTES = 64,
     LINE_ALIGNED_FROM = 256, /* longer blocks start on a cache line, which copies them faster */
 };
 
-static struct memheap_blocks host_blocks, device_blocks;
+#define FIRST_BYTES (128 * BASE_MIB)
+
+_Atomic(struct memheap_space *) memheap_first_foreign;
+static struct memheap_space spaces[SSHMEM_MEMORIES];
 static size_t guard_bytes;
 
 /* Only memheap_check_access can run beside a change, so only a guarded heap locks. */
@@ -29,14 +31,22 @@ static void end_change(void)
         pthread_mutex_unlock(&lock);
 }
 
-static struct memheap_blocks *blocks_of(enum memheap_kind kind)
+struct memheap_space *memheap_space_for(unsigned hints)
 {
-    return kind == MEMHEAP_DEVICE ? &device_blocks : &host_blocks;
+    size_t i = SSHMEM_MEMORIES - 1;
+    while (i > 0 && !(hints & sshmem_memories[i]->hint))
+        i--;
+    return &spaces[i];
+}
+
+static struct memheap_blocks *blocks_of(const struct memheap_segment *segment)
+{
+    return &memheap_space_for(segment->memory->hint)->blocks;
 }
 
 static struct memheap_block *block_at(const struct memheap_segment *segment, const void *address)
 {
-    return memheap_blocks_find(blocks_of(segment->kind), memheap_position(segment, address));
+    return memheap_blocks_find(blocks_of(segment), memheap_position(segment, address));
 }
 
 static struct memheap_segment *segment_of(const struct memheap_block *block)
@@ -62,42 +72,77 @@ static size_t mark_used(const struct memheap_block *block)
 void memheap_start(bool guarded)
 {
     guard_bytes = guarded ? GUARD_BYTES : 0;
+    for (size_t i = 0; i < SSHMEM_MEMORIES; i++)
+        spaces[i] = (struct memheap_space){.memory = sshmem_memories[i], .is_open = i == 0};
 }
 
 void memheap_stop(void)
 {
     changes++;
-    memheap_blocks_clear(&host_blocks);
-    memheap_blocks_clear(&device_blocks);
+    for (struct memheap_space *each = atomic_exchange(&memheap_first_foreign, NULL); each;
+         each = each->next_foreign)
+        each->memory->release();
+    for (size_t i = 0; i < SSHMEM_MEMORIES; i++)
+        memheap_blocks_clear(&spaces[i].blocks);
+}
+
+void memheap_space_open(struct memheap_space *space)
+{
+    space->next_foreign = memheap_first_foreign;
+    space->is_open = true;
+    memheap_first_foreign = space; /* pairs with the load in memheap_foreign_spaces */
+}
+
+const struct sshmem_memory *memheap_foreign_memory_at(const void *address)
+{
+    const struct memheap_segment *segment = memheap_find(address);
+    if (segment)
+        return segment->memory;
+    for (struct memheap_space *each = memheap_foreign_spaces(); each; each = each->next_foreign)
+        if (each->memory->holds(address))
+            return each->memory;
+    return &sshmem_host_memory;
+}
+
+/* Doubling keeps the segments few. Memory that is taken in full at once grows by less. */
+size_t memheap_growth(const struct memheap_space *space, unsigned hints)
+{
+    bool lazy = space->memory->is_host && !(hints & SSHMEM_HUGEPAGES);
+    return lazy ? BASE_MAX(space->bytes, FIRST_BYTES) : space->bytes / 4;
 }
 
 void memheap_supply(const struct memheap_segment *segment)
 {
+    memheap_space_for(segment->memory->hint)->bytes += segment->bytes;
     begin_change();
-    memheap_blocks_add(blocks_of(segment->kind), segment->position, segment->bytes);
+    memheap_blocks_add(blocks_of(segment), segment->position, segment->bytes);
     end_change();
 }
 
-void *memheap_allocate(enum memheap_kind kind, size_t bytes, size_t alignment, size_t *dirty_bytes)
+void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignment, bool zeroed)
 {
     size_t preferred =
         bytes >= LINE_ALIGNED_FROM ? BASE_MAX(alignment, BASE_CACHE_LINE) : alignment;
     begin_change();
     struct memheap_block *block =
-        memheap_blocks_take(blocks_of(kind), bytes, guard_bytes, preferred);
+        memheap_blocks_take(&space->blocks, bytes, guard_bytes, preferred);
     if (!block) /* the last bytes of a heap are worth more than a guard or a faster copy */
-        block = memheap_blocks_take(blocks_of(kind), bytes, 0, alignment);
+        block = memheap_blocks_take(&space->blocks, bytes, 0, alignment);
     end_change();
     if (!block)
         return NULL;
-    *dirty_bytes = mark_used(block);
+    size_t used_bytes = mark_used(block);
+    if (zeroed) {
+        space->memory->zero(address_of(block), bytes, used_bytes);
+        space->memory->settle();
+    }
     return address_of(block);
 }
 
 size_t memheap_block_bytes(const void *pointer)
 {
     const struct memheap_segment *segment = memheap_find(pointer);
-    if (!segment || !memheap_has_blocks(segment))
+    if (!segment || segment->kind != MEMHEAP_HEAP)
         base_fatal("%p is not a block of the symmetric heap; pass only what shmem_malloc and its "
                    "kin returned",
                    pointer);
@@ -115,7 +160,7 @@ bool memheap_resize(void *pointer, size_t bytes)
     const struct memheap_segment *segment = memheap_find(pointer);
     struct memheap_block *block = block_at(segment, pointer);
     begin_change();
-    bool resized = memheap_blocks_resize(blocks_of(segment->kind), block, bytes, guard_bytes);
+    bool resized = memheap_blocks_resize(blocks_of(segment), block, bytes, guard_bytes);
     end_change();
     mark_used(block);
     return resized;
@@ -125,7 +170,7 @@ void memheap_free(void *pointer)
 {
     const struct memheap_segment *segment = memheap_find(pointer);
     begin_change();
-    memheap_blocks_release(blocks_of(segment->kind), block_at(segment, pointer));
+    memheap_blocks_release(blocks_of(segment), block_at(segment, pointer));
     end_change();
 }
 

@@ -1,0 +1,106 @@
+#include "core/direct.h"
+
+#include <stdlib.h>
+
+#include "memheap/space.h"
+#include "rte/rte.h"
+
+_Static_assert((int)ISOMER_GRANULE_SHIFT == (int)MEMHEAP_GRANULE_SHIFT,
+               "they are the same granules");
+
+static struct isomer_context contexts[ISOMER_CONTEXT_SLOTS];
+struct isomer_direct core_direct_tables = {.contexts = contexts};
+bool core_nic_atomics;
+
+static unsigned open_pes;
+static const uintptr_t **distances; /* NULL until the start */
+
+/* Every neighbour's distances. A thread may still be reading older ones, so all stay. */
+static struct rows {
+    struct rows *older;
+    uintptr_t cells[];
+} * rows;
+
+/* The direct path knows one area of global variables. Few programs have a second. */
+static const struct memheap_segment *largest_globals(void)
+{
+    const struct memheap_segment *largest = memheap_index.globals;
+    for (const struct memheap_segment *each = largest; each; each = each->next)
+        if (each->bytes > largest->bytes)
+            largest = each;
+    return largest;
+}
+
+static uintptr_t distance(const struct memheap_segment *segment, int neighbour)
+{
+    return (uintptr_t)segment->views[neighbour].base - (uintptr_t)segment->base;
+}
+
+static void measure_distances(const struct memheap_segment *globals, size_t granules)
+{
+    size_t cells = (size_t)rte_job.n_local * (1 + granules);
+    struct rows *made = base_calloc(1, sizeof *made + cells * sizeof *made->cells);
+    made->older = rows;
+    rows = made;
+    for (int i = 0; i < rte_job.n_local; i++) {
+        uintptr_t *row = &made->cells[(size_t)i * (1 + granules) + 1];
+        row[-1] = distance(globals, i);
+        for (size_t granule = 0; granule < granules; granule++)
+            row[granule] = distance(memheap_index.granules[granule], i);
+        /* Release pairs with the acquire in isomer_view. */
+        __atomic_store_n(&distances[rte_job.local_pes[i]], row, __ATOMIC_RELEASE);
+    }
+}
+
+/* Relaxed, as ISOMER_PEEK says. */
+#define SET(field, value) __atomic_store_n(&core_direct_tables.field, value, __ATOMIC_RELAXED)
+
+static void set_gates(void)
+{
+    SET(gates[ISOMER_GATE_VALUE], open_pes);
+    SET(gates[ISOMER_GATE_BUFFER], memheap_foreign_spaces() ? 0 : open_pes);
+    SET(gates[ISOMER_GATE_ATOMIC], core_nic_atomics ? 0 : open_pes);
+}
+
+void core_direct_update(void)
+{
+    if (!distances)
+        return;
+    /* The heap's segments are all direct, or none is. */
+    size_t granules = memheap_index.heap_granules;
+    const struct memheap_segment *last = granules ? memheap_index.granules[granules - 1] : NULL;
+    const struct memheap_segment *globals = largest_globals();
+    bool heap_is_direct = last && last->direct;
+    if (heap_is_direct || globals->direct)
+        measure_distances(globals, heap_is_direct ? granules : 0);
+
+    uintptr_t heap = memheap_index.heap_base;
+    SET(heap, heap);
+    SET(heap_bytes, heap_is_direct ? (uintptr_t)last->base + last->bytes - heap : 0);
+    SET(globals, (uintptr_t)globals->base);
+    SET(globals_bytes, globals->direct ? globals->bytes : 0);
+    set_gates();
+}
+
+void core_direct_start(bool watched)
+{
+    distances = base_calloc((size_t)rte_job.n_pes, sizeof *distances);
+    core_direct_tables.distances = distances;
+    open_pes = watched ? 0 : (unsigned)rte_job.n_pes;
+    core_direct_update();
+}
+
+void core_direct_stop(void)
+{
+    open_pes = 0;
+    set_gates();
+    free(distances);
+    distances = NULL;
+    for (struct rows *each; (each = rows); free(each))
+        rows = each->older;
+}
+
+void core_direct_set_context(uintptr_t handle, struct isomer_context context)
+{
+    contexts[handle % ISOMER_CONTEXT_SLOTS] = context;
+}

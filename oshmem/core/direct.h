@@ -1,0 +1,50 @@
+/* The tables of the direct path, which isomer/direct.h reads. */
+#ifndef CORE_DIRECT_H
+#define CORE_DIRECT_H
+
+#include <isomer/direct.h>
+#include <stdatomic.h>
+
+#include "base/util.h"
+
+extern BASE_HIDDEN struct isomer_direct core_direct_tables;
+
+/* A NIC does the job's atomics, so the CPU must do none. Set before the gates open. */
+extern BASE_HIDDEN bool core_nic_atomics;
+
+/* Opens the gates, as far as the kinds of memory and of atomics in use allow, unless every call is
+ * to be `watched`. */
+void core_direct_start(bool watched);
+void core_direct_stop(void);
+
+/* After a segment is added or a space is opened. Other threads may be on the path meanwhile. */
+void core_direct_update(void);
+
+/* Enters a context, or with an empty one frees its slot. */
+void core_direct_set_context(uintptr_t handle, struct isomer_context context);
+
+/* isomer_view for the library's own routines. */
+BASE_INLINE bool core_direct(enum isomer_gate gate, const void *ctx, const void *address,
+                             size_t bytes, bool aligned, int pe, char **view)
+{
+    uintptr_t found;
+    if (BASE_UNLIKELY(!isomer_view(&core_direct_tables, gate, (uintptr_t)ctx, (uintptr_t)address,
+                                   bytes, aligned, pe, &found)))
+        return false;
+    *view = (char *)found;
+    return true;
+}
+
+BASE_INLINE bool core_gate_is_open(enum isomer_gate gate)
+{
+    return ISOMER_PEEK(core_direct_tables.gates[gate]) != 0;
+}
+
+/* After a get's loads: a later store, which may tell the owner to reuse the data, must not pass
+ * them. It pairs with the release of the owner's fence or atomic, and is free on x86. */
+BASE_INLINE void core_end_get(void)
+{
+    atomic_thread_fence(memory_order_acquire);
+}
+
+#endif

@@ -1,0 +1,47 @@
+#include "diagnose/event.h"
+
+#include "base/message.h"
+#include "diagnose/check.h"
+#include "diagnose/profile/gather.h"
+#include "diagnose/profile/record.h"
+
+struct diagnose_mode diagnose_mode;
+
+void diagnose_start(void)
+{
+    profile_begin();
+    diagnose_mode.checking = base_setting_on(BASE_SETTING_CHECK);
+    diagnose_mode.watching = diagnose_mode.checking || profile_recording;
+}
+
+void diagnose_stop(void)
+{
+    diagnose_mode.watching = diagnose_mode.checking = false;
+    if (profile_recording)
+        profile_finish();
+}
+
+void diagnose_enter(enum diagnose_activity activity)
+{
+    if (profile_recording)
+        profile_enter(base_routine,
+                      activity == DIAGNOSE_WAITING ? PROFILE_WAITING : PROFILE_COMMUNICATING);
+}
+
+void diagnose_leave(void)
+{
+    if (profile_recording)
+        profile_leave();
+}
+
+void diagnose_before(const struct diagnose_event *event)
+{
+    if (diagnose_mode.checking)
+        diagnose_check(event);
+}
+
+void diagnose_after(const struct diagnose_event *event)
+{
+    if (profile_recording)
+        profile_count(event);
+}

@@ -1,0 +1,75 @@
+/* Everything that watches a program gets its calls from here. While any does, the gates are shut,
+ * so every call takes the out-of-line path, where api/ hands it over before and after it acts.
+ * base_routine and base_caller say which call it is. */
+#ifndef DIAGNOSE_EVENT_H
+#define DIAGNOSE_EVENT_H
+
+#include "core/condition.h"
+#include "core/context.h"
+#include "team/active_set.h"
+
+enum diagnose_kind {
+    DIAGNOSE_TRANSFER, /* with a signal, if `atomic` is set too */
+    DIAGNOSE_ATOMIC,
+    DIAGNOSE_FENCE,
+    DIAGNOSE_QUIET,
+    DIAGNOSE_WAIT, /* or a test */
+    DIAGNOSE_LOCK, /* or an attempt */
+    DIAGNOSE_UNLOCK,
+    DIAGNOSE_COLLECTIVE,
+    DIAGNOSE_SPLIT,
+    DIAGNOSE_DESTROY,    /* of a team */
+    DIAGNOSE_ALLOCATION, /* also a reallocation, or a free */
+};
+
+/* Each kind fills the fields that concern it. Before the call acts, its addresses are unchecked. */
+struct diagnose_event {
+    enum diagnose_kind kind;
+    struct core_context *context;
+    int pe; /* the job's number for the target, or SPML_ALL_PES */
+
+    const struct spml_transfer *transfer;
+    const struct spml_atomic *atomic;
+    const void *word; /* of an atomic, a signal or a lock */
+    void *fetch;      /* where a non-blocking atomic puts its result */
+    bool fetches;
+
+    const struct core_condition *condition;
+    enum { DIAGNOSE_ALL, DIAGNOSE_ANY, DIAGNOSE_SOME, DIAGNOSE_VALUE } search;
+    size_t *indices; /* of the _some routines */
+
+    struct team *team; /* NULL for an active set */
+    struct team_active_set set;
+    enum scoll_operation operation;
+    const struct scoll_call *call; /* NULL for a sync or a barrier */
+    bool completes;                /* a barrier: it begins with a quiet of the default context */
+
+    void *old_block; /* NULL for a new one */
+    size_t bytes;    /* 0 for a free */
+
+    /* Afterwards: what the wait, test or attempt on a lock returned, or the new block. */
+    uint64_t outcome;
+};
+
+/* Where a profile counts a call's time. */
+enum diagnose_activity { DIAGNOSE_COMMUNICATING, DIAGNOSE_WAITING };
+
+struct diagnose_mode {
+    bool watching; /* these two change only in start-up and shut-down */
+    bool checking;
+    bool threads_anywhere;    /* some PE started with SHMEM_THREAD_MULTIPLE */
+    atomic_bool threads_here; /* this one has it now */
+};
+extern BASE_HIDDEN struct diagnose_mode diagnose_mode;
+
+/* Collective. Starts and stops the watchers that the settings ask for. */
+void diagnose_start(void);
+void diagnose_stop(void);
+
+/* The rest is for use while `watching`. The first two enclose a whole call. */
+void diagnose_enter(enum diagnose_activity activity);
+void diagnose_leave(void);
+void diagnose_before(const struct diagnose_event *event);
+void diagnose_after(const struct diagnose_event *event);
+
+#endif

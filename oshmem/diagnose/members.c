@@ -1,0 +1,106 @@
+/* Checks that all members of a collective make the same call. */
+#include "diagnose/check.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "core/access.h"
+#include "rte/rte.h"
+
+/* What must be equal on all members. Calls are compared by what they do, not by name, because the
+ * standard gives some a second name. */
+enum fact { ROUTINE, TYPE, ROOT, COUNT, DEST_STRIDE, SOURCE_STRIDE, DEST, SOURCE, SYNC, FACTS };
+
+static const char *const fact_names[FACTS] = {
+    "routine", "type", "root", "count", "dest stride", "source stride", "dest", "source", "pSync",
+};
+
+struct claim {
+    uint64_t facts[FACTS];
+    char routine[48];
+};
+
+static uint64_t position_of(const void *address)
+{
+    const struct memheap_segment *segment = address ? memheap_find(address) : NULL;
+    return segment ? memheap_position(segment, address) + 1 : 0;
+}
+
+static _Noreturn void report(const struct claim *here, const struct claim *there, int pe)
+{
+    enum fact fact = ROUTINE;
+    while (fact < FACTS - 1 && here->facts[fact] == there->facts[fact])
+        fact++;
+    const char *detail;
+    if (fact <= TYPE)
+        detail = base_reason("%s here and %s on PE %d", here->routine, there->routine, pe);
+    else if (fact < DEST)
+        detail = base_reason("%" PRIu64 " here and %" PRIu64 " on PE %d", here->facts[fact],
+                             there->facts[fact], pe);
+    else
+        detail = base_reason("PE %d passed another address", pe);
+    base_fatal("PEs disagree on the collective's %s: %s; make the same call on every member",
+               fact_names[fact], detail);
+}
+
+static void compare(struct team *team, struct claim *mine)
+{
+    uint64_t hash = 0;
+    for (int i = 0; i < FACTS; i++)
+        hash = ((hash ^ hash >> 29) + mine->facts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t words[] = {hash, ~hash};
+    team_max(team, words, BASE_COUNT(words));
+    if (words[0] == ~words[1])
+        return;
+
+    snprintf(mine->routine, sizeof mine->routine, "%s", base_routine ? base_routine : "");
+    struct claim *all = base_calloc((size_t)team->members.size, sizeof *all);
+    team_gather(team, all, mine, sizeof *mine);
+    int other = 0;
+    while (other < team->members.size - 1 &&
+           memcmp(all[other].facts, mine->facts, sizeof mine->facts) == 0)
+        other++;
+    report(mine, &all[other], core_member(&team->members, other));
+}
+
+static struct claim claim_of(enum scoll_operation operation, const struct scoll_call *call)
+{
+    struct claim claim = {.facts[ROUTINE] = operation};
+    if (!call)
+        return claim;
+    claim.facts[ROUTINE] |= (uint64_t)call->op << 8 | (uint64_t)call->root_keeps_dest << 16;
+    claim.facts[TYPE] = call->width << 8 | call->type;
+    claim.facts[ROOT] = (uint64_t)call->root;
+    claim.facts[DEST_STRIDE] = call->dest_stride;
+    claim.facts[SOURCE_STRIDE] = call->source_stride;
+    if (operation != SCOLL_COLLECT && call->nelems) {
+        claim.facts[COUNT] = call->nelems;
+        claim.facts[DEST] = position_of(call->dest);
+        claim.facts[SOURCE] = position_of(call->source);
+    }
+    return claim;
+}
+
+void diagnose_compare_members(const struct diagnose_event *event)
+{
+    struct claim claim = {.facts[ROUTINE] = SCOLL_OPERATIONS + event->kind};
+    if (event->kind == DIAGNOSE_COLLECTIVE)
+        claim = claim_of(event->operation, event->call);
+    if (event->team) {
+        compare(event->team, &claim);
+        return;
+    }
+    struct team_active_set set = event->set;
+    claim.facts[SYNC] = position_of(set.sync);
+    /* PEs that differ in pSync, or that mix team and active-set calls, must still meet. With
+     * threads such calls can be valid, and concurrent. */
+    if (diagnose_mode.threads_anywhere || diagnose_mode.threads_here) {
+        compare(team_active_set_team(set), &claim);
+        return;
+    }
+    set.sync = NULL;
+    bool is_world = set.start == 0 && set.log_stride == 0 && set.size == rte_job.n_pes;
+    compare(is_world ? team_world() : team_active_set_team(set), &claim);
+}

@@ -1,0 +1,74 @@
+/* A space is one kind of memory as the program gets it: the segments of that kind, and the
+ * allocator of its blocks. All here is local; job/ makes the same calls on every PE, one at a time.
+ */
+#ifndef MEMHEAP_SPACE_H
+#define MEMHEAP_SPACE_H
+
+#include "memheap/blocks.h"
+#include "memheap/segment.h"
+
+struct memheap_space {
+    const struct sshmem_memory *memory;
+    struct memheap_blocks blocks;
+    size_t bytes; /* of its segments */
+    bool is_open; /* the host's always is */
+    struct memheap_space *next_foreign;
+};
+
+/* `guarded` leaves a gap after each block, and allows memheap_check_access. */
+void memheap_start(bool guarded);
+/* Closes every space. Their segments are gone. */
+void memheap_stop(void);
+
+/* The space that sshmem's hints ask for. */
+struct memheap_space *memheap_space_for(unsigned hints);
+
+/* From now on any buffer may lie in the space, whose memory's `load` has succeeded. */
+void memheap_space_open(struct memheap_space *space);
+
+/* The open spaces other than the host's, as a list. Most jobs have none. */
+extern BASE_HIDDEN _Atomic(struct memheap_space *) memheap_first_foreign;
+BASE_INLINE struct memheap_space *memheap_foreign_spaces(void)
+{
+    /* Acquire pairs with the store in memheap_space_open, which follows the driver's loading. */
+    return atomic_load_explicit(&memheap_first_foreign, memory_order_acquire);
+}
+
+const struct sshmem_memory *memheap_foreign_memory_at(const void *address);
+
+/* The kind of memory at any address, symmetric or not. */
+BASE_INLINE const struct sshmem_memory *memheap_memory_at(const void *address)
+{
+    return BASE_LIKELY(!memheap_foreign_spaces()) ? &sshmem_host_memory
+                                                  : memheap_foreign_memory_at(address);
+}
+
+/* Waits for the copies that any thread has begun, in every space. */
+BASE_INLINE void memheap_settle(void)
+{
+    for (struct memheap_space *each = memheap_foreign_spaces(); BASE_UNLIKELY(each);
+         each = each->next_foreign)
+        each->memory->settle();
+}
+
+/* How large the space's next segment should be, if the block that needs it is smaller. */
+size_t memheap_growth(const struct memheap_space *space, unsigned hints);
+
+/* Makes a committed segment available. */
+void memheap_supply(const struct memheap_segment *segment);
+
+/* NULL when no segment has room. */
+void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignment, bool zeroed);
+
+/* The size of the block at `pointer`. Anything else ends the job, saying what it is instead. */
+size_t memheap_block_bytes(const void *pointer);
+
+/* These take the start of a block. */
+bool memheap_resize(void *pointer, size_t bytes);
+void memheap_free(void *pointer);
+
+/* Ends the job unless the range lies in one live block. `what` names the argument. Any thread. */
+void memheap_check_access(const struct memheap_segment *segment, const char *what,
+                          const void *address, size_t bytes);
+
+#endif
