@@ -8,9 +8,11 @@
 
 enum { FORMAT_VERSION = 1 };
 
-/* The Makefile knows that this object depends on both files. */
-#define EMBED(name, path)                                                                   \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection"); \
+/* The Makefile knows that this object depends on both files. The names are global, because
+ * link-time optimisation may put their uses in another object. */
+#define EMBED(name, path)                                                       \
+    __asm__(".pushsection .rodata\n.globl " #name "\n.hidden " #name "\n" #name \
+            ": .incbin \"" path "\"\n.byte 0\n.popsection");                    \
     extern BASE_HIDDEN const char name[]
 EMBED(profile_page_html, "oshmem/diagnose/profile/page.html");
 EMBED(profile_page_script, "oshmem/diagnose/profile/page.js");

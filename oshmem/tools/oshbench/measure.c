@@ -163,7 +163,7 @@ static struct result time_row(struct bench *bench, const struct options *options
         double elapsed = take_sample(bench, reps);
 
         if (elapsed < options->sample_ns / 2 && reps <= MAX_REPS / MAX_GROWTH) {
-            bool far = elapsed * MAX_GROWTH < options->sample_ns;
+            bool far = elapsed * (double)MAX_GROWTH < options->sample_ns;
 
             reps = far ? reps * MAX_GROWTH : (long)((double)reps * options->sample_ns / elapsed);
             taken = 0;

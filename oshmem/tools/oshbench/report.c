@@ -186,7 +186,7 @@ void report_row(const struct step *step, const struct result *result)
     formats[options->format].row(step, result);
     flush();
     steps_done++;
-    if (!shows_own_progress && now_ns() - last_progress_ns > PROGRESS_SECONDS * 1e9) {
+    if (!shows_own_progress && now_ns() - last_progress_ns > (double)PROGRESS_SECONDS * 1e9) {
         fprintf(stderr, "oshbench: %zu of %zu rows done\n", steps_done, steps_in_all);
         last_progress_ns = now_ns();
     }
