@@ -5,8 +5,8 @@
 #include "api/fortran/fortran.h"
 #include "base/util.h"
 
-/* pSync is an array of INTEGER, so it may begin halfway through a long. C needs only one long of
- * it, to tell concurrent calls apart. */
+/* pSync is an array of INTEGER, so it may begin halfway through a long. shmem.fh leaves room to
+ * skip that half. */
 static long *as_longs(int *pSync)
 {
     return (long *)(void *)(pSync + (uintptr_t)pSync % sizeof(long) / sizeof(int));
