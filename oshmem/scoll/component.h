@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "scoll/scoll.h"
+#include "spml/spml.h"
 
 /* The base has already returned from calls that move nothing. */
 typedef void scoll_function(struct scoll_module *module, enum scoll_operation operation,
@@ -42,15 +43,23 @@ void scoll_check_room(const struct scoll_call *call, size_t total_bytes);
 
 _Noreturn void scoll_fail_on_size(int pe, size_t their_bytes, size_t my_bytes);
 
-/* Strides are in elements. */
-void scoll_copy_strided(void *dest, size_t dest_stride, const void *source, size_t source_stride,
-                        size_t nelems, size_t width);
-
 /* The buffers are the same or apart, and may be NULL when `bytes` is 0. */
 static inline void scoll_copy(void *dest, const void *source, size_t bytes)
 {
     if (dest != source && bytes)
         memcpy(dest, source, bytes);
+}
+
+/* The same with strides, which are in elements. */
+static inline void scoll_copy_strided(void *dest, size_t dest_stride, const void *source,
+                                      size_t source_stride, size_t nelems, size_t width)
+{
+    if (dest_stride == 1 && source_stride == 1)
+        scoll_copy(dest, source, nelems * width);
+    else
+        spml_copy(&(struct spml_blocks){dest, source, width, nelems,
+                                        (ptrdiff_t)(dest_stride * width),
+                                        (ptrdiff_t)(source_stride * width)});
 }
 
 static inline size_t scoll_bytes(const struct scoll_call *call)

@@ -141,10 +141,10 @@ void scoll_leave(struct team *team, bool job_is_ending);
  * all members have entered, and carry ordinary stores from each member to all. */
 void scoll_run(struct team *team, enum scoll_operation operation, const struct scoll_call *call);
 
-/* From now on, calls on every team go through the components that prepare device buffers. */
+/* From now on, calls on every team go through the components that prepare GPU buffers. */
 void scoll_wake_wrappers(void);
 
-/* Whether the operation's buffers may be device memory. */
+/* Whether the operation's buffers may be GPU memory. */
 bool scoll_takes_device(const struct team *team, enum scoll_operation operation);
 
 /* For reports: the name of the component that serves an operation. */

@@ -1,4 +1,4 @@
-/* scoll/cuda: runs a collective on device buffers as a series of them on pinned host memory.
+/* scoll/cuda: runs a collective on GPU buffers as a series of them on pinned host memory.
  *
  * Symmetric buffers are of the same kind on all members, so all take the same steps without having
  * to agree. The PE's copies take effect in order, so only the CPU has to wait for a buffer. */
@@ -17,17 +17,17 @@ struct staging {
 };
 
 /* Runs the operation on the pinned buffers, once the copies to and from them are done. */
-static void pass_piece(const struct staging *staging, size_t nelems)
+static void pass_chunk(const struct staging *staging, size_t nelems)
 {
-    struct scoll_call piece = *staging->call;
-    piece.source = staging->source;
-    piece.dest = staging->dest;
-    piece.nelems = nelems;
-    piece.private_buffers = true;
-    piece.dest_stride = piece.source_stride = 1;
-    piece.dest_room = SSHMEM_STAGE_BYTES;
+    struct scoll_call chunk = *staging->call;
+    chunk.source = staging->source;
+    chunk.dest = staging->dest;
+    chunk.nelems = nelems;
+    chunk.private_buffers = true;
+    chunk.dest_stride = chunk.source_stride = 1;
+    chunk.dest_room = SSHMEM_STAGE_BYTES;
     sshmem_gpu_settle();
-    scoll_pass(staging->module, staging->operation, &piece);
+    scoll_pass(staging->module, staging->operation, &chunk);
 }
 
 /* These two count in elements. The pinned side is packed. */
@@ -61,13 +61,13 @@ static void by_elements(const struct staging *staging)
         nelems = BASE_MIN(call->nelems - done, SSHMEM_STAGE_BYTES / call->width);
         if (is_root || !broadcast)
             load(staging, 0, done, 1, nelems);
-        pass_piece(staging, nelems);
+        pass_chunk(staging, nelems);
         if (!is_root || !call->root_keeps_dest)
             store(staging, done, 0, 1, nelems);
     }
 }
 
-/* Fcollect and alltoall. A piece has the same part of every member's block. */
+/* Fcollect and alltoall. A chunk has the same part of every member's block. */
 static void by_blocks(const struct staging *staging)
 {
     const struct scoll_call *call = staging->call;
@@ -75,14 +75,14 @@ static void by_blocks(const struct staging *staging)
     size_t size = (size_t)staging->module->team->size;
     size_t most = SSHMEM_STAGE_BYTES / call->width / size;
     if (!most)
-        base_fatal("on device buffers this collective takes at most %zu PEs; use host memory",
+        base_fatal("on GPU buffers this collective takes at most %zu PEs; use host memory",
                    SSHMEM_STAGE_BYTES / call->width);
     for (size_t done = 0, nelems; done < call->nelems; done += nelems) {
         nelems = BASE_MIN(call->nelems - done, most);
         for (size_t i = 0; i < (alltoall ? size : 1); i++)
             load(staging, i * nelems, i * call->nelems + done, alltoall ? call->source_stride : 1,
                  nelems);
-        pass_piece(staging, nelems);
+        pass_chunk(staging, nelems);
         for (size_t i = 0; i < size; i++)
             store(staging, i * call->nelems + done, i * nelems, alltoall ? call->dest_stride : 1,
                   nelems);
@@ -109,7 +109,7 @@ static size_t count_elements(const struct staging *staging, size_t *before)
     return total;
 }
 
-/* Collect. A piece is a window of `dest`, and each member gives what it has in there. */
+/* Collect. A chunk is a window of `dest`, and each member gives what it has in there. */
 static void by_windows(const struct staging *staging)
 {
     const struct scoll_call *call = staging->call;
@@ -120,13 +120,13 @@ static void by_windows(const struct staging *staging)
         size_t first = BASE_MAX(start, before), last = BASE_MIN(end, before + call->nelems);
         if (first < last)
             load(staging, 0, first - before, 1, last - first);
-        pass_piece(staging, first < last ? last - first : 0);
+        pass_chunk(staging, first < last ? last - first : 0);
         store(staging, start, 0, 1, end - start);
     }
 }
 
 /* A member that gives nothing need not name a source, so it cannot know that the others' are on the
- * device. They therefore take part in the one plain call, each with a copy of its source. */
+ * GPU. They therefore take part in the one plain call, each with a copy of its source. */
 static void collect_to_host(struct scoll_module *module, const struct scoll_call *call)
 {
     struct scoll_call copied = *call;
@@ -155,7 +155,7 @@ static void stage(struct scoll_module *module, enum scoll_operation operation,
     sshmem_stage_give_back(out);
 }
 
-static bool on_device(const void *address)
+static bool on_gpu(const void *address)
 {
     const struct memheap_segment *segment = memheap_find(address);
     return segment && segment->memory == &sshmem_gpu_memory;
@@ -164,7 +164,7 @@ static bool on_device(const void *address)
 static void cuda_run(struct scoll_module *module, enum scoll_operation operation,
                      const struct scoll_call *call)
 {
-    bool dest = on_device(call->dest), source = call->nelems && on_device(call->source);
+    bool dest = on_gpu(call->dest), source = call->nelems && on_gpu(call->source);
     if (!dest && !source)
         scoll_pass(module, operation, call);
     else if (!dest && operation == SCOLL_COLLECT)
@@ -178,7 +178,7 @@ static const char *switched_off(void)
     return base_setting_on(BASE_SETTING_SCOLL_CUDA_DISABLE) ? "SHMEM_SCOLL_CUDA_DISABLE=1" : NULL;
 }
 
-/* It joins every team without asking the driver, since device memory may come later. */
+/* It joins every team without asking the driver, since GPU memory may come later. */
 static const char *cuda_attach(struct scoll_module *module)
 {
     (void)module;
