@@ -134,8 +134,8 @@ struct spml_ops {
      * take effect after all before it. It returns whether it left anything incomplete. */
     bool (*quiet_before)(struct spml_context *context, int pe);
 
-    /* For reports: "native UCX" or "batches". It connects to no one. */
-    const char *(*route)(int pe);
+    /* Whether puts and gets to `pe` are UCX's own, and not batches. It connects to no one. */
+    bool (*is_native)(int pe);
 };
 
 struct spml_component {

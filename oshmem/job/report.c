@@ -35,7 +35,7 @@ static void report_cores(void)
 
 static const char *route(const struct memheap_segment *segment, int pe)
 {
-    return memheap_view(segment, pe) ? "stores" : spml()->route(pe);
+    return memheap_view(segment, pe) ? "stores" : spml()->is_native(pe) ? "native UCX" : "batches";
 }
 
 /* One line for each way in which some peer is reached. */

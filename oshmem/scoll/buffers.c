@@ -1,7 +1,8 @@
-/* Buffers: keeping and checking them. */
+/* Buffers: keeping, finding and checking them. */
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "memheap/segment.h"
 #include "scoll/component.h"
 
 void *scoll_reserve(struct scoll_pool *pool, size_t bytes)
@@ -14,12 +15,34 @@ void *scoll_reserve(struct scoll_pool *pool, size_t bytes)
     return pool->memory;
 }
 
+struct scoll_place scoll_place_of(const void *address)
+{
+    const struct memheap_segment *segment = memheap_find(address);
+    if (!segment || !segment->memory->is_host || segment->kind == MEMHEAP_READ_ONLY)
+        return SCOLL_NOWHERE;
+    return (struct scoll_place){segment->number, memheap_offset(segment, address)};
+}
+
+char *scoll_view_of(struct scoll_place place, int pe)
+{
+    char *view = place.segment < 0 ? NULL : memheap_view(memheap_segment((int)place.segment), pe);
+    return view ? view + place.offset : NULL;
+}
+
 void scoll_check_room(const struct scoll_call *call, size_t total_bytes)
 {
     if (total_bytes > call->dest_room)
         base_fatal("the PEs give %zu bytes in all, but dest %p has only %zu to the end of its "
                    "symmetric segment; make dest large enough for every PE's elements",
                    total_bytes, call->dest, call->dest_room);
+}
+
+void scoll_add_up_sizes(const struct scoll_call *call, size_t *offsets, int size)
+{
+    offsets[0] = 0;
+    for (int i = 0; i < size; i++)
+        offsets[i + 1] += offsets[i];
+    scoll_check_room(call, offsets[size]);
 }
 
 void scoll_fail_on_size(int pe, size_t their_bytes, size_t my_bytes)

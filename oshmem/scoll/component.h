@@ -7,6 +7,9 @@
 #include "scoll/scoll.h"
 #include "spml/spml.h"
 
+/* So much of a message may be sent before its receive is posted. */
+enum { SCOLL_EAGER_BYTES = 32 * 1024 };
+
 /* The base has already returned from calls that move nothing. */
 typedef void scoll_function(struct scoll_module *module, enum scoll_operation operation,
                             const struct scoll_call *call);
@@ -32,14 +35,36 @@ extern const struct scoll_component scoll_cuda, scoll_shm, scoll_hier, scoll_tre
 void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
                 const struct scoll_call *call);
 
+/* Memory that is kept for the next call. */
+struct scoll_pool {
+    void *memory;
+    size_t bytes;
+};
+
 /* At least `bytes`, aligned for any type. Growing loses the contents. */
 __attribute__((returns_nonnull)) void *scoll_reserve(struct scoll_pool *pool, size_t bytes);
 
 /* The scratch space of the job's PE `pe`, or NULL when it is not mapped here. */
 char *scoll_scratch_view(int pe);
 
+/* Names an address in symmetric host memory to another PE. */
+struct scoll_place {
+    int64_t segment; /* -1 for any other memory */
+    uint64_t offset;
+};
+#define SCOLL_NOWHERE ((struct scoll_place){.segment = -1})
+
+struct scoll_place scoll_place_of(const void *address);
+
+/* The place in the memory of the job's PE `pe`, or NULL when that is not mapped here. */
+char *scoll_view_of(struct scoll_place place, int pe);
+
 /* Ends the job if what a collect gathers does not fit its `dest`. */
 void scoll_check_room(const struct scoll_call *call, size_t total_bytes);
+
+/* For a collect: turns the sizes in offsets[1] to offsets[size] into offsets, and checks the room.
+ */
+void scoll_add_up_sizes(const struct scoll_call *call, size_t *offsets, int size);
 
 _Noreturn void scoll_fail_on_size(int pe, size_t their_bytes, size_t my_bytes);
 

@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "scoll/component.h"
-
 enum { BUCKETS = 256, SLAB_RECORDS = 64 };
 
 /* A fragment that came before its receive, perhaps even before its team was made here. Records have
@@ -29,7 +27,8 @@ static struct {
 
 static size_t bucket_of(const struct scoll_tag *tag)
 {
-    return (tag->team.low * 61 + tag->round * 17 + tag->step * 7 + (uint64_t)tag->sender) % BUCKETS;
+    uint32_t within_team = tag->call * 29 + tag->round * 17 + tag->step * 7 + (uint32_t)tag->sender;
+    return (tag->team.low * 61 + within_team) % BUCKETS;
 }
 
 static void push(struct scoll_entry **list, struct scoll_entry *entry)
@@ -92,6 +91,9 @@ static void deliver(struct scoll_entry **place, size_t offset, size_t total_byte
     size_t missing = atomic_load_explicit(&receive->missing, memory_order_relaxed);
     if (total_bytes != receive->bytes || !total_bytes) {
         missing = 0;
+    } else if (offset == SCOLL_PLACE) {
+        memcpy(&receive->place, data, sizeof receive->place);
+        missing = 0;
     } else {
         memcpy((char *)receive->buffer + offset, data, bytes);
         missing -= bytes;
@@ -100,7 +102,7 @@ static void deliver(struct scoll_entry **place, size_t offset, size_t total_byte
         receive->sent_bytes = total_bytes;
         *place = receive->entry.next;
     }
-    /* Release pairs with the acquire in scoll_await, after which the record may be gone. */
+    /* Release pairs with the acquire in message.c, after which the record may be gone. */
     atomic_store_explicit(&receive->missing, missing, memory_order_release);
 }
 
@@ -108,6 +110,7 @@ void scoll_match_post(struct scoll_incoming *receive)
 {
     const struct scoll_tag *tag = &receive->entry.tag;
     size_t bucket = bucket_of(tag);
+    receive->place = SCOLL_NOWHERE;
     atomic_init(&receive->missing, BASE_MAX(receive->bytes, 1));
 
     pthread_mutex_lock(&lock);
@@ -130,7 +133,8 @@ void scoll_receive(const void *message, size_t bytes)
     memcpy(&header, message, sizeof header);
     const char *data = (const char *)message + sizeof header;
     bytes -= sizeof header;
-    if (bytes > header.total_bytes || header.offset > header.total_bytes - bytes)
+    bool is_place = header.offset == SCOLL_PLACE && bytes == sizeof(struct scoll_place);
+    if (!is_place && (bytes > header.total_bytes || header.offset > header.total_bytes - bytes))
         return;
 
     size_t bucket = bucket_of(&header.tag);
@@ -138,7 +142,8 @@ void scoll_receive(const void *message, size_t bytes)
     struct scoll_entry **posted = find(&engine.posted[bucket], &header.tag);
     if (*posted) {
         deliver(posted, header.offset, header.total_bytes, data, bytes);
-    } else if (header.offset + bytes <= SCOLL_EAGER_BYTES) { /* else its receive has failed */
+    } else if (is_place || header.offset + bytes <= SCOLL_EAGER_BYTES) {
+        /* Any other would be the rest of a message whose receive has failed. */
         struct early_fragment *fragment = take_record();
         fragment->entry.tag = header.tag;
         fragment->offset = header.offset;

@@ -4,18 +4,17 @@
 
 #include <stdatomic.h>
 
-#include "scoll/scoll.h"
-
-/* So much of a message may be sent before its receive is posted. */
-enum { SCOLL_EAGER_BYTES = 32 * 1024 };
+#include "scoll/component.h"
 
 /* Names one message to one PE. It has no padding, and is compared as bytes. */
 struct scoll_tag {
     struct scoll_id team;
-    uint64_t round;
-    uint32_t step;
+    uint32_t call, round, step;
     int32_t sender; /* the job's PE */
 };
+
+/* As a fragment's offset: it holds none of the data, but the data's struct scoll_place. */
+#define SCOLL_PLACE UINT64_MAX
 
 /* Starts each fragment. */
 struct scoll_header {
@@ -32,8 +31,10 @@ struct scoll_incoming {
     struct scoll_entry entry;
     void *buffer;
     size_t bytes;
-    size_t sent_bytes;      /* once complete, the sender's idea of `bytes` */
     _Atomic size_t missing; /* 0 when complete */
+    /* Once it is complete: */
+    size_t sent_bytes;        /* the sender's idea of `bytes` */
+    struct scoll_place place; /* where the data still lies, or SCOLL_NOWHERE if it has come */
 };
 
 void scoll_match_start(void);

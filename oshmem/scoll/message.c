@@ -1,17 +1,32 @@
 #include "scoll/message.h"
 
-#include "base/wait.h"
+#include "memheap/segment.h"
 #include "rte/rte.h"
+#include "scoll/component.h"
 #include "scoll/queue.h"
 #include "spml/spml.h"
 
-/* Marks the empty message with which a receiver asks for the rest of a long one. */
-#define READY_STEP 0x80000000U
+/* Marks a receiver's replies. They are empty and all alike, so the sender only counts them. */
+#define REPLY_STEP 0x80000000U
 
 enum { QUEUE_FRAGMENT_BYTES = 8 * 1024, SPML_FRAGMENT_BYTES = 56 * 1024 };
 _Static_assert(QUEUE_FRAGMENT_BYTES + sizeof(struct scoll_header) <= SCOLL_QUEUE_MAX_MESSAGE,
                "fits");
 _Static_assert(SPML_FRAGMENT_BYTES + sizeof(struct scoll_header) <= SPML_MAX_MESSAGE, "fits");
+
+enum state {
+    COMPLETE,
+    /* A sender. */
+    SEND_START,
+    SEND_PLACE,
+    AWAIT_READY,
+    SEND_REST,
+    AWAIT_TAKEN,
+    /* A receiver. */
+    SAY_READY,
+    AWAIT_DATA,
+    SAY_TAKEN,
+};
 
 static struct spml_context *context;
 static atomic_bool context_used;
@@ -39,92 +54,162 @@ void scoll_messages_stop(void)
     scoll_match_stop();
 }
 
-static struct scoll_tag tag_of(const struct team *team, unsigned step, int sender)
+static struct scoll_tag tag_of(const struct scoll_message *message, unsigned reply, int sender)
 {
-    return (struct scoll_tag){team->id, team->round, step, sender};
+    struct scoll_tag tag = message->tag;
+    tag.step |= reply;
+    tag.sender = sender;
+    return tag;
 }
 
-/* Two PEs may be filling each other's queues, so one that finds no room empties its own. */
-static bool push_or_drain(void *queue, const struct scoll_header *header, const void *data,
-                          size_t bytes)
-{
-    if (scoll_queue_push(queue, header, sizeof *header, data, bytes))
-        return true;
-    scoll_queue_drain();
-    return false;
-}
-
-/* Sends from header->offset up to `end`, in one fragment at least. */
-static void send_fragments(int pe, struct scoll_header *header, const char *data, size_t end)
+/* Returns false, having done nothing, when a neighbour's queue is full. */
+static bool send_fragment(int pe, const struct scoll_header *header, const void *data, size_t bytes)
 {
     void *queue = scoll_scratch_view(pe);
-    size_t most = queue ? QUEUE_FRAGMENT_BYTES : SPML_FRAGMENT_BYTES;
-    do {
-        size_t bytes = BASE_MIN(end - header->offset, most);
-        const char *fragment = bytes ? data + header->offset : NULL;
-        if (queue) {
-            BASE_WAIT_UNTIL(push_or_drain(queue, header, fragment, bytes), .peer = pe);
-        } else {
-            /* Relaxed: a quiet that must cover this send is ordered after it by its caller. */
-            atomic_store_explicit(&context_used, true, memory_order_relaxed);
-            spml()->send(context, pe, header, sizeof *header, fragment, bytes);
-        }
-        header->offset += bytes;
-    } while (header->offset < end);
+    if (queue)
+        return scoll_queue_push(queue, header, sizeof *header, data, bytes);
+    /* Relaxed: a quiet that must cover this send is ordered after it by its caller. */
+    atomic_store_explicit(&context_used, true, memory_order_relaxed);
+    spml()->send(context, pe, header, sizeof *header, data, bytes);
+    return true;
 }
 
-void scoll_send(const struct team *team, int to, unsigned step, const void *data, size_t bytes)
+/* Sends on from `mark`, in one fragment at least. Returns whether it has got to `end`. */
+static bool send_up_to(struct scoll_message *message, size_t end)
 {
-    int pe = core_member(&team->members, to);
-    struct scoll_header header = {.tag = tag_of(team, step, rte_job.pe), .total_bytes = bytes};
-    send_fragments(pe, &header, data, BASE_MIN(bytes, SCOLL_EAGER_BYTES));
-    if (bytes > SCOLL_EAGER_BYTES) {
-        scoll_take(team, to, step | READY_STEP, NULL, 0);
-        send_fragments(pe, &header, data, bytes);
+    size_t most = scoll_scratch_view(message->pe) ? QUEUE_FRAGMENT_BYTES : SPML_FRAGMENT_BYTES;
+    struct scoll_header header = {tag_of(message, 0, rte_job.pe), .total_bytes = message->bytes};
+    do {
+        size_t bytes = BASE_MIN(end - message->mark, most);
+        header.offset = message->mark;
+        if (!send_fragment(message->pe, &header, bytes ? message->data + header.offset : NULL,
+                           bytes))
+            return false;
+        message->mark += bytes;
+    } while (message->mark < end);
+    return true;
+}
+
+static bool send_place(const struct scoll_message *message)
+{
+    struct scoll_header header = {tag_of(message, 0, rte_job.pe), SCOLL_PLACE, message->bytes};
+    return send_fragment(message->pe, &header, &message->place, sizeof message->place);
+}
+
+static bool reply(const struct scoll_message *message)
+{
+    struct scoll_header header = {.tag = tag_of(message, REPLY_STEP, rte_job.pe)};
+    return send_fragment(message->pe, &header, NULL, 0);
+}
+
+static void post(struct scoll_message *message, unsigned reply_step, void *buffer, size_t bytes)
+{
+    message->incoming.entry.tag = tag_of(message, reply_step, message->pe);
+    message->incoming.buffer = buffer;
+    message->incoming.bytes = bytes;
+    scoll_match_post(&message->incoming);
+}
+
+static size_t missing(const struct scoll_message *message)
+{
+    /* Acquire pairs with the release in match.c's deliver. */
+    return atomic_load_explicit(&message->incoming.missing, memory_order_acquire);
+}
+
+/* Where `pe` can read the data without this PE's help, if anywhere. */
+static struct scoll_place readable_place(const void *data, int pe)
+{
+    struct scoll_place place = scoll_place_of(data);
+    bool readable = place.segment >= 0 && (scoll_view_of(place, pe) || spml()->is_native(pe));
+    return readable ? place : SCOLL_NOWHERE;
+}
+
+static void read_from_place(const struct scoll_message *message)
+{
+    struct scoll_place place = message->incoming.place;
+    const char *view = scoll_view_of(place, message->pe);
+    if (view) {
+        memcpy(message->data, view, message->bytes);
+        return;
+    }
+    const char *source = memheap_segment((int)place.segment)->base + place.offset;
+    spml()->transfer(context, &(struct spml_transfer){
+                                  .blocks = spml_one_block(message->data, source, message->bytes),
+                                  .target = {message->pe, (int)place.segment, place.offset}});
+}
+
+void scoll_message_begin(struct scoll_message *message)
+{
+    bool is_long = message->bytes > SCOLL_EAGER_BYTES;
+    message->mark = 0;
+    if (!message->sends) {
+        post(message, 0, message->data, message->bytes);
+        message->state = is_long ? SAY_READY : AWAIT_DATA;
+    } else if (is_long) {
+        post(message, REPLY_STEP, NULL, 0);
+        message->place = readable_place(message->data, message->pe);
+        message->state = message->place.segment < 0 ? SEND_START : SEND_PLACE;
+    } else {
+        message->state = SEND_START;
     }
 }
 
-void scoll_post(struct scoll_incoming *receive, const struct team *team, int from, unsigned step,
-                void *buffer, size_t bytes)
+static enum state take_data(struct scoll_message *message)
 {
-    receive->entry.tag = tag_of(team, step, core_member(&team->members, from));
-    receive->buffer = buffer;
-    receive->bytes = bytes;
-    scoll_match_post(receive);
-    if (bytes > SCOLL_EAGER_BYTES)
-        scoll_send(team, from, step | READY_STEP, NULL, 0);
+    const struct scoll_incoming *incoming = &message->incoming;
+    message->mark = missing(message);
+    if (message->mark)
+        return AWAIT_DATA;
+    if (incoming->sent_bytes != message->bytes)
+        scoll_fail_on_size(message->pe, incoming->sent_bytes, message->bytes);
+    if (incoming->place.segment < 0)
+        return COMPLETE;
+    read_from_place(message);
+    return SAY_TAKEN;
 }
 
-static size_t still_missing(struct scoll_incoming *receive)
+/* Does what the state asks, if that can be done now, and returns the next. */
+static enum state next_state(struct scoll_message *message)
 {
-    scoll_queue_drain();
-    /* Acquire pairs with the release in match.c's deliver. */
-    return atomic_load_explicit(&receive->missing, memory_order_acquire);
+    switch ((enum state)message->state) {
+    case SEND_START:
+        if (!send_up_to(message, BASE_MIN(message->bytes, SCOLL_EAGER_BYTES)))
+            return SEND_START;
+        return message->mark < message->bytes ? AWAIT_READY : COMPLETE;
+    case SEND_PLACE:
+        return send_place(message) ? AWAIT_READY : SEND_PLACE;
+    case AWAIT_READY:
+        if (missing(message))
+            return AWAIT_READY;
+        if (message->place.segment < 0)
+            return SEND_REST;
+        post(message, REPLY_STEP, NULL, 0);
+        return AWAIT_TAKEN;
+    case SEND_REST:
+        return send_up_to(message, message->bytes) ? COMPLETE : SEND_REST;
+    case AWAIT_TAKEN:
+        return missing(message) ? AWAIT_TAKEN : COMPLETE;
+    case SAY_READY:
+        return reply(message) ? AWAIT_DATA : SAY_READY;
+    case AWAIT_DATA:
+        return take_data(message);
+    case SAY_TAKEN:
+        return reply(message) ? COMPLETE : SAY_TAKEN;
+    default:
+        return COMPLETE;
+    }
 }
 
-void scoll_await(struct scoll_incoming *receive)
+bool scoll_message_advance(struct scoll_message *message, bool *moved)
 {
-    int sender = receive->entry.tag.sender;
-    /* A wait for each fragment, so that a long message does not look like idleness. */
-    for (size_t missing; (missing = still_missing(receive));)
-        BASE_WAIT_UNTIL(still_missing(receive) != missing, .peer = sender,
-                        .in_transit = scoll_queue_busy);
-    if (receive->sent_bytes != receive->bytes)
-        scoll_fail_on_size(sender, receive->sent_bytes, receive->bytes);
-}
-
-void scoll_take(const struct team *team, int from, unsigned step, void *buffer, size_t bytes)
-{
-    struct scoll_incoming receive;
-    scoll_post(&receive, team, from, step, buffer, bytes);
-    scoll_await(&receive);
-}
-
-void scoll_exchange(const struct team *team, unsigned step, int to, const void *data,
-                    size_t data_bytes, int from, void *buffer, size_t buffer_bytes)
-{
-    struct scoll_incoming receive;
-    scoll_post(&receive, team, from, step, buffer, buffer_bytes);
-    scoll_send(team, to, step, data, data_bytes);
-    scoll_await(&receive);
+    while (message->state != COMPLETE) {
+        int state = message->state;
+        size_t mark = message->mark;
+        message->state = (int)next_state(message);
+        if (message->state != state || message->mark != mark)
+            *moved = true;
+        if (message->state == state)
+            return false;
+    }
+    return true;
 }

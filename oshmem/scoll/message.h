@@ -1,53 +1,41 @@
-/* Tagged messages between the members of a team, in any host memory. `to` and `from` are indices
- * into the team, and never this PE's. Both ends give the same size, which may be 0.
+/* Tagged messages between PEs, in any host memory. Nothing here waits for another PE: a message is
+ * begun, and then advanced until it is complete. Both ends give the same size, which may be 0.
  *
- * The first SCOLL_EAGER_BYTES of a message leave at once. The rest waits until the receiver has
- * posted, so a PE that both sends and receives must post first. */
+ * A message of up to SCOLL_EAGER_BYTES leaves at once. A longer one needs its receiver:
+ *
+ *     sender      receiver       sender      receiver
+ *       -- start -->               -- place -->
+ *       <-- ready --               <-- ready --
+ *       --- rest -->                   reads it from there, by loads or RDMA
+ *                                  <-- taken --
+ *
+ * The right-hand way is for symmetric memory that the receiver can read by itself. */
 #ifndef SCOLL_MESSAGE_H
 #define SCOLL_MESSAGE_H
 
-#include "scoll/component.h"
 #include "scoll/match.h"
+
+struct scoll_message {
+    /* The caller sets these, and the tag but for its sender. */
+    struct scoll_tag tag;
+    int pe; /* the job's PE at the other end */
+    bool sends;
+    char *data;
+    size_t bytes;
+
+    int state;
+    size_t mark; /* how much has been sent, or was missing at the last look */
+    struct scoll_place place;
+    struct scoll_incoming incoming; /* the data, or for a sender the receiver's next reply */
+};
 
 void scoll_messages_start(void);
 void scoll_messages_stop(void);
 
-/* All members begin the same rounds. In a round, `step` tells one sender's messages apart. */
-static inline void scoll_begin_round(struct team *team)
-{
-    team->round++;
-}
+void scoll_message_begin(struct scoll_message *message);
 
-void scoll_post(struct scoll_incoming *receive, const struct team *team, int from, unsigned step,
-                void *buffer, size_t bytes);
-void scoll_await(struct scoll_incoming *receive);
-
-/* Returns when `data` is reusable. */
-void scoll_send(const struct team *team, int to, unsigned step, const void *data, size_t bytes);
-
-/* Posts and awaits. */
-void scoll_take(const struct team *team, int from, unsigned step, void *buffer, size_t bytes);
-
-/* Posts, sends and awaits. */
-void scoll_exchange(const struct team *team, unsigned step, int to, const void *data,
-                    size_t data_bytes, int from, void *buffer, size_t buffer_bytes);
-
-/* A buffer with one block for each member, in order. */
-struct scoll_blocks {
-    char *base;
-    size_t block_bytes;    /* when they are equal */
-    const size_t *offsets; /* else where each starts, and where the last ends */
-};
-
-/* Members `first` to `end` - 1 hold these bytes. */
-struct scoll_span {
-    char *data;
-    size_t bytes;
-};
-
-struct scoll_span scoll_span_of(const struct scoll_blocks *blocks, int first, int end);
-
-/* Each member has filled its own block, and gets all others in log2(size) steps. It is a round. */
-void scoll_allgather(struct team *team, const struct scoll_blocks *blocks);
+/* Returns whether it is complete: the data has arrived, or is reusable. Sets *moved if it got any
+ * further. */
+bool scoll_message_advance(struct scoll_message *message, bool *moved);
 
 #endif

@@ -5,6 +5,7 @@
 #include "memheap/segment.h"
 #include "scoll/message.h"
 #include "scoll/queue.h"
+#include "scoll/schedule.h"
 
 static const struct base_component *const components[SCOLL_COMPONENTS + 1] = {
     &scoll_cuda.base, &scoll_shm.base, &scoll_hier.base, &scoll_tree.base, NULL,
@@ -65,6 +66,7 @@ void scoll_start(void *scratch)
 
 void scoll_stop(void)
 {
+    scoll_schedules_free(NULL);
     scoll_messages_stop();
     scratch_segment = NULL;
     atomic_store(&wrappers_awake, false);
@@ -131,9 +133,7 @@ void scoll_leave(struct team *team, bool job_is_ending)
         if (!module->refusal && module->component->detach)
             module->component->detach(module, job_is_ending);
     }
-    scoll_links_cache_free(&team->trees);
-    free(team->scratch.memory);
-    free(team->records.memory);
+    scoll_schedules_free(team);
     core_members_free(&team->members);
 }
 

@@ -10,7 +10,6 @@
 #include "base/select.h"
 #include "core/handles.h"
 #include "core/members.h"
-#include "scoll/trees.h"
 
 /* A PE can be in this many of the program's teams at once. */
 enum { SCOLL_MAX_TEAMS = 2048 };
@@ -66,6 +65,8 @@ struct scoll_call {
     bool root_keeps_dest; /* the active-set broadcast does not write the root's `dest` */
     size_t dest_stride, source_stride; /* in elements, at least 1 */
     size_t dest_room; /* collect: bytes from `dest` to its segment's end; more is a fatal error */
+    /* Collect, if already known: where each member's bytes start in `dest`, and the last's end. */
+    const size_t *offsets;
     enum scoll_reduce_op op;
     enum scoll_type type;
 };
@@ -86,12 +87,6 @@ struct scoll_module {
     const char *refusal; /* why it does not serve the team */
 };
 
-/* Memory that is kept for the next call. */
-struct scoll_pool {
-    void *memory;
-    size_t bytes;
-};
-
 /* A team: one of the program's, an active set, or one that a component has made for itself. */
 struct team {
     /* These are set by team/, for the teams that the program can name. */
@@ -106,10 +101,9 @@ struct team {
     struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
     struct scoll_module modules[SCOLL_COMPONENTS];   /* by priority */
 
-    uint64_t round;    /* tags messages; see scoll_begin_round */
+    uint32_t calls;    /* that have used messages; it tags them */
     int one_way_calls; /* since the members last waited for each other */
-    struct scoll_links_cache trees;
-    struct scoll_pool scratch, records;
+    struct scoll_schedule *idle_schedules;
 };
 
 extern const struct base_framework scoll_framework;

@@ -80,7 +80,7 @@ static void build_in_order_binary(struct scoll_links *tree, int size, int me)
 void scoll_links_build(struct scoll_links *tree, enum scoll_shape shape, int size, int me, int root,
                        int fanout)
 {
-    *tree = (struct scoll_links){.root = root, .fanout = fanout, .parent = -1};
+    *tree = (struct scoll_links){size, me, root, fanout, .parent = -1};
     struct builder builder = {tree, size, ((int64_t)me - root + size) % size};
     switch (shape) {
     case SCOLL_NARY:
@@ -107,7 +107,8 @@ const struct scoll_links *scoll_links_cached(struct scoll_links_cache *cache,
                                              int fanout)
 {
     struct scoll_links *tree = cache->by_shape[shape];
-    if (tree && tree->root == root && tree->fanout == fanout)
+    if (tree && tree->size == size && tree->me == me && tree->root == root &&
+        tree->fanout == fanout)
         return tree;
     if (!tree)
         tree = cache->by_shape[shape] = base_calloc(1, sizeof *tree);

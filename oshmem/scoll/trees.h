@@ -21,7 +21,7 @@ enum scoll_shape {
 enum { SCOLL_MAX_CHILDREN = 32 };
 
 struct scoll_links {
-    int root, fanout;
+    int size, me, root, fanout;
     int parent; /* -1 at the root */
     int n_children;
     int children[SCOLL_MAX_CHILDREN];
@@ -37,7 +37,7 @@ struct scoll_links_cache {
 void scoll_links_build(struct scoll_links *tree, enum scoll_shape shape, int size, int me, int root,
                        int fanout);
 
-/* The same, kept until the shape is asked for with another root or fan-out. */
+/* The same, kept until the shape is asked for with other arguments. */
 const struct scoll_links *scoll_links_cached(struct scoll_links_cache *cache,
                                              enum scoll_shape shape, int size, int me, int root,
                                              int fanout);

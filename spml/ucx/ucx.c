@@ -132,11 +132,6 @@ static void ucx_send(struct spml_context *context, int pe, const void *header, s
     spml_batched_send(spml_link(context, pe), header, header_bytes, data, data_bytes);
 }
 
-static const char *ucx_route(int pe)
-{
-    return spml_route_is_native(pe) ? "native UCX" : "batches";
-}
-
 static void *ucx_lock(void)
 {
     spml_lock();
@@ -184,7 +179,7 @@ static const struct spml_ops ucx_ops = {
     .fence = spml_fence,
     .quiet = spml_quiet,
     .quiet_before = spml_quiet_before,
-    .route = ucx_route,
+    .is_native = spml_route_is_native,
 };
 
 const struct spml_component spml_ucx = {

@@ -27,7 +27,7 @@ static void post(struct scoll_incoming *receive, struct scoll_tag tag, void *buf
 /* Numbers that differ in one bit give tags that differ in one field. */
 static struct scoll_tag tag_number(int n)
 {
-    return (struct scoll_tag){{n & 1, n >> 1 & 1}, n >> 2 & 3, n >> 4 & 3, n >> 6};
+    return (struct scoll_tag){{n & 1, n >> 1 & 1}, n >> 2 & 1, n >> 3 & 1, n >> 4 & 3, n >> 6};
 }
 
 Test(scoll_match, fragments_and_receives_meet_in_any_order)
@@ -55,6 +55,20 @@ Test(scoll_match, fragments_and_receives_meet_in_any_order)
     for (int i = 0; i < MESSAGES * FRAGMENTS; i++)
         if (buffers[i % MESSAGES][i / MESSAGES] != i)
             cr_assert_fail("fragment %d is wrong", i);
+}
+
+Test(scoll_match, place_stands_for_the_data_whether_early_or_late)
+{
+    struct scoll_incoming receives[2];
+    struct scoll_place place = {3, 4096};
+    post(&receives[0], tag_number(0), NULL, BASE_MIB);
+    for (int n = 0; n < 2; n++)
+        arrive(tag_number(n), BASE_MIB, SCOLL_PLACE, &place, sizeof place);
+    post(&receives[1], tag_number(1), NULL, BASE_MIB);
+    for (int n = 0; n < 2; n++) {
+        cr_assert_eq(receives[n].missing, 0);
+        cr_assert_arr_eq(&receives[n].place, &place, sizeof place);
+    }
 }
 
 Test(scoll_match, empty_message_is_waited_for)

@@ -5,7 +5,7 @@
 
 #include "base/message.h"
 #include "rte/rte.h"
-#include "scoll/message.h"
+#include "scoll/schedule.h"
 
 /* Most programs have few teams, so only the first slots are large: a NIC may pin them. */
 enum {
@@ -120,18 +120,21 @@ static const char *shm_attach(struct scoll_module *module)
         if (!rte_is_local(core_member(&team->members, i)))
             return "the team spans several hosts";
 
-    struct claim *claims = scoll_reserve(&team->scratch, (size_t)team->size * sizeof *claims);
+    struct scoll_schedule *s = scoll_schedule_begin(team, SCOLL_FCOLLECT, NULL);
+    struct claim *claims = scoll_reserve(&s->scratch, (size_t)team->size * sizeof *claims);
     claims[team->me] = claim_slot(team->spare);
-    scoll_allgather(team,
-                    &(struct scoll_blocks){.base = (char *)claims, .block_bytes = sizeof *claims});
-    for (int i = 0; i < team->size; i++) {
-        if (claims[i].slot < 0) {
-            release_slot(claims[team->me].slot, team->spare, 0);
-            return "some PE has no scratch space left for another team";
-        }
-    }
-    module->state = join(team, claims);
-    return NULL;
+    scoll_plan_allgather(
+        s, &(struct scoll_blocks){.base = (char *)claims, .block_bytes = sizeof *claims});
+    scoll_schedule_run(s);
+    bool all_have_one = true;
+    for (int i = 0; i < team->size; i++)
+        all_have_one &= claims[i].slot >= 0;
+    if (all_have_one)
+        module->state = join(team, claims);
+    else
+        release_slot(claims[team->me].slot, team->spare, 0);
+    scoll_schedule_give_back(s);
+    return all_have_one ? NULL : "some PE has no scratch space left for another team";
 }
 
 static void shm_detach(struct scoll_module *module, bool job_is_ending)

@@ -1,5 +1,4 @@
 /* Syncs, and how PEs show each other their buffers at one. */
-#include "memheap/segment.h"
 #include "scoll/shm/shm.h"
 
 /* A dissemination barrier. In each round a PE hears from radix - 1 others, and with them from all
@@ -23,42 +22,28 @@ void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes)
     }
 }
 
-struct place {
-    int segment; /* -1 when neighbours cannot reach it */
-    size_t offset;
-};
-
-static struct place place_of(const struct scoll_call *call, const void *address)
+static struct scoll_place place_of(const struct scoll_call *call, const void *address)
 {
-    const struct memheap_segment *segment = call->private_buffers ? NULL : memheap_find(address);
-    if (!segment || !segment->direct || !segment->memory->is_host)
-        return (struct place){.segment = -1};
-    return (struct place){segment->number, (size_t)((const char *)address - segment->base)};
+    return call->private_buffers ? SCOLL_NOWHERE : scoll_place_of(address);
 }
 
-static char *view_of(struct place place, int pe)
-{
-    return place.segment < 0 ? NULL
-                             : memheap_view(memheap_segment(place.segment), pe) + place.offset;
-}
-
-static void set_buffers(struct scoll_shm_team *shm, int index, const struct place places[2])
+static void set_buffers(struct scoll_shm_team *shm, int index, const struct scoll_place places[2])
 {
     int pe = core_member(&shm->team->members, index);
-    shm->members[index].source = view_of(places[0], pe);
-    shm->members[index].dest = view_of(places[1], pe);
+    shm->members[index].source = scoll_view_of(places[0], pe);
+    shm->members[index].dest = scoll_view_of(places[1], pe);
 }
 
 void scoll_shm_offer(struct scoll_shm_team *shm, const struct scoll_call *call)
 {
-    struct place places[2] = {place_of(call, call->source), place_of(call, call->dest)};
+    struct scoll_place places[2] = {place_of(call, call->source), place_of(call, call->dest)};
     set_buffers(shm, shm->team->me, places);
     memcpy(scoll_shm_next_box(shm)->data, places, sizeof places);
 }
 
 void scoll_shm_locate(struct scoll_shm_team *shm, int index)
 {
-    struct place places[2];
+    struct scoll_place places[2];
     if (index == shm->team->me)
         return;
     memcpy(places, scoll_shm_box(shm, index)->data, sizeof places);

@@ -5,27 +5,46 @@
 
 SCOLL_TREE_ALGORITHMS(BROADCAST);
 
-void scoll_tree_fan_out(struct team *team, const struct scoll_links *tree, void *dest,
-                        const void *source, size_t bytes, size_t chunk_bytes)
+/* Of the chunk with this number; 0 after the last. */
+static size_t length_of(const struct scoll_schedule *s, size_t chunk)
 {
-    bool receives = tree->parent >= 0;
-    const char *data = receives ? dest : source;
-    struct scoll_incoming receive;
-    scoll_begin_round(team);
-    if (receives)
-        scoll_post(&receive, team, tree->parent, 0, dest, BASE_MIN(bytes, chunk_bytes));
+    size_t start = chunk * s->chunk_bytes, bytes = scoll_bytes(&s->call);
+    return start < bytes ? BASE_MIN(bytes - start, s->chunk_bytes) : 0;
+}
 
-    for (size_t start = 0, step = 0; start < bytes; step++) {
-        size_t length = BASE_MIN(bytes - start, chunk_bytes), next = start + length;
-        if (receives)
-            scoll_await(&receive);
-        if (receives && next < bytes) /* it arrives while this one is passed on */
-            scoll_post(&receive, team, tree->parent, (unsigned)step + 1, (char *)dest + next,
-                       BASE_MIN(bytes - next, chunk_bytes));
-        for (int i = 0; i < tree->n_children; i++)
-            scoll_send(team, tree->children[i], (unsigned)step, data + start, length);
-        start = next;
-    }
+static void receive_chunk(struct scoll_schedule *s, size_t chunk)
+{
+    if (s->links->parent >= 0 && length_of(s, chunk))
+        scoll_plan_receive(s, s->links->parent, chunk,
+                           (char *)s->call.dest + chunk * s->chunk_bytes, length_of(s, chunk));
+}
+
+/* The next chunk arrives while this one is passed on. */
+static void pass_on(struct scoll_schedule *s, size_t chunk)
+{
+    const struct scoll_call *call = &s->call;
+    bool is_root = s->links->parent < 0;
+    size_t start = chunk * s->chunk_bytes, length = length_of(s, chunk);
+    char *dest = (char *)call->dest + start;
+    const char *data = is_root ? (const char *)call->source + start : dest;
+
+    receive_chunk(s, chunk + 1);
+    for (int i = 0; i < s->links->n_children; i++)
+        scoll_plan_send(s, s->links->children[i], chunk, data, length);
+    if (data != dest && !call->root_keeps_dest)
+        scoll_plan_copy(s, dest, 1, data, 1, length / call->width);
+    if (length_of(s, chunk + 1))
+        scoll_plan_next(s, pass_on, chunk + 1);
+}
+
+void scoll_tree_fan_out(struct scoll_schedule *s, const struct scoll_links *links,
+                        size_t chunk_bytes)
+{
+    s->links = links;
+    s->chunk_bytes = chunk_bytes;
+    scoll_begin_round(s);
+    receive_chunk(s, 0);
+    scoll_plan_next(s, pass_on, 0);
 }
 
 /* A line of PEs pays off once there are more chunks than it is long. */
@@ -39,7 +58,7 @@ static int choose(int size, size_t bytes)
     return chunks >= (size_t)size ? chain : binary;
 }
 
-void scoll_tree_spread(struct team *team, int root, void *dest, const void *source, size_t bytes)
+void scoll_tree_broadcast(struct scoll_schedule *s, size_t at)
 {
     static const enum scoll_shape shapes[] = {
         [binomial] = SCOLL_BINOMIAL,
@@ -47,18 +66,10 @@ void scoll_tree_spread(struct team *team, int root, void *dest, const void *sour
         [chain] = SCOLL_CHAIN,
         [pipeline] = SCOLL_PIPELINE,
     };
-    int algorithm = scoll_tree_pick(BASE_SETTING_SCOLL_TREE_BROADCAST, choose(team->size, bytes));
-    scoll_tree_fan_out(team, scoll_tree_links(team, shapes[algorithm], root), dest, source, bytes,
+    (void)at;
+    size_t bytes = scoll_bytes(&s->call);
+    int algorithm =
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_BROADCAST, choose(s->team->size, bytes));
+    scoll_tree_fan_out(s, scoll_tree_links(s, shapes[algorithm], s->call.root),
                        algorithm == binomial ? bytes : SCOLL_TREE_CHUNK_BYTES);
-}
-
-void scoll_tree_broadcast(struct scoll_module *module, enum scoll_operation operation,
-                          const struct scoll_call *call)
-{
-    (void)operation;
-    struct team *team = module->team;
-    scoll_tree_spread(team, call->root, call->dest, call->source, scoll_bytes(call));
-    if (team->me == call->root && !call->root_keeps_dest)
-        scoll_copy(call->dest, call->source, scoll_bytes(call));
-    scoll_tree_limit_lead(team);
 }

@@ -1,6 +1,5 @@
 /* Reductions. The order of the operands depends only on the team's size and the algorithm, and two
  * PEs that compute one value put the same operand on the left. So all get the same bits. */
-#include "scoll/kernels.h"
 #include "scoll/tree/tree.h"
 
 SCOLL_TREE_ALGORITHMS(REDUCE);
@@ -8,12 +7,11 @@ SCOLL_TREE_ALGORITHMS(REDUCE);
 /* A longer vector is reduced in chunks, which bounds the scratch space. */
 #define CUBE_CHUNK_BYTES (4 * BASE_MIB)
 
-/* One PE's progress through one chunk. */
+/* One PE's plan for one chunk. */
 struct reduction {
-    struct team *team;
-    scoll_kernel *kernel;
-    size_t nelems, width;
-    char *dest, *incoming;
+    struct scoll_schedule *s;
+    struct scoll_chunk chunk;
+    char *incoming;
     const char *partial; /* `source`, until something has been combined into `dest` */
 };
 
@@ -21,35 +19,30 @@ struct range {
     size_t first, count;
 };
 
-static struct reduction begin(struct team *team, const struct scoll_call *chunk)
+static struct reduction begin(struct scoll_schedule *s, size_t first, size_t most_bytes)
 {
-    scoll_begin_round(team);
-    return (struct reduction){
-        .team = team,
-        .kernel = scoll_kernel_for(chunk),
-        .nelems = chunk->nelems,
-        .width = chunk->width,
-        .dest = chunk->dest,
-        .incoming = scoll_reserve(&team->scratch, scoll_bytes(chunk)),
-        .partial = chunk->source,
-    };
+    struct scoll_chunk chunk = scoll_tree_chunk(&s->call, first, most_bytes);
+    scoll_begin_round(s);
+    return (struct reduction){s, chunk, scoll_reserve(&s->scratch, chunk.bytes), chunk.source};
 }
 
 /* Combines a range with what has come from `peer`. The lower member's operand goes on the left. */
 static void combine(struct reduction *r, int peer, struct range range)
 {
-    size_t offset = range.first * r->width;
-    if (peer < r->team->me)
-        r->kernel(r->dest + offset, r->incoming, r->partial + offset, range.count);
+    size_t offset = range.first * r->s->call.width;
+    char *out = r->chunk.dest + offset;
+    if (peer < r->s->team->me)
+        scoll_plan_combine(r->s, out, r->incoming, r->partial + offset, range.count);
     else
-        r->kernel(r->dest + offset, r->partial + offset, r->incoming, range.count);
-    r->partial = r->dest;
+        scoll_plan_combine(r->s, out, r->partial + offset, r->incoming, range.count);
+    r->partial = r->chunk.dest;
 }
 
 static void absorb(struct reduction *r, int peer)
 {
-    scoll_take(r->team, peer, 0, r->incoming, r->nelems * r->width);
-    combine(r, peer, (struct range){0, r->nelems});
+    scoll_plan_receive(r->s, peer, 0, r->incoming, r->chunk.bytes);
+    scoll_plan_await(r->s);
+    combine(r, peer, (struct range){0, r->chunk.nelems});
 }
 
 /* Doubling and halving need a power of two. The first 2 * `extra` members pair up, and the odd one
@@ -67,11 +60,11 @@ static int across(const struct cube *cube, int bit)
 /* Recursive doubling: log2(size) exchanges of the whole vector. */
 static void double_up(struct reduction *r, const struct cube *cube)
 {
-    size_t bytes = r->nelems * r->width;
+    size_t bytes = r->chunk.bytes;
     for (int bit = 1; bit < cube->corners; bit *= 2) {
         int peer = across(cube, bit);
-        scoll_exchange(r->team, 0, peer, r->partial, bytes, peer, r->incoming, bytes);
-        combine(r, peer, (struct range){0, r->nelems});
+        scoll_plan_exchange(r->s, 0, peer, r->partial, bytes, peer, r->incoming, bytes);
+        combine(r, peer, (struct range){0, r->chunk.nelems});
     }
 }
 
@@ -81,60 +74,64 @@ static void halve(struct reduction *r, const struct cube *cube, int bit, struct 
 {
     if (bit == cube->corners)
         return;
-    int peer = across(cube, bit);
-    size_t width = r->width, half = range.count / 2;
+    int peer = across(cube, bit), me = r->s->team->me;
+    size_t width = r->s->call.width, half = range.count / 2;
     struct range low = {range.first, half}, high = {range.first + half, range.count - half};
-    struct range kept = peer < r->team->me ? high : low, given = peer < r->team->me ? low : high;
+    struct range kept = peer < me ? high : low, given = peer < me ? low : high;
+    char *dest = r->chunk.dest;
 
-    scoll_exchange(r->team, 0, peer, r->partial + given.first * width, given.count * width, peer,
-                   r->incoming, kept.count * width);
+    scoll_plan_exchange(r->s, 0, peer, r->partial + given.first * width, given.count * width, peer,
+                        r->incoming, kept.count * width);
     combine(r, peer, kept);
     halve(r, cube, 2 * bit, kept);
-    scoll_exchange(r->team, 1, peer, r->dest + kept.first * width, kept.count * width, peer,
-                   r->dest + given.first * width, given.count * width);
+    scoll_plan_exchange(r->s, 1, peer, dest + kept.first * width, kept.count * width, peer,
+                        dest + given.first * width, given.count * width);
 }
 
-static void reduce_on_cube(struct team *team, const struct scoll_call *chunk, bool halves)
+static void reduce_on_cube(struct scoll_schedule *s, size_t first, int algorithm)
 {
-    struct reduction r = begin(team, chunk);
+    const struct team *team = s->team;
+    struct reduction r = begin(s, first, CUBE_CHUNK_BYTES);
     struct cube cube = {.corners = 1};
     while (cube.corners <= team->size / 2)
         cube.corners *= 2;
     cube.extra = team->size - cube.corners;
     bool paired = team->me < 2 * cube.extra;
     cube.my_corner = paired ? team->me / 2 : team->me - cube.extra;
+    if (first + r.chunk.nelems < s->call.nelems)
+        scoll_plan_next(s, scoll_tree_reduce, first + r.chunk.nelems);
 
     if (paired && team->me % 2 == 0) {
-        scoll_send(team, team->me + 1, 0, chunk->source, scoll_bytes(chunk));
-        scoll_take(team, team->me + 1, 0, chunk->dest, scoll_bytes(chunk));
+        /* The result comes only once all of `source` has been taken, so it may be `dest`. */
+        scoll_plan_exchange(s, 0, team->me + 1, r.chunk.source, r.chunk.bytes, team->me + 1,
+                            r.chunk.dest, r.chunk.bytes);
         return;
     }
     if (paired)
         absorb(&r, team->me - 1);
-    if (halves)
-        halve(&r, &cube, 1, (struct range){0, chunk->nelems});
+    if (algorithm == halving)
+        halve(&r, &cube, 1, (struct range){0, r.chunk.nelems});
     else
         double_up(&r, &cube);
     if (paired)
-        scoll_send(team, team->me - 1, 0, chunk->dest, scoll_bytes(chunk));
+        scoll_plan_send(s, team->me - 1, 0, r.chunk.dest, r.chunk.bytes);
 }
 
-/* Up a tree in chunks, and down again: only two messages a PE for each chunk. An in-order
- * binary tree keeps the operands in the team's order. */
-static void reduce_on_tree(struct team *team, const struct scoll_call *call,
-                           const struct scoll_links *tree)
+/* Up a tree in chunks, and down again: only two messages a PE for each chunk. An in-order binary
+ * tree keeps the operands in the team's order. */
+static void reduce_on_tree(struct scoll_schedule *s, size_t first, const struct scoll_links *links)
 {
-    for (size_t first = 0; first < call->nelems;) {
-        struct scoll_call chunk = scoll_tree_chunk(call, first, SCOLL_TREE_CHUNK_BYTES);
-        struct reduction r = begin(team, &chunk);
-        for (int i = 0; i < tree->n_children; i++)
-            absorb(&r, tree->children[i]);
-        if (tree->parent >= 0)
-            scoll_send(team, tree->parent, 0, r.partial, scoll_bytes(&chunk));
-        first += chunk.nelems;
+    if (first == s->call.nelems) {
+        s->call.source = s->call.dest;
+        scoll_tree_fan_out(s, links, SCOLL_TREE_CHUNK_BYTES);
+        return;
     }
-    scoll_tree_fan_out(team, tree, call->dest, call->dest, scoll_bytes(call),
-                       SCOLL_TREE_CHUNK_BYTES);
+    struct reduction r = begin(s, first, SCOLL_TREE_CHUNK_BYTES);
+    for (int i = 0; i < links->n_children; i++)
+        absorb(&r, links->children[i]);
+    if (links->parent >= 0)
+        scoll_plan_send(s, links->parent, 0, r.partial, r.chunk.bytes);
+    scoll_plan_next(s, scoll_tree_reduce, first + r.chunk.nelems);
 }
 
 static int choose(int size, size_t bytes)
@@ -146,25 +143,17 @@ static int choose(int size, size_t bytes)
     return bytes <= 8 * BASE_KIB ? nary : ordered;
 }
 
-void scoll_tree_reduce(struct scoll_module *module, enum scoll_operation operation,
-                       const struct scoll_call *call)
+void scoll_tree_reduce(struct scoll_schedule *s, size_t first)
 {
-    (void)operation;
-    struct team *team = module->team;
+    int size = s->team->size;
     int algorithm =
-        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_REDUCE, choose(team->size, scoll_bytes(call)));
-
-    if (team->size == 1) {
-        scoll_copy(call->dest, call->source, scoll_bytes(call));
-    } else if (algorithm == nary) {
-        reduce_on_tree(team, call, scoll_tree_links(team, SCOLL_NARY, 0));
-    } else if (algorithm == ordered) {
-        reduce_on_tree(team, call, scoll_tree_links(team, SCOLL_IN_ORDER_BINARY, team->size / 2));
-    } else {
-        for (size_t first = 0; first < call->nelems;) {
-            struct scoll_call chunk = scoll_tree_chunk(call, first, CUBE_CHUNK_BYTES);
-            reduce_on_cube(team, &chunk, algorithm == halving);
-            first += chunk.nelems;
-        }
-    }
+        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_REDUCE, choose(size, scoll_bytes(&s->call)));
+    if (size == 1)
+        scoll_copy(s->call.dest, s->call.source, scoll_bytes(&s->call));
+    else if (algorithm == nary)
+        reduce_on_tree(s, first, scoll_tree_links(s, SCOLL_NARY, 0));
+    else if (algorithm == ordered)
+        reduce_on_tree(s, first, scoll_tree_links(s, SCOLL_IN_ORDER_BINARY, size / 2));
+    else
+        reduce_on_cube(s, first, algorithm);
 }

@@ -1,12 +1,12 @@
 /* Inclusive and exclusive scans, a chunk at a time. */
-#include "scoll/kernels.h"
 #include "scoll/tree/tree.h"
 
 SCOLL_TREE_ALGORITHMS(SCAN);
 
+/* One PE's plan for one chunk. */
 struct scan {
-    const struct scoll_call *chunk;
-    scoll_kernel *kernel;
+    struct scoll_schedule *s;
+    struct scoll_chunk chunk;
     bool exclusive;
     char *incoming;
     char *inclusive;     /* where the sum that includes this PE's elements is kept */
@@ -16,45 +16,45 @@ struct scan {
 /* Puts `incoming`, the sum of some earlier members, in front of what this PE has. */
 static void prepend(struct scan *scan)
 {
-    const struct scoll_call *chunk = scan->chunk;
+    const struct scoll_chunk *chunk = &scan->chunk;
     bool first = scan->partial != scan->inclusive;
     /* This comes first, because `dest` may be `source`. */
-    scan->kernel(scan->inclusive, scan->incoming, scan->partial, chunk->nelems);
+    scoll_plan_combine(scan->s, scan->inclusive, scan->incoming, scan->partial, chunk->nelems);
     scan->partial = scan->inclusive;
     if (scan->exclusive && first)
-        memcpy(chunk->dest, scan->incoming, scoll_bytes(chunk));
+        scoll_plan_copy(scan->s, chunk->dest, 1, scan->incoming, 1, chunk->nelems);
     else if (scan->exclusive)
-        scan->kernel(chunk->dest, scan->incoming, chunk->dest, chunk->nelems);
+        scoll_plan_combine(scan->s, chunk->dest, scan->incoming, chunk->dest, chunk->nelems);
 }
 
 /* log2(size) steps. PE 6 has the sum of 6, then of 5 to 6, 3 to 6 and 0 to 6. */
-static void double_up(struct team *team, struct scan *scan)
+static void double_up(struct scan *scan)
 {
-    size_t bytes = scoll_bytes(scan->chunk);
-    for (int distance = 1; distance < team->size; distance *= 2) {
-        struct scoll_incoming receive;
-        bool receives = team->me >= distance;
-        if (receives)
-            scoll_post(&receive, team, team->me - distance, 0, scan->incoming, bytes);
-        if (distance < team->size - team->me)
-            scoll_send(team, team->me + distance, 0, scan->partial, bytes);
-        if (receives) {
-            scoll_await(&receive);
+    struct scoll_schedule *s = scan->s;
+    int me = s->team->me, size = s->team->size;
+    for (int distance = 1; distance < size; distance *= 2) {
+        if (me >= distance)
+            scoll_plan_receive(s, me - distance, 0, scan->incoming, scan->chunk.bytes);
+        if (distance < size - me)
+            scoll_plan_send(s, me + distance, 0, scan->partial, scan->chunk.bytes);
+        scoll_plan_await(s);
+        if (me >= distance)
             prepend(scan);
-        }
     }
 }
 
 /* size - 1 steps, but a PE handles each chunk once, and all work on different chunks. */
-static void pass_along(struct team *team, struct scan *scan)
+static void pass_along(struct scan *scan)
 {
-    const struct scoll_links *line = scoll_tree_links(team, SCOLL_PIPELINE, 0);
+    struct scoll_schedule *s = scan->s;
+    const struct scoll_links *line = scoll_tree_links(s, SCOLL_PIPELINE, 0);
     if (line->parent >= 0) {
-        scoll_take(team, line->parent, 0, scan->incoming, scoll_bytes(scan->chunk));
+        scoll_plan_receive(s, line->parent, 0, scan->incoming, scan->chunk.bytes);
+        scoll_plan_await(s);
         prepend(scan);
     }
     if (line->n_children)
-        scoll_send(team, line->children[0], 0, scan->partial, scoll_bytes(scan->chunk));
+        scoll_plan_send(s, line->children[0], 0, scan->partial, scan->chunk.bytes);
 }
 
 static int choose(int size, size_t bytes)
@@ -63,35 +63,37 @@ static int choose(int size, size_t bytes)
                                                                                : doubling;
 }
 
-void scoll_tree_scan(struct scoll_module *module, enum scoll_operation operation,
-                     const struct scoll_call *call)
+/* The first member has only sent, and `dest` may be what it sent from. */
+static void finish_first_member(const struct scoll_schedule *s)
 {
-    struct team *team = module->team;
-    int algorithm =
-        scoll_tree_pick(BASE_SETTING_SCOLL_TREE_SCAN, choose(team->size, scoll_bytes(call)));
+    if (s->operation == SCOLL_EXSCAN)
+        memset(s->call.dest, 0, scoll_bytes(&s->call));
+    else
+        scoll_copy(s->call.dest, s->call.source, scoll_bytes(&s->call));
+}
 
-    for (size_t first = 0; first < call->nelems;) {
-        struct scoll_call chunk = scoll_tree_chunk(call, first, SCOLL_TREE_CHUNK_BYTES);
-        size_t bytes = scoll_bytes(&chunk);
-        struct scan scan = {
-            .chunk = &chunk,
-            .kernel = scoll_kernel_for(call),
-            .exclusive = operation == SCOLL_EXSCAN,
-            .incoming = scoll_reserve(&team->scratch, 2 * bytes),
-            .partial = chunk.source,
-        };
-        scan.inclusive = scan.exclusive ? scan.incoming + bytes : chunk.dest;
-
-        scoll_begin_round(team);
-        if (algorithm == doubling)
-            double_up(team, &scan);
-        else
-            pass_along(team, &scan);
-        if (team->me == 0 && scan.exclusive)
-            memset(chunk.dest, 0, bytes);
-        else if (team->me == 0)
-            scoll_copy(chunk.dest, chunk.source, bytes);
-        first += chunk.nelems;
+void scoll_tree_scan(struct scoll_schedule *s, size_t first)
+{
+    if (first == s->call.nelems) {
+        if (s->team->me == 0)
+            finish_first_member(s);
+        return;
     }
-    scoll_tree_limit_lead(team);
+    struct scoll_chunk chunk = scoll_tree_chunk(&s->call, first, SCOLL_TREE_CHUNK_BYTES);
+    struct scan scan = {
+        .s = s,
+        .chunk = chunk,
+        .exclusive = s->operation == SCOLL_EXSCAN,
+        .incoming = scoll_reserve(&s->scratch, 2 * chunk.bytes),
+        .partial = chunk.source,
+    };
+    scan.inclusive = scan.exclusive ? scan.incoming + chunk.bytes : chunk.dest;
+
+    scoll_begin_round(s);
+    int usual = choose(s->team->size, scoll_bytes(&s->call));
+    if (scoll_tree_pick(BASE_SETTING_SCOLL_TREE_SCAN, usual) == doubling)
+        double_up(&scan);
+    else
+        pass_along(&scan);
+    scoll_plan_next(s, scoll_tree_scan, first + chunk.nelems);
 }

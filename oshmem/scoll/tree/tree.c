@@ -4,6 +4,10 @@
 
 enum { NARY_FANOUT = 4, CHAINS = 2 };
 
+/* The root of a series of broadcasts gets at most so many calls ahead, which bounds what the others
+ * must store. */
+enum { MOST_ONE_WAY_CALLS = 32 };
+
 int scoll_tree_pick(enum base_setting_id setting, int usual)
 {
     static atomic_uint named[BASE_SETTING_COUNT];
@@ -19,32 +23,65 @@ int scoll_tree_pick(enum base_setting_id setting, int usual)
     return algorithm;
 }
 
-const struct scoll_links *scoll_tree_links(struct team *team, enum scoll_shape shape, int root)
+const struct scoll_links *scoll_tree_links(struct scoll_schedule *s, enum scoll_shape shape,
+                                           int root)
 {
-    return scoll_links_cached(&team->trees, shape, team->size, team->me, root,
+    return scoll_links_cached(&s->trees, shape, s->team->size, s->team->me, root,
                               shape == SCOLL_CHAIN ? CHAINS : NARY_FANOUT);
 }
 
-struct scoll_call scoll_tree_chunk(const struct scoll_call *call, size_t first, size_t most_bytes)
+struct scoll_chunk scoll_tree_chunk(const struct scoll_call *call, size_t first, size_t most_bytes)
 {
-    struct scoll_call chunk = *call;
-    chunk.dest = (char *)call->dest + first * call->width;
-    chunk.source = (const char *)call->source + first * call->width;
-    chunk.nelems = BASE_MIN(call->nelems - first, most_bytes / call->width);
-    return chunk;
+    size_t offset = first * call->width;
+    size_t nelems = BASE_MIN(call->nelems - first, most_bytes / call->width);
+    return (struct scoll_chunk){(char *)call->dest + offset, (const char *)call->source + offset,
+                                nelems, nelems * call->width};
+}
+
+static scoll_planner *const planners[SCOLL_OPERATIONS] = {
+    [SCOLL_SYNC] = scoll_tree_sync,         [SCOLL_BROADCAST] = scoll_tree_broadcast,
+    [SCOLL_COLLECT] = scoll_tree_collect,   [SCOLL_FCOLLECT] = scoll_tree_collect,
+    [SCOLL_ALLTOALL] = scoll_tree_alltoall, [SCOLL_REDUCE] = scoll_tree_reduce,
+    [SCOLL_INSCAN] = scoll_tree_scan,       [SCOLL_EXSCAN] = scoll_tree_scan,
+};
+
+static void sync_first(struct scoll_schedule *s, size_t at)
+{
+    scoll_tree_sync(s, at);
+    scoll_plan_next(s, planners[s->operation], 0);
+}
+
+/* In a broadcast or scan some PE hears from no other, and could run ahead without end. */
+static scoll_planner *planner_for(struct team *team, enum scoll_operation operation)
+{
+    bool one_way = operation == SCOLL_BROADCAST || operation >= SCOLL_INSCAN;
+    team->one_way_calls = one_way ? team->one_way_calls + 1 : 0;
+    if (team->one_way_calls < MOST_ONE_WAY_CALLS)
+        return planners[operation];
+    team->one_way_calls = 0;
+    return sync_first;
+}
+
+static void tree_run(struct scoll_module *module, enum scoll_operation operation,
+                     const struct scoll_call *call)
+{
+    struct scoll_schedule *s = scoll_schedule_begin(module->team, operation, call);
+    scoll_plan_next(s, planner_for(module->team, operation), 0);
+    scoll_schedule_run(s);
+    scoll_schedule_give_back(s);
 }
 
 const struct scoll_component scoll_tree = {
     .base = {.name = "tree", .default_priority = 10},
     .functions =
         {
-            [SCOLL_SYNC] = scoll_tree_sync,
-            [SCOLL_BROADCAST] = scoll_tree_broadcast,
-            [SCOLL_COLLECT] = scoll_tree_collect,
-            [SCOLL_FCOLLECT] = scoll_tree_collect,
-            [SCOLL_ALLTOALL] = scoll_tree_alltoall,
-            [SCOLL_REDUCE] = scoll_tree_reduce,
-            [SCOLL_INSCAN] = scoll_tree_scan,
-            [SCOLL_EXSCAN] = scoll_tree_scan,
+            [SCOLL_SYNC] = tree_run,
+            [SCOLL_BROADCAST] = tree_run,
+            [SCOLL_COLLECT] = tree_run,
+            [SCOLL_FCOLLECT] = tree_run,
+            [SCOLL_ALLTOALL] = tree_run,
+            [SCOLL_REDUCE] = tree_run,
+            [SCOLL_INSCAN] = tree_run,
+            [SCOLL_EXSCAN] = tree_run,
         },
 };
