@@ -12,7 +12,7 @@ enum sshmem_hint {
     SSHMEM_CUDA = 1 << 2,
 };
 
-enum { SSHMEM_HANDLE_BYTES = 512 };
+enum { SSHMEM_HANDLE_BYTES = 72 }; /* CUDA's is the longest */
 
 struct sshmem_request {
     unsigned hints;
@@ -46,8 +46,9 @@ struct sshmem_view {
 struct sshmem_ops {
     const char *(*create)(const struct sshmem_request *request, struct sshmem_region *region);
     void (*destroy)(struct sshmem_region *region);
-    /* The caller sets view->bytes. */
-    const char *(*attach)(int pe, const struct sshmem_handle *handle, struct sshmem_view *view);
+    /* The caller sets view->bytes. It must be sure that the handle means the same memory here as in
+     * the neighbour, who may be in another container. */
+    const char *(*attach)(const struct sshmem_handle *handle, struct sshmem_view *view);
     void (*detach)(struct sshmem_view *view);
 };
 
@@ -58,6 +59,10 @@ struct sshmem_component {
 };
 
 extern const struct base_framework sshmem_framework;
+
+/* For the components whose handle is a SysV id. */
+const char *sshmem_sysv_attach(const struct sshmem_handle *handle, struct sshmem_view *view);
+void sshmem_sysv_detach(struct sshmem_view *view);
 
 /* The size of the host's default huge page. */
 size_t sshmem_huge_page_bytes(void);

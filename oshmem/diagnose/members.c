@@ -8,6 +8,7 @@
 #include "base/message.h"
 #include "core/access.h"
 #include "rte/rte.h"
+#include "team/agree.h"
 
 /* What must be equal on all members. Calls are compared by what they do, not by name, because the
  * standard gives some a second name. */
@@ -50,9 +51,9 @@ static void compare(struct team *team, struct claim *mine)
     uint64_t hash = 0;
     for (int i = 0; i < FACTS; i++)
         hash = ((hash ^ hash >> 29) + mine->facts[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    uint64_t words[] = {hash, ~hash};
-    team_max(team, words, BASE_COUNT(words));
-    if (words[0] == ~words[1])
+    struct team_value value = {.mine = hash};
+    team_agree(team, NULL, &value, 1);
+    if (team_all_equal(value))
         return;
 
     snprintf(mine->routine, sizeof mine->routine, "%s", base_routine ? base_routine : "");

@@ -1,7 +1,6 @@
 #include "job/greet.h"
 
 #include <errno.h>
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,39 +8,16 @@
 #include "base/message.h"
 #include "diagnose/watch.h"
 #include "job/job.h"
-#include "job/vote.h"
 #include "memheap/program.h"
 #include "rte/rte.h"
 
-struct card {
+/* What must be the same on every PE. */
+struct identity {
     uint64_t program;
-    uint64_t machine; /* hosts can be containers that share a machine's cores */
-    cpu_set_t cpus;
-    size_t heap_alignment;
-    struct host_memfile globals;
-    bool threads;
-    char name[64];
-    char status_page[64];
+    char name[64]; /* only for the message */
     /* A NUL-terminated "NAME=value" for each setting that must agree, then an empty string. */
     char settings[];
 };
-
-struct meeting {
-    struct job_greeting *greeting;
-    const struct card *mine;
-    int rivals, neighbours;
-};
-
-static uint64_t machine_id(void)
-{
-    char id[64] = "";
-    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
-    if (!file)
-        return (uint64_t)rte_job.host_of[rte_job.pe];
-    (void)!fgets(id, sizeof id, file);
-    fclose(file);
-    return base_hash(BASE_HASH_SEED, id, strlen(id));
-}
 
 /* Numbers are compared by value, so that "1g" equals "1024m". */
 static void add_setting(const struct base_setting *setting, const struct base_value *value,
@@ -60,32 +36,22 @@ static void add_setting(const struct base_setting *setting, const struct base_va
         fprintf(out, "%s=%s%c", setting->name, value->text, '\0');
 }
 
-/* Only PE 0 sends its settings, and each PE compares its own. */
-static struct card *make_card(const struct job_greeting *greeting, size_t *bytes)
+static struct identity *own_identity(size_t *bytes)
 {
-    struct card card = {.program = memheap_program()->fingerprint,
-                        .machine = machine_id(),
-                        .heap_alignment = greeting->heap_alignment,
-                        .threads = greeting->threads};
-    sched_getaffinity(0, sizeof card.cpus, &card.cpus);
-    memheap_globals_file(&card.globals);
-    snprintf(card.name, sizeof card.name, "%s", program_invocation_short_name);
-    snprintf(card.status_page, sizeof card.status_page, "%s", diagnose_watch_offer_page());
-
+    struct identity identity = {.program = memheap_program()->fingerprint};
+    snprintf(identity.name, sizeof identity.name, "%s", program_invocation_short_name);
     char *text;
     FILE *out = open_memstream(&text, bytes);
     if (!out)
         base_fatal("out of memory; check ulimit -v");
-    fwrite(&card, offsetof(struct card, settings), 1, out);
+    fwrite(&identity, offsetof(struct identity, settings), 1, out);
     job_each_setting(add_setting, out);
     fputc('\0', out);
     fclose(out);
-    if (rte_job.pe != 0)
-        *bytes = sizeof card;
-    return (struct card *)text;
+    return (struct identity *)text;
 }
 
-static void compare_with_first(const struct card *mine, const struct card *first)
+static void compare_with_first(const struct identity *mine, const struct identity *first)
 {
     if (mine->program != first->program)
         base_fatal(
@@ -100,34 +66,29 @@ static void compare_with_first(const struct card *mine, const struct card *first
                 here, there);
 }
 
-static void read_card(int pe, const void *data, void *argument)
+static void share_status_page(void)
 {
-    struct meeting *meeting = argument;
-    struct job_greeting *greeting = meeting->greeting;
-    const struct card *card = data, *mine = meeting->mine;
-    if (pe == rte_job.local_pes[0])
-        diagnose_watch_join_page(card->status_page);
-    if (pe == 0)
-        compare_with_first(mine, card);
-    if (rte_is_local(pe))
-        greeting->globals[meeting->neighbours++] = card->globals;
-    greeting->threads |= card->threads;
-    greeting->heap_alignment = BASE_MIN(greeting->heap_alignment, card->heap_alignment);
-
-    cpu_set_t common;
-    CPU_AND(&common, &card->cpus, &mine->cpus);
-    meeting->rivals += card->machine == mine->machine && CPU_COUNT(&common);
+    char name[64] = "";
+    snprintf(name, sizeof name, "%s", diagnose_watch_offer_page());
+    rte_from_leader(name, sizeof name);
+    diagnose_watch_join_page(name);
 }
 
-void job_greet(struct job_greeting *greeting)
+/* The others go on meanwhile, but cannot finish the next step without a PE that differs. */
+void job_greet(void)
 {
+    static unsigned greetings;
+    char key[32];
+    snprintf(key, sizeof key, "identity.%u", greetings++);
     size_t bytes;
-    struct card *mine = make_card(greeting, &bytes);
-    struct meeting meeting = {.greeting = greeting, .mine = mine};
-    greeting->globals = base_calloc((size_t)rte_job.n_local, sizeof *greeting->globals);
-    job_vote(NULL, mine, bytes, read_card, &meeting);
-    greeting->crowded = meeting.rivals > CPU_COUNT(&mine->cpus);
+    struct identity *mine = own_identity(&bytes);
+    if (rte_job.pe == 0)
+        rte_publish(key, mine, bytes);
+    rte_survey();
+    share_status_page();
+
+    struct identity *first = rte_fetch(0, key, NULL);
+    compare_with_first(mine, first);
+    free(first);
     free(mine);
-    /* A PE that found a conflict never comes, so no one acts on settings that the others lack. */
-    rte_fence();
 }

@@ -1,20 +1,9 @@
-/* The first round of start-up: the PEs check that they belong together, and learn of each other. */
+/* The first step that PEs take together. */
 #ifndef JOB_GREET_H
 #define JOB_GREET_H
 
-#include "base/util.h"
-#include "host/memfile.h"
-
-struct job_greeting {
-    /* What this PE brings; afterwards, what holds for the job. */
-    bool threads;          /* on any PE */
-    size_t heap_alignment; /* on every PE */
-
-    bool crowded;                 /* this PE's cores have more PEs than there are cores */
-    struct host_memfile *globals; /* of each PE of this host; the caller frees the array */
-};
-
-/* Collective. Different programs or conflicting settings end the job. */
-void job_greet(struct job_greeting *greeting);
+/* Collective, with one fence. The PEs find out where they all are, and each host shares a status
+ * page. A PE whose program or settings differ from PE 0's ends the job. */
+void job_greet(void);
 
 #endif

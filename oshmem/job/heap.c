@@ -5,12 +5,12 @@
 #include "base/message.h"
 #include "core/context.h"
 #include "host/limits.h"
+#include "job/connect.h"
 #include "job/job.h"
 #include "job/segments.h"
-#include "job/vote.h"
 #include "memheap/range.h"
 #include "memheap/space.h"
-#include "team/team.h"
+#include "team/agree.h"
 
 /* Each cause of a NULL is explained once, since a program may probe for the largest block. */
 static struct heap {
@@ -77,7 +77,7 @@ static const char *open_everywhere(struct memheap_space *space)
 {
     if (space->memory->is_host || space->bytes)
         return NULL;
-    const char *why = job_vote(space->memory->load(), NULL, 0, NULL, NULL);
+    const char *why = team_agree(team_world(), space->memory->load(), NULL, 0);
     if (!why) {
         open_space(space);
         scoll_wake_wrappers();
@@ -113,40 +113,20 @@ static const char *create(struct job_segment_request request, size_t needed, con
     if (why)
         return why;
     why = try_create(request, needed, segment);
-    /* PEs of one host that cannot map each other, as in containers or on GPUs with no link between
-     * them, still have the SPML. */
-    if (why && !request.unmapped && spml() && !(request.hints & SSHMEM_DIRECT) &&
-        rte_job.n_pes > 1) {
-        base_debug("trying %s without loads and stores, because %s", what, why);
-        request.unmapped = true;
+    if (why && job_segment_give_up_mapping(&request, what, why))
         why = try_create(request, needed, segment);
-    }
     return why;
-}
-
-static struct memheap_segment *create_first(struct job_segment_request request, const char *what)
-{
-    struct memheap_segment *segment = NULL;
-    const char *why = create(request, 1, what, &segment);
-    if (why)
-        base_fatal("cannot make %s: %s", what, why);
-    return segment;
-}
-
-struct memheap_segment *job_scratch_create(size_t bytes)
-{
-    return create_first((struct job_segment_request){.kind = MEMHEAP_INTERNAL,
-                                                     .hints = heap.hints & SSHMEM_DIRECT,
-                                                     .bytes = base_round_up(bytes, 64 * BASE_KIB)},
-                        "symmetric memory");
 }
 
 struct memheap_segment *job_heap_start(size_t alignment)
 {
-    struct memheap_segment *segment = create_first(
-        (struct job_segment_request){
-            .kind = MEMHEAP_HEAP, .hints = heap.hints, .bytes = heap.fixed_bytes},
-        heap.fixed_bytes ? "a heap of SHMEM_SYMMETRIC_SIZE" : "the heap");
+    struct job_segment_request request = {
+        .kind = MEMHEAP_HEAP, .hints = heap.hints, .bytes = heap.fixed_bytes};
+    const char *what = heap.fixed_bytes ? "a heap of SHMEM_SYMMETRIC_SIZE" : "the heap";
+    struct memheap_segment *segment = NULL;
+    const char *why = create(request, 1, what, &segment);
+    if (why)
+        base_fatal("cannot make %s: %s", what, why);
     heap.first = segment;
     heap.max_alignment = BASE_MIN(alignment, segment->memory->max_alignment);
     memheap_supply(segment);
@@ -165,14 +145,14 @@ const struct memheap_segment *job_heap_segment(void)
 static void agree(size_t bytes, uint64_t other, const char *other_name)
 {
     core_complete_default();
-    uint64_t words[] = {bytes, ~bytes, other, ~other};
-    team_max(team_world(), words, BASE_COUNT(words));
-    if (BASE_UNLIKELY(words[0] != ~words[1]))
+    struct team_value values[] = {{.mine = bytes}, {.mine = other}};
+    team_agree(team_world(), NULL, values, BASE_COUNT(values));
+    if (BASE_UNLIKELY(!team_all_equal(values[0])))
         base_fatal(
             "PEs passed different sizes: %zu bytes here and %zu on another PE; make the same "
             "heap calls, with the same size, on every PE",
-            bytes, (size_t)(bytes == words[0] ? ~words[1] : words[0]));
-    if (BASE_UNLIKELY(words[2] != ~words[3]))
+            bytes, (size_t)(bytes == values[0].most ? values[0].least : values[0].most));
+    if (BASE_UNLIKELY(!team_all_equal(values[1])))
         base_fatal("PEs passed different %s; make the same heap calls on every PE", other_name);
 }
 
@@ -212,7 +192,7 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
         return refuse(warned, bytes, why);
     memheap_supply(segment);
     core_direct_update();
-    job_segments_serve();
+    job_serve();
     void *block = memheap_allocate(space, bytes, alignment, zeroed);
     scoll_run(team_world(), SCOLL_SYNC, NULL);
     return block;

@@ -7,8 +7,7 @@
 /* Local: sets the spaces up, reserves the address range, and returns its alignment. */
 size_t job_heap_reserve(void);
 
-/* Collective. Each makes a first segment or ends the job. `alignment` is the job's least. */
-struct memheap_segment *job_scratch_create(size_t bytes);
+/* Collective. Makes the first segment or ends the job. `alignment` is the job's least. */
 struct memheap_segment *job_heap_start(size_t alignment);
 
 /* The heap's first segment. */

@@ -13,15 +13,16 @@
 #include "host/cores.h"
 #include "host/flush.h"
 #include "host/leaks.h"
+#include "job/connect.h"
 #include "job/greet.h"
 #include "job/heap.h"
+#include "job/program.h"
 #include "job/report.h"
-#include "job/segments.h"
-#include "job/vote.h"
 #include "memheap/program.h"
 #include "memheap/space.h"
 #include "rte/rte.h"
 #include "team/active_set.h"
+#include "team/agree.h"
 
 struct job_state job_state;
 
@@ -49,52 +50,6 @@ static void read_settings(void)
         base_fatal("%s", why);
 }
 
-static void count_cards(int pe, const void *uses_card, void *cards)
-{
-    (void)pe;
-    *(int *)cards += *(const bool *)uses_card;
-}
-
-static const char *try_spml(const struct base_component *candidate, void *request)
-{
-    const struct spml_component *component = (const struct spml_component *)candidate;
-    /* Opening may be collective, so all must be willing first. */
-    const char *why = job_vote(component->query(request), NULL, 0, NULL, NULL);
-    if (why)
-        return why;
-    const char *failure = component->life_cycle->open(scoll_receive);
-    bool uses_card = !failure && component->life_cycle->card_atomics();
-    int cards = 0;
-    why = job_vote(failure, &uses_card, sizeof uses_card, count_cards, &cards);
-    core_nic_atomics = cards == rte_job.n_pes;
-    if (why && !failure)
-        component->life_cycle->close();
-    else if (!why && cards && !core_nic_atomics)
-        component->life_cycle->avoid_card_atomics();
-    return why;
-}
-
-static void open_spml(const char *globals_refusal)
-{
-    struct spml_request request = {globals_refusal};
-    if (globals_refusal)
-        base_debug("global variables go through the SPML: %s", globals_refusal);
-    const char *why;
-    spml_selected =
-        (const struct spml_component *)base_select(&spml_framework, try_spml, &request, &why);
-    if (!spml_selected)
-        base_fatal("%s", why);
-}
-
-/* The internal segment is scoll's scratch space, then the watch's word. */
-static void start_scratch(void)
-{
-    size_t scoll_bytes = base_round_up(scoll_scratch_bytes(), BASE_CACHE_LINE);
-    struct memheap_segment *scratch = job_scratch_create(scoll_bytes + sizeof(atomic_int));
-    scoll_start(scratch->base);
-    diagnose_watch_start(scratch, (atomic_int *)(scratch->base + scoll_bytes));
-}
-
 static void set_thread_level(int level)
 {
     job_state.thread_level = level;
@@ -107,13 +62,8 @@ static void note_exit_status(int status, void *unused)
     exit_status = status;
 }
 
-static void start(int thread_level)
+static void reach_launcher(void)
 {
-    if (owner && owner != getpid())
-        base_fatal("this process is a fork of a PE, and cannot be one itself");
-    diagnose_watch_load();
-    diagnose_watch_set_state(DIAGNOSE_PE_JOINING);
-    read_settings();
     rte_start();
     base_reporter.pe = rte_job.pe;
     if (!owner) {
@@ -122,24 +72,68 @@ static void start(int thread_level)
             host_bind_to_share(rte_job.local_index, rte_job.n_local);
     }
     owner = getpid();
-
-    struct job_greeting greeting = {.threads = thread_level == SHMEM_THREAD_MULTIPLE,
-                                    .heap_alignment = job_heap_reserve()};
     base_wait_hooks.crowded = true; /* the launcher's threads need the cores meanwhile */
-    job_greet(&greeting);
-    profile_prepare();
-    open_spml(job_segments_map_program(greeting.globals));
-    free(greeting.globals);
-    job_segments_expose_program();
-    start_scratch();
-    const struct memheap_segment *heap = job_heap_start(greeting.heap_alignment);
-    base_wait_hooks.crowded = greeting.crowded;
-    job_segments_serve();
+}
 
-    team_table_start(heap->direct && heap->memory->is_host);
-    core_contexts_start(&team_world()->members, TEAM_WORLD);
+/* The scratch segment is scoll's space, then the watch's word. */
+static void start_collectives(const char *globals_refusal)
+{
+    size_t scoll_bytes = base_round_up(scoll_scratch_bytes(), BASE_CACHE_LINE);
+    struct memheap_segment *scratch =
+        job_connect(&(struct spml_request){globals_refusal}, scoll_bytes + sizeof(atomic_int));
+    job_program_expose();
+    scoll_start(scratch->base);
+    diagnose_watch_start(scratch, (atomic_int *)(scratch->base + scoll_bytes));
+    base_wait_hooks.crowded = rte_job.crowded;
+    job_serve();
+    team_table_start();
+}
+
+/* Returns the heap's alignment on every PE. */
+static size_t agree_on_terms(int thread_level, size_t heap_alignment, const char *globals_refusal)
+{
+    enum { THREADS, ALIGNMENT, NIC_ATOMICS };
+    struct team_value terms[] = {[THREADS].mine = thread_level == SHMEM_THREAD_MULTIPLE,
+                                 [ALIGNMENT].mine = heap_alignment,
+                                 [NIC_ATOMICS].mine = spml_life()->card_atomics()};
+    const char *why = team_agree(team_world(), globals_refusal, terms, BASE_COUNT(terms));
+    if (why)
+        job_program_unmap(why);
     set_thread_level(thread_level);
-    diagnose_mode.threads_anywhere = greeting.threads;
+    diagnose_mode.threads_anywhere = terms[THREADS].most;
+    core_nic_atomics = terms[NIC_ATOMICS].least;
+    if (!team_all_equal(terms[NIC_ATOMICS]))
+        spml_life()->avoid_card_atomics();
+    return terms[ALIGNMENT].least;
+}
+
+static void start_heap(size_t alignment)
+{
+    const struct memheap_segment *heap = job_heap_start(alignment);
+    job_serve();
+    team_shared_start(heap->direct && heap->memory->is_host);
+}
+
+static void start(int thread_level)
+{
+    if (owner && owner != getpid())
+        base_fatal("this process is a fork of a PE, and cannot be one itself");
+    diagnose_watch_load();
+    diagnose_watch_set_state(DIAGNOSE_PE_JOINING);
+    read_settings();
+    reach_launcher();
+    size_t alignment = job_heap_reserve();
+
+    /* Through the launcher, with two fences at most. */
+    job_greet();
+    profile_prepare();
+    const char *globals_refusal = job_program_map();
+    start_collectives(globals_refusal);
+
+    /* Through the library's own collectives. */
+    start_heap(agree_on_terms(thread_level, alignment, globals_refusal));
+
+    core_contexts_start(&team_world()->members, TEAM_WORLD);
     job_state.ever_started = true;
     job_report();
     diagnose_start();
@@ -173,7 +167,6 @@ static void stop(enum diagnose_pe_state state)
     /* No PE waits long in the launcher's fence: Open MPI 4 crashes if the job ends during one. */
     team_farewell();
     base_wait_hooks.crowded = true;
-    rte_fence();
     diagnose_leave();
     diagnose_stop();
 
@@ -184,7 +177,7 @@ static void stop(enum diagnose_pe_state state)
     team_active_sets_stop();
     team_table_stop();
     scoll_stop();
-    job_segments_stop();
+    job_disconnect();
     memheap_stop();
     diagnose_watch_set_state(DIAGNOSE_PE_FINALIZED);
 }

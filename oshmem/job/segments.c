@@ -2,22 +2,16 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 
 #include "base/message.h"
-#include "base/wait.h"
-#include "core/direct.h"
 #include "host/limits.h"
-#include "job/vote.h"
 #include "memheap/program.h"
 #include "memheap/range.h"
 #include "memheap/space.h"
-#include "rte/rte.h"
+#include "team/agree.h"
 
-static bool serving;
-
-static void drop_views(struct memheap_segment *segment)
+void job_segment_drop_views(struct memheap_segment *segment)
 {
     for (int i = 0; i < rte_job.n_local; i++) {
         struct sshmem_view *view = &segment->views[i];
@@ -32,71 +26,6 @@ static void drop_views(struct memheap_segment *segment)
     segment->direct = false;
 }
 
-/* ---- The executable ---- */
-
-static const char *map_area(struct memheap_segment *segment, const struct memheap_area *area,
-                            const struct host_memfile *files)
-{
-    segment->direct = true;
-    for (int i = 0; i < rte_job.n_local; i++) {
-        void **view = &segment->views[i].base;
-        const char *why = NULL;
-        if (i == rte_job.local_index || !area->writable)
-            *view = area->start;
-        else
-            why = memheap_map_area(area, &files[i], view);
-        if (why)
-            return why;
-    }
-    return NULL;
-}
-
-const char *job_segments_map_program(const struct host_memfile *files)
-{
-    struct host_memfile own;
-    const char *why = rte_job.n_local > 1 ? memheap_globals_file(&own) : NULL;
-    bool direct = base_setting_on(BASE_SETTING_DIRECT), shared_here = !why;
-    for (int i = 0; i < rte_job.n_local && rte_job.n_local > 1; i++)
-        shared_here &= files[i].pid != 0; /* if not, that PE's own vote says why */
-
-    const struct memheap_program *program = memheap_program();
-    for (int i = 0; i < program->count; i++) {
-        const struct memheap_area *area = &program->areas[i];
-        struct memheap_segment *segment = memheap_segment_prepare(
-            area->writable ? MEMHEAP_GLOBALS : MEMHEAP_READ_ONLY, &sshmem_host_memory, area->start,
-            (size_t)(area->end - area->start));
-        if (direct && !area->writable)
-            map_area(segment, area, files);
-        else if (direct && shared_here && !why)
-            why = map_area(segment, area, files);
-        memheap_segment_commit(segment);
-    }
-    if (!direct)
-        return "SHMEM_DIRECT=0";
-
-    why = job_vote(why, NULL, 0, NULL, NULL);
-    for (int i = 0; why && i < memheap_segment_count(); i++)
-        if (memheap_segment(i)->kind == MEMHEAP_GLOBALS)
-            drop_views(memheap_segment(i));
-    return why;
-}
-
-void job_segments_expose_program(void)
-{
-    for (int i = 0; i < memheap_segment_count(); i++) {
-        struct memheap_segment *segment = memheap_segment(i);
-        if (segment->kind != MEMHEAP_GLOBALS)
-            continue;
-        segment->region.memory =
-            (struct spml_segment){.base = segment->base, .bytes = segment->bytes};
-        const char *why = spml_life()->expose(i, &segment->region.memory);
-        if (why)
-            base_fatal("cannot register the global variables: %s", why);
-    }
-}
-
-/* ---- Segments from sshmem ---- */
-
 struct attempt {
     enum memheap_kind kind;
     const struct sshmem_memory *memory;
@@ -104,10 +33,8 @@ struct attempt {
     const char *obstacle; /* stops every component on this PE */
     bool unmapped;
 
+    struct team *team; /* NULL before there are teams */
     struct memheap_segment *segment;
-    struct sshmem_handle *handles; /* of this host's PEs */
-    int neighbours;
-    bool mappable;
 };
 
 static const char *find_place(struct attempt *attempt)
@@ -165,49 +92,44 @@ static const char *create_here(const struct sshmem_component *component, struct 
     return NULL;
 }
 
-/* What a PE tells the others of its region. */
-struct offer {
-    bool mappable;
-    struct sshmem_handle handle; /* sent only as far as it is used */
-};
-
-static void read_offer(int pe, const void *data, void *argument)
+/* Collective over the host. A PE with no region, or one that cannot be mapped, passes no handle. */
+static struct sshmem_handle *gather_handles(const struct attempt *attempt)
 {
-    struct attempt *attempt = argument;
-    const struct offer *offer = data;
-    attempt->mappable &= offer->mappable;
-    if (rte_is_local(pe))
-        memcpy(&attempt->handles[attempt->neighbours++], &offer->handle,
-               offsetof(struct sshmem_handle, data) + offer->handle.length);
+    struct sshmem_handle *all = base_calloc((size_t)rte_job.n_local, sizeof *all);
+    struct sshmem_handle mine = attempt->segment ? attempt->segment->region.handle : all[0];
+    if (attempt->team)
+        team_gather(&team_table[TEAM_HOST], all, &mine, sizeof mine);
+    else
+        rte_gather_host(all, &mine, sizeof mine);
+    return all;
 }
 
-static const char *attach_neighbours(struct attempt *attempt)
+static const char *attach_neighbours(struct memheap_segment *segment,
+                                     const struct sshmem_handle *handles)
 {
-    struct memheap_segment *segment = attempt->segment;
-    segment->direct = true;
     segment->views[rte_job.local_index].base = segment->base;
     for (int i = 0; i < rte_job.n_local; i++) {
         if (i == rte_job.local_index)
             continue;
-        int pe = rte_job.local_pes[i];
-        struct sshmem_view *view = &segment->views[i];
-        view->bytes = segment->bytes;
-        const char *why = segment->component->ops->attach(pe, &attempt->handles[i], view);
+        segment->views[i].bytes = segment->bytes;
+        const char *why = segment->component->ops->attach(&handles[i], &segment->views[i]);
         if (why)
             return base_reason("mapping a neighbour's memory: %s", why);
     }
     return NULL;
 }
 
-static const char *map_everywhere(struct attempt *attempt)
+/* Collective over the host. Returns whether all its PEs have a region that the others may map. */
+static bool map_host(struct attempt *attempt, const char **failure)
 {
-    const char *why = job_vote(attach_neighbours(attempt), NULL, 0, NULL, NULL);
-    if (why) {
-        /* CUDA forbids freeing memory that a neighbour still maps. */
-        drop_views(attempt->segment);
-        rte_fence();
-    }
-    return why;
+    struct sshmem_handle *handles = gather_handles(attempt);
+    bool mappable = attempt->segment != NULL;
+    for (int i = 0; i < rte_job.n_local && rte_job.n_local > 1; i++)
+        mappable &= handles[i].length != 0;
+    if (mappable)
+        *failure = attach_neighbours(attempt->segment, handles);
+    free(handles);
+    return mappable;
 }
 
 static void undo(struct attempt *attempt)
@@ -221,26 +143,31 @@ static void undo(struct attempt *attempt)
     attempt->segment = NULL;
 }
 
+/* Each PE goes as far as it can before it knows of the others, so one agreement settles the usual
+ * case. */
 static const char *try_component(const struct base_component *candidate, void *argument)
 {
     struct attempt *attempt = argument;
-    const char *why = attempt->obstacle;
+    const char *why = attempt->obstacle, *map_failure = NULL;
     if (!why)
         why = create_here((const struct sshmem_component *)candidate, attempt);
-    struct offer offer = {0};
-    if (attempt->segment) {
-        offer.handle = attempt->segment->region.handle;
-        offer.mappable = offer.handle.length || rte_job.n_local == 1;
-    }
-    attempt->neighbours = 0;
-    attempt->mappable = !attempt->unmapped;
-    why = job_vote(why, &offer, offsetof(struct offer, handle.data) + offer.handle.length,
-                   read_offer, attempt);
+    bool mappable = !attempt->unmapped && map_host(attempt, &map_failure);
 
-    if (!why && attempt->mappable)
-        why = map_everywhere(attempt);
-    else if (!why && attempt->request.hints & SSHMEM_DIRECT)
+    enum { MAPPABLE, MAP_FAILED_SOMEWHERE };
+    struct team_value values[] = {{.mine = mappable}, {.mine = map_failure != NULL}};
+    why = team_agree(attempt->team, why, values, BASE_COUNT(values));
+    bool direct = !why && values[MAPPABLE].least;
+    if (direct && values[MAP_FAILED_SOMEWHERE].most)
+        why = team_agree(attempt->team, map_failure, NULL, 0);
+    else if (!why && !direct && attempt->request.hints & SSHMEM_DIRECT)
         why = "a neighbour cannot map its memory, which the hint direct asks for";
+
+    if (direct && !why)
+        attempt->segment->direct = true;
+    else if (mappable)
+        job_segment_drop_views(attempt->segment);
+    if (why && values[MAPPABLE].most) /* CUDA forbids freeing memory that a neighbour still maps */
+        team_agree(attempt->team, NULL, NULL, 0);
     if (why)
         undo(attempt);
     return why;
@@ -256,55 +183,29 @@ const char *job_segment_create(const struct job_segment_request *request,
                     .spml = spml_selected,
                     .bytes = request->bytes},
         .unmapped = request->unmapped || !base_setting_on(BASE_SETTING_DIRECT),
-        .handles = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_handle)),
+        .team = request->kind == MEMHEAP_INTERNAL ? NULL : team_world(),
     };
-    attempt.obstacle = find_place(&attempt);
+    attempt.obstacle = request->obstacle ? request->obstacle : find_place(&attempt);
 
-    const char *why = NULL;
+    const char *why;
     if (base_select(&sshmem_framework, try_component, &attempt, &why)) {
         memheap_segment_commit(attempt.segment);
         *segment = attempt.segment;
-    } else if (request->kind == MEMHEAP_INTERNAL && attempt.request.address) {
+        return NULL;
+    }
+    if (request->kind == MEMHEAP_INTERNAL && attempt.request.address)
         munmap(attempt.request.address, request->bytes);
-    }
-    free(attempt.handles);
-    return why && attempt.obstacle ? attempt.obstacle : why;
+    /* Said once, and not for each component. */
+    const char *obstacle = team_agree(attempt.team, attempt.obstacle, NULL, 0);
+    return obstacle ? obstacle : why;
 }
 
-bool job_segments_serve(void)
+bool job_segment_give_up_mapping(struct job_segment_request *request, const char *what,
+                                 const char *why)
 {
-    bool needed = rte_job.n_hosts > 1 || core_nic_atomics;
-    for (int i = 0; i < memheap_segment_count(); i++)
-        needed |= memheap_segment(i)->kind != MEMHEAP_READ_ONLY && !memheap_segment(i)->direct;
-    if (needed && !serving) {
-        serving = true;
-        spml_life()->serve();
-        /* These pair with the loads in the wait loop. */
-        base_wait_hooks.sleep = spml()->sleep;
-        base_wait_hooks.progress = spml()->progress;
-    }
-    return serving;
-}
-
-void job_segments_stop(void)
-{
-    spml_life()->stop();
-    for (int i = 0; i < memheap_segment_count(); i++)
-        drop_views(memheap_segment(i));
-    if (serving) /* a PE that has not stopped yet would take a closed connection for a failure */
-        rte_fence();
-    spml_life()->disconnect();
-    rte_fence();
-
-    base_wait_hooks.progress = NULL;
-    base_wait_hooks.sleep = NULL;
-    serving = false;
-    for (int i = 0; i < memheap_segment_count(); i++) {
-        struct memheap_segment *segment = memheap_segment(i);
-        if (segment->component)
-            segment->component->ops->destroy(&segment->region);
-    }
-    spml_life()->close();
-    memheap_range_release();
-    memheap_segments_clear();
+    if (request->unmapped || !spml() || request->hints & SSHMEM_DIRECT || rte_job.n_pes == 1)
+        return false;
+    base_debug("trying %s without loads and stores, because %s", what, why);
+    request->unmapped = true;
+    return true;
 }

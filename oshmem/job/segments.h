@@ -1,33 +1,30 @@
-/* Making symmetric segments, on all PEs together. */
+/* Making a symmetric segment, on all PEs together. */
 #ifndef JOB_SEGMENTS_H
 #define JOB_SEGMENTS_H
 
-#include "host/memfile.h"
 #include "memheap/segment.h"
-
-/* Collective. Enters the executable's areas in the table, and maps the neighbours' globals from
- * `files`. Returns NULL, or why the globals must go through the SPML. */
-const char *job_segments_map_program(const struct host_memfile *files);
-
-/* Local, once the SPML is open. */
-void job_segments_expose_program(void);
 
 struct job_segment_request {
     enum memheap_kind kind;
     unsigned hints;
     size_t bytes;
-    bool unmapped; /* neighbours do not try to map it */
+    bool unmapped;        /* neighbours do not try to map it */
+    const char *obstacle; /* NULL, or why this PE can make none; the only field that may differ */
 };
 
-/* Collective. Takes the best sshmem component that works on every PE. Returns NULL, or the same
- * reason on all PEs. */
+/* Collective: through the launcher for the scratch segment, and over the world team for the rest.
+ * Takes the best sshmem component that works on every PE. Returns NULL, or the same reason on all
+ * PEs. */
 const char *job_segment_create(const struct job_segment_request *request,
                                struct memheap_segment **segment);
 
-/* Starts the SPML's service if any segment now needs it. Returns whether it runs. */
-bool job_segments_serve(void);
+/* After a failure. PEs of one host that cannot map each other, as in containers or on GPUs with no
+ * link between them, still have the SPML. Returns whether it has changed the request to rely on
+ * that. */
+bool job_segment_give_up_mapping(struct job_segment_request *request, const char *what,
+                                 const char *why);
 
-/* Collective: releases every segment, and closes the SPML. */
-void job_segments_stop(void);
+/* Local: unmaps the neighbours' copies. */
+void job_segment_drop_views(struct memheap_segment *segment);
 
 #endif

@@ -1,6 +1,7 @@
 #include "rte/rte.h"
 
 #include <pmix.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,6 +10,7 @@
 #include "base/message.h"
 #include "base/wait.h"
 #include "host/limits.h"
+#include "rte/exchange.h"
 
 /* What a PMIx client takes, with a margin. */
 enum { LAUNCHER_FILES = 8, LAUNCHER_BYTES = 4 * BASE_MIB };
@@ -51,13 +53,30 @@ int rte_expected_pe(void)
 /* Many jobs of one would each compute a wrong answer without a word. */
 static void refuse_other_launchers(void)
 {
-    static const char *const sizes[] = {"PMI_SIZE", "SLURM_STEP_NUM_TASKS", "OMPI_COMM_WORLD_SIZE",
-                                        "MV2_COMM_WORLD_SIZE", "FLUX_JOB_SIZE"};
-    for (size_t i = 0; i < BASE_COUNT(sizes); i++)
-        if (number_in(sizes[i], 1) > 1)
+    static const struct {
+        const char *name;
+        int most; /* in a job of one */
+    } signs[] = {
+        {"PMI_SIZE", 1},
+        {"SLURM_STEP_NUM_TASKS", 1},
+        {"OMPI_COMM_WORLD_SIZE", 1},
+        {"MV2_COMM_WORLD_SIZE", 1},
+        {"FLUX_JOB_SIZE", 1},
+        {"JSM_NAMESPACE_SIZE", 1},
+        {"PALS_LOCAL_SIZE", 1},
+        {"MPI_LOCALNRANKS", 1},
+        {"PMI_RANK", 0},
+        {"PALS_RANKID", 0},
+        {"ALPS_APP_PE", 0},
+        {"MP_CHILD", 0},
+        {"PMI_PORT", -1},
+        {"PMI_ID", -1}, /* Hydra's -pmi-port gives no size */
+    };
+    for (size_t i = 0; i < BASE_COUNT(signs); i++)
+        if (number_in(signs[i].name, signs[i].most) > signs[i].most)
             base_fatal("a launcher without PMIx started this process (%s=%s), and PMIx is needed; "
                        "use oshrun, Open MPI's mpirun or srun --mpi=pmix",
-                       sizes[i], getenv(sizes[i]));
+                       signs[i].name, getenv(signs[i].name));
 }
 
 static pmix_nspace_t first_namespace;
@@ -83,19 +102,18 @@ static void check(pmix_status_t status, const char *what)
                    what, PMIx_Error_string(status));
 }
 
-/* NULL when there is none. The caller releases it. */
-static pmix_value_t *lookup(pmix_rank_t rank, const char *key)
+/* The caller releases *value. */
+static pmix_status_t lookup(pmix_rank_t rank, const char *key, pmix_value_t **value)
 {
     pmix_proc_t owner = self;
     owner.rank = rank;
-    pmix_value_t *value = NULL;
-    return PMIx_Get(&owner, key, NULL, 0, &value) == PMIX_SUCCESS ? value : NULL;
+    return PMIx_Get(&owner, key, NULL, 0, value);
 }
 
-static pmix_value_t *require(pmix_rank_t rank, const char *key, pmix_data_type_t type)
+static pmix_value_t *require(const char *key, pmix_data_type_t type)
 {
-    pmix_value_t *value = lookup(rank, key);
-    if (!value || value->type != type)
+    pmix_value_t *value;
+    if (lookup(PMIX_RANK_WILDCARD, key, &value) != PMIX_SUCCESS || value->type != type)
         base_fatal("the launcher does not supply the PMIx value %s", key);
     return value;
 }
@@ -117,7 +135,7 @@ static void connect_to_launcher(void)
                    PMIx_Error_string(status));
     connected = true;
     refuse_other_namespace();
-    pmix_value_t *size = require(PMIX_RANK_WILDCARD, PMIX_JOB_SIZE, PMIX_UINT32);
+    pmix_value_t *size = require(PMIX_JOB_SIZE, PMIX_UINT32);
     rte_job.pe = (int)self.rank;
     rte_job.n_pes = (int)size->data.uint32;
     release(size);
@@ -137,7 +155,7 @@ int rte_local_index(int pe)
 
 static void find_local_pes(void)
 {
-    pmix_value_t *peers = require(PMIX_RANK_WILDCARD, PMIX_LOCAL_PEERS, PMIX_STRING);
+    pmix_value_t *peers = require(PMIX_LOCAL_PEERS, PMIX_STRING);
     char *next = peers->data.string;
     rte_job.local_pes = base_calloc(strlen(next) / 2 + 1, sizeof(int));
     for (char *end; *next; next = end + (*end != '\0'))
@@ -145,27 +163,6 @@ static void find_local_pes(void)
     release(peers);
     qsort(rte_job.local_pes, (size_t)rte_job.n_local, sizeof(int), by_value);
     rte_job.local_index = rte_local_index(rte_job.pe);
-}
-
-/* Launchers differ in the node numbers they register, but all list a PE's neighbours. So the first
- * PE of each host publishes its list, and the lowest PE not yet placed is always such a one. */
-static void find_hosts(void)
-{
-    if (rte_job.local_index == 0)
-        rte_publish("host", rte_job.local_pes, (size_t)rte_job.n_local * sizeof(int));
-    rte_fence();
-    memset(rte_job.host_of, -1, (size_t)rte_job.n_pes * sizeof(int));
-    rte_job.n_hosts = 0;
-    for (int first = 0; first < rte_job.n_pes; first++) {
-        if (rte_job.host_of[first] >= 0)
-            continue;
-        size_t bytes;
-        int *pes = rte_fetch(first, "host", &bytes);
-        for (size_t i = 0; i < bytes / sizeof *pes; i++)
-            rte_job.host_of[pes[i]] = rte_job.n_hosts;
-        rte_job.n_hosts++;
-        free(pes);
-    }
 }
 
 void rte_start(void)
@@ -182,13 +179,18 @@ void rte_start(void)
     }
     rte_job.n_hosts = 1;
     rte_job.host_of = base_calloc((size_t)rte_job.n_pes, sizeof(int));
-    if (rte_job.n_local < rte_job.n_pes)
-        find_hosts();
 }
 
 void rte_stop(void)
 {
     if (atomic_exchange(&connected, false) && PMIx_Initialized())
+        PMIx_Finalize(NULL, 0);
+}
+
+void rte_leave(void)
+{
+    connected = false;
+    while (PMIx_Initialized())
         PMIx_Finalize(NULL, 0);
 }
 
@@ -198,33 +200,64 @@ static void full_key(pmix_key_t full, const char *key)
     snprintf(full, sizeof(pmix_key_t), "isomer.%s", key);
 }
 
-void rte_publish(const char *key, const void *data, size_t bytes)
+static void put(pmix_scope_t scope, const char *key, const void *data, size_t bytes)
 {
-    if (!connected) {
-        struct own_value *own = base_calloc(1, sizeof *own + bytes);
-        full_key(own->key, key);
-        own->bytes = bytes;
-        memcpy(own->data, data, bytes);
-        own->next = own_values;
-        own_values = own;
-        return;
-    }
     pmix_key_t full;
     full_key(full, key);
     pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
-    check(PMIx_Put(PMIX_GLOBAL, full, &value), "publishing a value");
+    check(PMIx_Put(scope, full, &value), "publishing a value");
+}
+
+void rte_publish(const char *key, const void *data, size_t bytes)
+{
+    if (connected) {
+        put(PMIX_GLOBAL, key, data, bytes);
+        return;
+    }
+    struct own_value *own = base_calloc(1, sizeof *own + bytes);
+    full_key(own->key, key);
+    own->bytes = bytes;
+    memcpy(own->data, data, bytes);
+    own->next = own_values;
+    own_values = own;
+}
+
+void rte_post(const char *key, const void *data, size_t bytes)
+{
+    put(PMIX_LOCAL, key, data, bytes);
+    check(PMIx_Commit(), "committing values");
+}
+
+/* A PE has probably died. The launcher knows which and how, so it gets to speak first. */
+static void check_wait(pmix_status_t status)
+{
+    uint64_t deadline = base_now_ns() + 4 * BASE_SECOND;
+    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+        BASE_WAIT_UNTIL(base_now_ns() > deadline, .peer = BASE_NO_PEER);
+    check(status, "waiting for the other PEs");
 }
 
 struct fence {
     pmix_status_t status;
-    atomic_bool done;
+    sem_t done;
 };
 
-static void fence_done(pmix_status_t status, void *argument)
+static void end_fence(pmix_status_t status, void *argument)
 {
     struct fence *fence = argument;
     fence->status = status;
-    fence->done = true; /* pairs with the load in rte_fence, which then reads the status */
+    sem_post(&fence->done);
+}
+
+/* With no SPML to drive it sleeps, since hundreds of PEs that poll slow the server down. */
+static bool fence_is_over(struct fence *fence)
+{
+    if (base_wait_hooks.progress)
+        return sem_trywait(&fence->done) == 0;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    now.tv_sec++;
+    return sem_timedwait(&fence->done, &now) == 0;
 }
 
 void rte_fence(void)
@@ -234,18 +267,42 @@ void rte_fence(void)
     check(PMIx_Commit(), "committing values");
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
                            .value = {.type = PMIX_BOOL, .data.flag = true}};
-    struct fence fence = {0};
-    pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, fence_done, &fence);
+    struct fence fence;
+    sem_init(&fence.done, 0, 0);
+    pmix_status_t status = PMIx_Fence_nb(NULL, 0, &collect, 1, end_fence, &fence);
     if (status == PMIX_SUCCESS) {
-        BASE_WAIT_UNTIL(fence.done, .peer = BASE_NO_PEER);
+        BASE_WAIT_UNTIL(fence_is_over(&fence), .peer = BASE_NO_PEER);
         status = fence.status;
     }
-    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED) {
-        /* A PE has probably died. The launcher knows which and how, so it gets to speak first. */
-        uint64_t deadline = base_now_ns() + 4 * BASE_SECOND;
-        BASE_WAIT_UNTIL(base_now_ns() > deadline, .peer = BASE_NO_PEER);
-    }
-    check(status, "waiting for the other PEs");
+    sem_destroy(&fence.done);
+    check_wait(status);
+}
+
+static _Noreturn void fail_on_value(int pe, const char *key)
+{
+    base_fatal("PE %d did not publish %s; check that all PEs run the same program and Isomer", pe,
+               key);
+}
+
+/* The server gives up after two seconds, or when the PE commits something else. */
+static bool is_answer(pmix_status_t status)
+{
+    return status != PMIX_ERR_TIMEOUT && status != PMIX_ERR_NOT_FOUND;
+}
+
+void rte_await(int pe, const char *key, void *data, size_t bytes)
+{
+    pmix_key_t full;
+    full_key(full, key);
+    pmix_value_t *value;
+    pmix_status_t status;
+    BASE_WAIT_UNTIL(is_answer(status = lookup((pmix_rank_t)pe, full, &value)),
+                    .peer = BASE_NO_PEER);
+    check_wait(status);
+    if (value->type != PMIX_BYTE_OBJECT || value->data.bo.size != bytes)
+        fail_on_value(pe, full);
+    memcpy(data, value->data.bo.bytes, bytes);
+    release(value);
 }
 
 static void *copy_of(const void *data, size_t size, size_t *bytes)
@@ -264,10 +321,10 @@ void *rte_fetch(int pe, const char *key, size_t *bytes)
         if (strcmp(own->key, full) == 0)
             return copy_of(own->data, own->bytes, bytes);
 
-    pmix_value_t *value = connected ? lookup((pmix_rank_t)pe, full) : NULL;
-    if (!value || value->type != PMIX_BYTE_OBJECT)
-        base_fatal("PE %d did not publish %s; check that all PEs run the same program and Isomer",
-                   pe, full);
+    pmix_value_t *value;
+    if (!connected || lookup((pmix_rank_t)pe, full, &value) != PMIX_SUCCESS ||
+        value->type != PMIX_BYTE_OBJECT)
+        fail_on_value(pe, full);
     void *copy = copy_of(value->data.bo.bytes, value->data.bo.size, bytes);
     release(value);
     return copy;

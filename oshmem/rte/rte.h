@@ -2,15 +2,25 @@
 #ifndef RTE_H
 #define RTE_H
 
+#include <sched.h>
+
 #include "base/util.h"
 
 struct rte_job {
     int pe, n_pes;
-    int n_hosts;
-    int *host_of;   /* for each PE, from 0 to n_hosts - 1 in order of first appearance */
     int n_local;    /* the PEs of this host, this one included */
     int *local_pes; /* ascending */
     int local_index;
+
+    /* From rte_survey. */
+    int n_hosts;
+    int *host_of;          /* for each PE, from 0 to n_hosts - 1 in order of first appearance */
+    cpu_set_t *local_cpus; /* where each of local_pes may run */
+    bool crowded;          /* this PE's cores have more PEs than there are cores */
+    /* PEs of one host may be in containers of their own. A SysV id names the same memory for all of
+     * them only with `shares_ipc`. With `shares_processes` they are in one PID and user namespace.
+     */
+    bool shares_ipc, shares_processes;
 };
 extern BASE_HIDDEN struct rte_job rte_job;
 
@@ -18,12 +28,16 @@ extern BASE_HIDDEN struct rte_job rte_job;
 bool rte_launched(void);
 int rte_expected_pe(void);
 
-/* Connects and fills rte_job; with no launcher, as a job of one. Later calls do nothing, because
- * PMIx cannot be started twice. */
+/* Connects and fills the first part of rte_job; with no launcher, as a job of one. Later calls do
+ * nothing, because PMIx cannot be started twice. */
 void rte_start(void);
 
-/* Only at exit. */
+/* Collective, with one fence: fills the rest. Each start of the library begins with it. */
+void rte_survey(void);
+
+/* Only at exit. Leaving also ends an MPI's use of PMIx, and is safe from any thread. */
 void rte_stop(void);
+void rte_leave(void);
 
 /* Makes a value readable by every PE after the next rte_fence. A key is published once in a
  * process's life, because PMIx caches; put a counter in a key that is needed again. */
@@ -35,8 +49,22 @@ void rte_fence(void);
 /* A copy of what `pe` published, to free. It does not drive the SPML. `bytes` may be NULL. */
 __attribute__((returns_nonnull)) void *rte_fetch(int pe, const char *key, size_t *bytes);
 
+/* Collective: each word becomes the largest that any PE passed. It makes published values readable
+ * as rte_fence does, and on several hosts takes one. */
+void rte_max(uint64_t *words, size_t count);
+
+/* Collective over this host, with no fence. `all` receives `bytes` from each of local_pes, and
+ * `data` becomes that of the first, the host's leader. */
+void rte_gather_host(void *all, const void *mine, size_t bytes);
+void rte_from_leader(void *data, size_t bytes);
+
 /* Asks the launcher to end the job. The caller then exits. */
 void rte_abort(int status);
+
+static inline bool rte_leads_host(void)
+{
+    return rte_job.local_index == 0;
+}
 
 static inline bool rte_is_local(int pe)
 {

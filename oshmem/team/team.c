@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "core/context.h"
 #include "rte/rte.h"
+#include "team/agree.h"
 
 struct team team_table[2 * SCOLL_MAX_TEAMS];
 static struct core_handles handles = CORE_HANDLES(team_table, TEAM_FIRST_SPLIT);
@@ -22,18 +23,6 @@ void team_reject(uintptr_t handle)
     base_fatal("%p is not a valid team; pass SHMEM_TEAM_WORLD or one from a split", (void *)handle);
 }
 
-void team_max(struct team *team, uint64_t *words, size_t count)
-{
-    scoll_run(team, SCOLL_REDUCE,
-              &(struct scoll_call){.dest = words,
-                                   .source = words,
-                                   .nelems = count,
-                                   .width = sizeof *words,
-                                   .private_buffers = true,
-                                   .op = SCOLL_MAX,
-                                   .type = SCOLL_UINT64});
-}
-
 void team_gather(struct team *team, void *all, const void *mine, size_t bytes)
 {
     scoll_run(
@@ -48,15 +37,20 @@ bool team_create(struct team *parent, struct core_members members, bool valid, u
     bool joins = valid && members.me >= 0;
     if (joins && ++alive > SCOLL_MAX_TEAMS)
         valid = false;
-    uint64_t words[] = {!valid, digest, ~digest, parent->members.me == 0 ? next_serial++ : 0};
-    team_max(parent, words, BASE_COUNT(words));
-    bool agreed = !words[0] && words[1] == ~words[2];
+    enum { VALID, DIGEST, SERIAL };
+    struct team_value values[] = {[VALID].mine = valid,
+                                  [DIGEST].mine = digest,
+                                  [SERIAL].mine = parent->members.me == 0 ? next_serial++ : 0};
+    team_agree(parent, NULL, values, BASE_COUNT(values));
+    bool agreed = values[VALID].least && team_all_equal(values[DIGEST]);
 
     *child = NULL;
     if (agreed && joins) {
         *child = core_handle_take(&handles);
-        scoll_join(*child, members,
-                   (struct scoll_id){(uint64_t)core_member(&parent->members, 0), words[3]}, false);
+        scoll_join(
+            *child, members,
+            (struct scoll_id){(uint64_t)core_member(&parent->members, 0), values[SERIAL].most},
+            false);
     } else {
         alive -= joins;
         core_members_free(&members);
@@ -86,10 +80,15 @@ static void predefine(uintptr_t handle, struct core_members members)
     team_table[handle].handle.value = handle;
 }
 
-void team_table_start(bool heap_is_direct)
+void team_table_start(void)
 {
     predefine(TEAM_WORLD, core_members_strided(0, 1, rte_job.n_pes));
     predefine(TEAM_NODE, core_members_listed(rte_job.local_pes, rte_job.n_local));
+    predefine(TEAM_HOST, core_members_listed(rte_job.local_pes, rte_job.n_local));
+}
+
+void team_shared_start(bool heap_is_direct)
+{
     predefine(TEAM_SHARED, heap_is_direct ? core_members_listed(rte_job.local_pes, rte_job.n_local)
                                           : core_members_strided(rte_job.pe, 1, 1));
 }

@@ -9,6 +9,7 @@ enum {
     TEAM_WORLD = 1,
     TEAM_SHARED,
     TEAM_NODE,
+    TEAM_HOST,     /* the library's own, since another thread may be using TEAM_NODE */
     TEAM_FAREWELL, /* exists only during shut-down */
     TEAM_FIRST_SPLIT,
 };
@@ -42,14 +43,12 @@ bool team_create(struct team *parent, struct core_members members, bool valid, u
 /* Collective over the team. It destroys the team's contexts. */
 void team_destroy(struct team *team);
 
-/* Collective: each of `count` words becomes the largest that any member passed. */
-void team_max(struct team *team, uint64_t *words, size_t count);
-
 /* Collective: `all` receives `bytes` from each member, in team order. Any memory will do. */
 void team_gather(struct team *team, void *all, const void *mine, size_t bytes);
 
 /* Make and free the predefined teams. Stopping frees every other team too. */
-void team_table_start(bool heap_is_direct);
+void team_table_start(void);
+void team_shared_start(bool heap_is_direct);
 void team_table_stop(void);
 
 /* Returns once every PE has called it. No collective of the program can be mistaken for it. */

@@ -4,17 +4,16 @@
 
 #include "base/message.h"
 #include "rte/rte.h"
+#include "team/agree.h"
 
 /* Comes before all else, because the arguments decide which collectives follow. */
 static bool agree(struct team *parent, bool valid, uint64_t digest)
 {
-    uint64_t words[] = {!valid, digest, ~digest};
-    team_max(parent, words, BASE_COUNT(words));
-    if (words[0])
-        return false;
-    if (words[1] != ~words[2])
+    struct team_value values[] = {{.mine = valid}, {.mine = digest}};
+    team_agree(parent, NULL, values, BASE_COUNT(values));
+    if (values[0].least && !team_all_equal(values[1]))
         base_debug("the PEs passed different arguments");
-    return words[1] == ~words[2];
+    return values[0].least && team_all_equal(values[1]);
 }
 
 /* Takes over `shape` and `pes`, which holds the parent's PE for each node. */

@@ -24,8 +24,7 @@ struct spml_ucx_card {
 void spml_ucx_choose_cards(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
                            int me, struct spml_ucx_card *cards, int count);
 
-/* A value for UCX's NET_DEVICES, or NULL to leave that as it is. In a job on several hosts the
- * first call is collective, with one rte_fence. On one host it does nothing. */
+/* A value for UCX's NET_DEVICES, or NULL to leave that as it is. On one host it does nothing. */
 const char *spml_ucx_preferred_devices(void);
 
 #endif

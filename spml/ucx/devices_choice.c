@@ -123,15 +123,12 @@ static bool any_alike(const struct spml_ucx_card *cards, int count)
     return false;
 }
 
-static hwloc_cpuset_t fetch_binding(hwloc_topology_t machine, int pe)
+static hwloc_cpuset_t binding_of(hwloc_topology_t machine, const cpu_set_t *cpus)
 {
-    size_t bytes;
-    cpu_set_t *cpus = rte_fetch(pe, "cpus", &bytes);
     hwloc_cpuset_t binding = hwloc_bitmap_alloc();
     if (!binding)
         base_fatal("out of memory while choosing network cards; check ulimit -v");
-    hwloc_cpuset_from_glibc_sched_affinity(machine, binding, cpus, bytes);
-    free(cpus);
+    hwloc_cpuset_from_glibc_sched_affinity(machine, binding, cpus, sizeof *cpus);
     return binding;
 }
 
@@ -151,7 +148,7 @@ static char *choose(struct spml_ucx_card *cards, int count)
         return NULL;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
     for (int i = 0; i < rte_job.n_local; i++)
-        bindings[i] = fetch_binding(machine.topology, rte_job.local_pes[i]);
+        bindings[i] = binding_of(machine.topology, &rte_job.local_cpus[i]);
     spml_ucx_choose_cards(machine.topology, bindings, rte_job.n_local, rte_job.local_index, cards,
                           count);
     for (int i = 0; i < rte_job.n_local; i++)
@@ -183,14 +180,9 @@ static bool user_names_devices(void)
 /* Any failure leaves the choice to UCX. */
 static char *preferred_devices(void)
 {
-    cpu_set_t cpus; /* stays empty beyond CPU_SETSIZE CPUs */
-    CPU_ZERO(&cpus);
-    sched_getaffinity(0, sizeof cpus, &cpus);
-    rte_publish("cpus", &cpus, sizeof cpus);
-    rte_fence();
-
     struct spml_devices devices;
-    if (CPU_COUNT(&cpus) == 0 || user_names_devices() || spml_ucx_list_devices(&devices))
+    if (CPU_COUNT(&rte_job.local_cpus[rte_job.local_index]) == 0 || user_names_devices() ||
+        spml_ucx_list_devices(&devices))
         return NULL;
     struct spml_ucx_card *cards = base_calloc((size_t)devices.count, sizeof *cards);
     char *names = choose(cards, find_cards(&devices, cards));

@@ -11,6 +11,7 @@ struct exported {
     struct sshmem_cu_ipc allocation;
     size_t offset; /* of the region */
 };
+_Static_assert(sizeof(struct exported) <= SSHMEM_HANDLE_BYTES, "fits");
 
 static const char *cuda_query(const struct sshmem_request *request)
 {
@@ -76,9 +77,8 @@ static void cuda_destroy(struct sshmem_region *region)
     sshmem_gpu_leave();
 }
 
-static const char *cuda_attach(int pe, const struct sshmem_handle *handle, struct sshmem_view *view)
+static const char *cuda_attach(const struct sshmem_handle *handle, struct sshmem_view *view)
 {
-    (void)pe;
     struct exported exported;
     memcpy(&exported, handle->data, sizeof exported);
     sshmem_cu_address allocation;

@@ -41,9 +41,8 @@ static void mmap_destroy(struct sshmem_region *region)
     close(file_of(&region->handle).fd);
 }
 
-static const char *mmap_attach(int pe, const struct sshmem_handle *handle, struct sshmem_view *view)
+static const char *mmap_attach(const struct sshmem_handle *handle, struct sshmem_view *view)
 {
-    (void)pe;
     struct host_memfile file = file_of(handle);
     return host_memfile_map(&file, 0, view->bytes, &view->base);
 }

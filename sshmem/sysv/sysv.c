@@ -6,6 +6,7 @@
 
 #include "base/message.h"
 #include "host/limits.h"
+#include "rte/rte.h"
 #include "sshmem/sshmem.h"
 
 static const char *sysv_query(const struct sshmem_request *request)
@@ -49,9 +50,10 @@ static void sysv_destroy(struct sshmem_region *region)
     shmdt(region->memory.base);
 }
 
-static const char *sysv_attach(int pe, const struct sshmem_handle *handle, struct sshmem_view *view)
+const char *sshmem_sysv_attach(const struct sshmem_handle *handle, struct sshmem_view *view)
 {
-    (void)pe;
+    if (!rte_job.shares_ipc)
+        return "the PEs of this host are in different IPC namespaces";
     int id;
     memcpy(&id, handle->data, sizeof id);
     void *base = shmat(id, NULL, 0);
@@ -61,12 +63,13 @@ static const char *sysv_attach(int pe, const struct sshmem_handle *handle, struc
     return NULL;
 }
 
-static void sysv_detach(struct sshmem_view *view)
+void sshmem_sysv_detach(struct sshmem_view *view)
 {
     shmdt(view->base);
 }
 
-static const struct sshmem_ops sysv_ops = {sysv_create, sysv_destroy, sysv_attach, sysv_detach};
+static const struct sshmem_ops sysv_ops = {sysv_create, sysv_destroy, sshmem_sysv_attach,
+                                           sshmem_sysv_detach};
 
 const struct sshmem_component sshmem_sysv = {
     .base = {.name = "sysv", .default_priority = 30},

@@ -1,5 +1,6 @@
-/* sshmem/ucx: UCX allocates and registers the memory, and a neighbour maps it through its remote
- * key. It is a SysV segment where UCX's sysv transport is in use, and else private memory. */
+/* sshmem/ucx: UCX allocates and registers the memory. It is a SysV segment where UCX's sysv
+ * transport is in use, and else private memory. A neighbour attaches it by its id: through UCX that
+ * would take an endpoint for every pair of PEs on the host. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,12 +9,8 @@
 
 #include "base/message.h"
 #include "host/limits.h"
+#include "rte/rte.h"
 #include "sshmem/sshmem.h"
-
-struct handle {
-    uint64_t address;
-    char rkey[SSHMEM_HANDLE_BYTES - sizeof(uint64_t)];
-};
 
 /* The SPML of the request that made our regions. */
 static const struct spml_life_cycle *ucx;
@@ -25,6 +22,8 @@ static const char *ucx_query(const struct sshmem_request *request)
         return base_reason("it needs spml ucx, and the job has spml %s", request->spml->base.name);
     if (request->hints & SSHMEM_HUGEPAGES)
         return "UCX cannot promise huge pages";
+    if (!rte_job.shares_ipc)
+        return "the PEs of this host are in different IPC namespaces";
 
     size_t limit = host_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
     if (request->bytes > limit)
@@ -40,38 +39,25 @@ static const char *ucx_query(const struct sshmem_request *request)
     return sshmem_query_host(request);
 }
 
-/* When UCX cannot have shared memory it takes private memory, and does not say so. */
-static bool is_shared(const void *address)
+/* When UCX cannot have shared memory it takes private memory, and does not say so. The list of
+ * mappings does, and has a segment's id in the inode's column. */
+static const char *make_handle(const void *address, struct sshmem_handle *handle)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
-    bool shared = false;
-    char line[256], *rest;
-    while (maps && !shared && fgets(line, sizeof line, maps))
-        shared = strtoull(line, &rest, 16) == (uintptr_t)address && strstr(rest, " rw-s ");
+    char line[256], inode[24];
+    while (maps && !handle->length && fgets(line, sizeof line, maps)) {
+        if (strtoull(line, NULL, 16) == (uintptr_t)address && strstr(line, " /SYSV") &&
+            sscanf(line, "%*s %*s %*s %*s %23s", inode) == 1) {
+            int id = (int)strtol(inode, NULL, 10);
+            memcpy(handle->data, &id, sizeof id);
+            handle->length = sizeof id;
+        }
+    }
     if (maps)
         fclose(maps);
-    return shared;
-}
-
-static const char *pack_handle(ucp_context_h context, ucp_mem_h memory, void *address,
-                               struct sshmem_handle *packed)
-{
-    if (!is_shared(address))
-        return "UCX got no SysV segment; raise kernel.shmmni, kernel.shmall or ulimit -n";
-    void *rkey;
-    size_t bytes;
-    ucs_status_t status = ucp_rkey_pack(context, memory, &rkey, &bytes);
-    if (status != UCS_OK)
-        return base_reason("UCX cannot make a remote key: %s", ucs_status_string(status));
-
-    struct handle handle = {.address = (uintptr_t)address};
-    memcpy(handle.rkey, rkey, BASE_MIN(bytes, sizeof handle.rkey));
-    ucp_rkey_buffer_release(rkey);
-    if (bytes > sizeof handle.rkey)
-        return "UCX's remote key is too long; name fewer devices in UCX_NET_DEVICES";
-    memcpy(packed->data, &handle, sizeof handle);
-    packed->length = offsetof(struct handle, rkey) + bytes;
-    return NULL;
+    return handle->length
+               ? NULL
+               : "UCX got no SysV segment; raise kernel.shmmni, kernel.shmall or ulimit -n";
 }
 
 static const char *allocate(ucp_context_h context, const struct sshmem_request *request,
@@ -96,7 +82,7 @@ static const char *allocate(ucp_context_h context, const struct sshmem_request *
         .memory = {.base = request->address, .bytes = request->bytes, .registration = memory}};
     const char *failure = NULL;
     if (ucx->ucx_has_transport("sysv"))
-        failure = pack_handle(context, memory, request->address, &region->handle);
+        failure = make_handle(request->address, &region->handle);
     if (failure)
         ucp_mem_unmap(context, memory);
     return failure;
@@ -116,44 +102,8 @@ static void ucx_destroy(struct sshmem_region *region)
     ucx->ucx_unlock();
 }
 
-static ucs_status_t map_key(int pe, const struct handle *handle, struct sshmem_view *view)
-{
-    ucp_ep_h endpoint = ucx->ucx_endpoint(pe);
-    ucp_rkey_h rkey;
-    ucs_status_t status =
-        endpoint ? ucp_ep_rkey_unpack(endpoint, handle->rkey, &rkey) : UCS_ERR_UNREACHABLE;
-    if (status != UCS_OK)
-        return status;
-    status = ucp_rkey_ptr(rkey, handle->address, &view->base);
-    if (status == UCS_OK)
-        view->state = rkey;
-    else
-        ucp_rkey_destroy(rkey);
-    return status;
-}
-
-static const char *ucx_attach(int pe, const struct sshmem_handle *packed, struct sshmem_view *view)
-{
-    if (view->bytes > host_address_space_left())
-        return base_explain_errno(ENOMEM);
-    struct handle handle;
-    memcpy(&handle, packed->data, sizeof handle);
-    ucx->ucx_lock();
-    ucs_status_t status = map_key(pe, &handle, view);
-    ucx->ucx_unlock();
-    if (status != UCS_OK)
-        return base_reason("UCX cannot map the memory of PE %d: %s", pe, ucs_status_string(status));
-    return NULL;
-}
-
-static void ucx_detach(struct sshmem_view *view)
-{
-    ucx->ucx_lock();
-    ucp_rkey_destroy(view->state);
-    ucx->ucx_unlock();
-}
-
-static const struct sshmem_ops ucx_ops = {ucx_create, ucx_destroy, ucx_attach, ucx_detach};
+static const struct sshmem_ops ucx_ops = {ucx_create, ucx_destroy, sshmem_sysv_attach,
+                                          sshmem_sysv_detach};
 
 const struct sshmem_component sshmem_ucx = {
     .base = {.name = "ucx", .default_priority = 100},

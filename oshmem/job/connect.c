@@ -1,0 +1,97 @@
+#include "job/connect.h"
+
+#include "base/message.h"
+#include "base/wait.h"
+#include "core/direct.h"
+#include "job/segments.h"
+#include "memheap/range.h"
+#include "team/agree.h"
+
+static bool serving;
+
+struct connection {
+    const struct spml_request *request;
+    size_t scratch_bytes;
+    struct memheap_segment *scratch;
+};
+
+static const char *make_scratch(struct connection *connection, const char *obstacle)
+{
+    struct job_segment_request request = {
+        .kind = MEMHEAP_INTERNAL,
+        .hints = (unsigned)base_setting_number(BASE_SETTING_SSHMEM_HINTS) & SSHMEM_DIRECT,
+        .bytes = base_round_up(connection->scratch_bytes, 64 * BASE_KIB),
+        .obstacle = obstacle,
+    };
+    const char *why = job_segment_create(&request, &connection->scratch);
+    if (why && job_segment_give_up_mapping(&request, "symmetric memory", why))
+        why = job_segment_create(&request, &connection->scratch);
+    return why;
+}
+
+/* A PE whose SPML fails refuses the scratch segment, so one agreement settles both. Only when there
+ * is no segment must the PEs find out which of the two was the cause. */
+static const char *try_spml(const struct base_component *candidate, void *argument)
+{
+    struct connection *connection = argument;
+    spml_selected = (const struct spml_component *)candidate;
+    const char *failure = spml_selected->query(connection->request);
+    if (!failure)
+        failure = spml_life()->open(scoll_receive);
+    const char *no_scratch = make_scratch(connection, failure);
+    if (!no_scratch)
+        return NULL;
+
+    const char *why = team_agree(NULL, failure, NULL, 0);
+    if (!why)
+        base_fatal("cannot make symmetric memory: %s", no_scratch);
+    if (!failure)
+        spml_life()->close();
+    return why;
+}
+
+struct memheap_segment *job_connect(const struct spml_request *request, size_t scratch_bytes)
+{
+    struct connection connection = {.request = request, .scratch_bytes = scratch_bytes};
+    const char *why;
+    if (!base_select(&spml_framework, try_spml, &connection, &why))
+        base_fatal("%s", why);
+    return connection.scratch;
+}
+
+void job_serve(void)
+{
+    bool needed = rte_job.n_hosts > 1 || core_nic_atomics;
+    for (int i = 0; i < memheap_segment_count(); i++)
+        needed |= memheap_segment(i)->kind != MEMHEAP_READ_ONLY && !memheap_segment(i)->direct;
+    if (needed && !serving) {
+        serving = true;
+        spml_life()->serve();
+        /* These pair with the loads in the wait loop. */
+        base_wait_hooks.sleep = spml()->sleep;
+        base_wait_hooks.progress = spml()->progress;
+    }
+}
+
+void job_disconnect(void)
+{
+    spml_life()->stop();
+    for (int i = 0; i < memheap_segment_count(); i++)
+        job_segment_drop_views(memheap_segment(i));
+    if (serving) /* a PE that has not stopped yet would take a closed connection for a failure */
+        rte_fence();
+    spml_life()->disconnect();
+    rte_fence();
+
+    base_wait_hooks.progress = NULL;
+    base_wait_hooks.sleep = NULL;
+    serving = core_nic_atomics = false;
+    for (int i = 0; i < memheap_segment_count(); i++) {
+        struct memheap_segment *segment = memheap_segment(i);
+        if (segment->component)
+            segment->component->ops->destroy(&segment->region);
+    }
+    spml_life()->close();
+    memheap_range_release();
+    memheap_segments_clear();
+}

@@ -1,0 +1,73 @@
+#include "job/program.h"
+
+#include <stdlib.h>
+
+#include "base/message.h"
+#include "job/segments.h"
+#include "memheap/program.h"
+
+static const char *map_area(struct memheap_segment *segment, const struct memheap_area *area,
+                            const struct host_memfile *files)
+{
+    for (int i = 0; i < rte_job.n_local; i++) {
+        void **view = &segment->views[i].base;
+        const char *why = NULL;
+        if (i == rte_job.local_index || !area->writable)
+            *view = area->start;
+        else
+            why = memheap_map_area(area, &files[i], view);
+        if (why)
+            return why;
+    }
+    segment->direct = true;
+    return NULL;
+}
+
+const char *job_program_map(void)
+{
+    bool direct = base_setting_on(BASE_SETTING_DIRECT), alone = rte_job.n_local == 1;
+    struct host_memfile own, *files = base_calloc((size_t)rte_job.n_local, sizeof *files);
+    const char *unshared = memheap_globals_file(&own);
+    const char *why = !direct ? "SHMEM_DIRECT=0" : alone ? NULL : unshared;
+    rte_gather_host(files, unshared ? &(struct host_memfile){0} : &own, sizeof own);
+    bool all_shared = true;
+    for (int i = 0; i < rte_job.n_local && !alone; i++)
+        all_shared &= files[i].pid != 0; /* if not, that PE says why */
+
+    const struct memheap_program *program = memheap_program();
+    for (int i = 0; i < program->count; i++) {
+        const struct memheap_area *area = &program->areas[i];
+        struct memheap_segment *segment = memheap_segment_prepare(
+            area->writable ? MEMHEAP_GLOBALS : MEMHEAP_READ_ONLY, &sshmem_host_memory, area->start,
+            (size_t)(area->end - area->start));
+        if (direct && !area->writable)
+            map_area(segment, area, files);
+        else if (all_shared && !why)
+            why = map_area(segment, area, files);
+        memheap_segment_commit(segment);
+    }
+    free(files);
+    return why;
+}
+
+void job_program_expose(void)
+{
+    for (int i = 0; i < memheap_segment_count(); i++) {
+        struct memheap_segment *segment = memheap_segment(i);
+        if (segment->kind != MEMHEAP_GLOBALS)
+            continue;
+        segment->region.memory =
+            (struct spml_segment){.base = segment->base, .bytes = segment->bytes};
+        const char *why = spml_life()->expose(i, &segment->region.memory);
+        if (why)
+            base_fatal("cannot register the global variables: %s", why);
+    }
+}
+
+void job_program_unmap(const char *why)
+{
+    base_debug("global variables go through the SPML: %s", why);
+    for (int i = 0; i < memheap_segment_count(); i++)
+        if (memheap_segment(i)->kind == MEMHEAP_GLOBALS)
+            job_segment_drop_views(memheap_segment(i));
+}

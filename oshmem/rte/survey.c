@@ -1,0 +1,145 @@
+/* Finds out where the PEs are: on which hosts and, for the neighbours, on which cores and in which
+ * namespaces. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "rte/exchange.h"
+#include "rte/rte.h"
+
+/* What a leader publishes. Launchers differ in the node numbers that they register, but all list a
+ * PE's neighbours. */
+struct host {
+    uint64_t epoch;
+    uint64_t machine; /* hosts can be containers that share a machine's cores */
+    cpu_set_t cpus;   /* the leader's */
+    int count;
+    int pes[];
+};
+
+/* What a leader finds, and tells its neighbours. */
+struct hosts {
+    int count;
+    int outsiders; /* PEs of other hosts that run on this one's cores */
+    int host_of[];
+};
+
+struct neighbour {
+    cpu_set_t cpus;
+    uint64_t ipc, processes;
+};
+
+/* A hash of the kernel's boot. One that cannot be read equals no other. */
+static uint64_t machine_id(void)
+{
+    char id[64];
+    snprintf(id, sizeof id, "PE %d", rte_job.pe);
+    FILE *file = fopen("/proc/sys/kernel/random/boot_id", "re");
+    if (file) {
+        (void)!fgets(id, sizeof id, file);
+        fclose(file);
+    }
+    return base_hash(BASE_HASH_SEED, id, strlen(id));
+}
+
+/* While a namespace exists, no other of its kernel has its inode. */
+static uint64_t add_namespace(uint64_t hash, const char *path)
+{
+    struct stat status = {0};
+    stat(path, &status); /* a kernel without that kind has only one */
+    return base_hash(hash, &status.st_ino, sizeof status.st_ino);
+}
+
+static bool overlap(const cpu_set_t *a, const cpu_set_t *b)
+{
+    cpu_set_t both;
+    CPU_AND(&both, a, b);
+    return CPU_COUNT(&both) > 0;
+}
+
+static void publish_host(const char *key, uint64_t machine, const cpu_set_t *cpus)
+{
+    size_t list_bytes = (size_t)rte_job.n_local * sizeof(int);
+    struct host *host = base_calloc(1, sizeof *host + list_bytes);
+    *host = (struct host){base_now_ns(), machine, *cpus, rte_job.n_local};
+    memcpy(host->pes, rte_job.local_pes, list_bytes);
+    rte_publish(key, host, sizeof *host + list_bytes);
+    free(host);
+}
+
+/* The lowest PE that is not yet placed is always a leader. */
+static void read_hosts(const char *key, const struct host *own, struct hosts *hosts)
+{
+    memset(hosts->host_of, -1, (size_t)rte_job.n_pes * sizeof(int));
+    for (int leader = 0; leader < rte_job.n_pes; leader++) {
+        if (hosts->host_of[leader] >= 0)
+            continue;
+        struct host *other = leader == rte_job.pe ? NULL : rte_fetch(leader, key, NULL);
+        const struct host *host = other ? other : own;
+        for (int i = 0; i < host->count; i++)
+            hosts->host_of[host->pes[i]] = hosts->count;
+        hosts->count++;
+        if (other && other->machine == own->machine && overlap(&other->cpus, &own->cpus))
+            hosts->outsiders += other->count;
+        free(other);
+    }
+}
+
+/* Returns the number of outsiders. */
+static int find_hosts(const char *key, const struct host *own)
+{
+    size_t table_bytes = (size_t)rte_job.n_pes * sizeof(int);
+    struct hosts *hosts = base_calloc(1, sizeof *hosts + table_bytes);
+    if (rte_leads_host())
+        read_hosts(key, own, hosts);
+    rte_from_leader(hosts, sizeof *hosts + table_bytes);
+    memcpy(rte_job.host_of, hosts->host_of, table_bytes);
+    rte_job.n_hosts = hosts->count;
+    int outsiders = hosts->outsiders;
+    free(hosts);
+    return outsiders;
+}
+
+static void find_neighbours(const struct neighbour *mine, int outsiders)
+{
+    struct neighbour *all = base_calloc((size_t)rte_job.n_local, sizeof *all);
+    rte_gather_host(all, mine, sizeof *mine);
+    rte_job.local_cpus =
+        base_realloc(rte_job.local_cpus, (size_t)rte_job.n_local, sizeof(cpu_set_t));
+    rte_job.shares_ipc = rte_job.shares_processes = true;
+    cpu_set_t used = mine->cpus;
+    int rivals = 0;
+    for (int i = 0; i < rte_job.n_local; i++) {
+        rte_job.local_cpus[i] = all[i].cpus;
+        rte_job.shares_ipc &= all[i].ipc == mine->ipc;
+        rte_job.shares_processes &= all[i].processes == mine->processes;
+        rivals += overlap(&all[i].cpus, &mine->cpus);
+        CPU_OR(&used, &used, &all[i].cpus);
+    }
+    rte_job.crowded = rivals > CPU_COUNT(&mine->cpus) ||
+                      (outsiders && rte_job.n_local + outsiders > CPU_COUNT(&used));
+    free(all);
+}
+
+void rte_survey(void)
+{
+    static unsigned surveys;
+    char key[32];
+    snprintf(key, sizeof key, "host.%u", surveys++);
+    uint64_t machine = machine_id();
+    struct neighbour mine = {
+        .ipc = add_namespace(machine, "/proc/self/ns/ipc"),
+        .processes =
+            add_namespace(add_namespace(machine, "/proc/self/ns/pid"), "/proc/self/ns/user"),
+    };
+    sched_getaffinity(0, sizeof mine.cpus, &mine.cpus); /* stays empty beyond CPU_SETSIZE CPUs */
+
+    if (rte_leads_host())
+        publish_host(key, machine, &mine.cpus);
+    rte_fence();
+    struct host *own = rte_fetch(rte_job.local_pes[0], key, NULL);
+    rte_exchanges_start(own->epoch);
+    find_neighbours(&mine, rte_job.n_local < rte_job.n_pes ? find_hosts(key, own) : 0);
+    free(own);
+}
