@@ -258,7 +258,7 @@ test-tsan:
 # Each fuzzer runs for FUZZ_SECONDS, in turn. An input that fails is left in $(BUILD)/fuzz.
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 600
-FUZZED_batch    := spml/ucx/batch.c
+FUZZED_batch    := spml/ucx/batch.c spml/transfer.c
 FUZZED_hostfile := $(addprefix oshmem/tools/oshrun/,allocation.c hostfile.c hosts.c options.c)
 FUZZED_settings := oshmem/base/select.c
 

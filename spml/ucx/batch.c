@@ -64,25 +64,20 @@ static const struct spml_segment *locate(const struct spml_batch_sink *sink,
         break;                                                                            \
     }
 
-BASE_INLINE void copy_block(void *dest, const void *source, size_t bytes)
+/* isomer/sanitizers.h names this function. */
+BASE_INLINE void spml_copy_for_peer(struct spml_blocks blocks)
 {
-    switch (bytes) {
+    void *dest = blocks.dest;
+    const void *source = blocks.source;
+    switch (blocks.count == 1 ? blocks.block_bytes : 0) {
         COPY_WORD(uint8_t)
         COPY_WORD(uint16_t)
         COPY_WORD(uint32_t)
         COPY_WORD(uint64_t)
     default:
         atomic_thread_fence(memory_order_release); /* as for a word */
-        memcpy(dest, source, bytes);
+        spml_copy(&blocks);
     }
-}
-
-void spml_copy_blocks(void *dest, ptrdiff_t dest_stride, const void *source,
-                      ptrdiff_t source_stride, size_t count, size_t block_bytes)
-{
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)count; i++)
-        copy_block((char *)dest + i * dest_stride, (const char *)source + i * source_stride,
-                   block_bytes);
 }
 
 void spml_batch_settle(struct spml_batch_sink *sink)
@@ -110,39 +105,32 @@ BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_reco
         segment->access->write(first, blocks.stride, data, blocks.count, record->bytes);
         return NULL;
     }
-    for (int64_t i = 0; i < (int64_t)blocks.count; i++, data += record->bytes)
-        copy_block(first + i * blocks.stride, data, record->bytes);
+    spml_copy_for_peer((struct spml_blocks){first, data, record->bytes, blocks.count, blocks.stride,
+                                            record->bytes});
     return NULL;
 }
 
-static void read_block(struct spml_batch_sink *sink, const struct spml_access *access,
-                       const char *source, size_t bytes)
-{
-    for (size_t done = 0; done < bytes; done += SPML_BATCH_BYTES) {
-        size_t piece = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
-        if (access)
-            access->read(sink->reserve(sink, piece), source + done, 0, 1, piece);
-        else if (piece >= SPML_BULK_BYTES)
-            sink->lend(sink, source + done, piece);
-        else
-            copy_block(sink->reserve(sink, piece), source + done, piece);
-    }
-}
-
+/* All the blocks of a strided get fit one message, and a long block goes in chunks. */
 static const char *get(struct spml_batch_sink *sink, const struct spml_record *record,
                        struct spml_record_blocks blocks)
 {
     const struct spml_segment *segment = locate(sink, record, blocks, false);
     if (!segment)
         return outside;
-    const char *first = (const char *)segment->base + record->offset;
-    if (segment->access && blocks.count > 1) {
-        segment->access->read(sink->reserve(sink, blocks.count * record->bytes), first,
-                              blocks.stride, blocks.count, record->bytes);
-        return NULL;
+    for (size_t done = 0, chunk; done < record->bytes; done += chunk) {
+        const char *source = (const char *)segment->base + record->offset + done;
+        chunk = BASE_MIN(record->bytes - done, SPML_BATCH_BYTES);
+        if (!segment->access && blocks.count == 1 && chunk >= SPML_BULK_BYTES) {
+            sink->lend(sink, source, chunk);
+            continue;
+        }
+        void *dest = sink->reserve(sink, blocks.count * chunk);
+        if (segment->access)
+            segment->access->read(dest, source, blocks.stride, blocks.count, chunk);
+        else
+            spml_copy_for_peer((struct spml_blocks){dest, source, chunk, blocks.count,
+                                                    (ptrdiff_t)chunk, blocks.stride});
     }
-    for (int64_t i = 0; i < (int64_t)blocks.count; i++)
-        read_block(sink, segment->access, first + i * blocks.stride, record->bytes);
     return NULL;
 }
 

@@ -5,8 +5,8 @@
  *     kind                     `bytes` is     what follows                  result
  *     PUT                      the length     the data
  *     GET                      the length                                   the data
- *     PUT_BLOCKS               a block's      struct spml_record_blocks, the data
- *     GET_BLOCKS               a block's      struct spml_record_blocks            the data
+ *     PUT_BLOCKS               a block's      spml_record_blocks, the data
+ *     GET_BLOCKS               a block's      spml_record_blocks            the data
  *     ATOMIC                   the width      the operand
  *     FETCH_ATOMIC             the width      the operand, the comparand    the old value
  *     MESSAGE                  the length     the message
@@ -70,10 +70,6 @@ const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml
 
 /* Waits until every put applied so far is in memory. */
 void spml_batch_settle(struct spml_batch_sink *sink);
-
-/* Copies `count` blocks between two strided arrays. */
-void spml_copy_blocks(void *dest, ptrdiff_t dest_stride, const void *source,
-                      ptrdiff_t source_stride, size_t count, size_t block_bytes);
 
 /* Writes the head of a record, and returns where the rest goes. */
 static inline char *spml_record_write(char *out, struct spml_record record)

@@ -53,18 +53,18 @@ static void lock_with_room(struct spml_peer *peer)
     }
 }
 
-static void post(struct spml_link *link, struct spml_parcel *parcel)
+static void post(struct spml_link *link, struct spml_message *message)
 {
     spml_link_mark_busy(link);
-    link->last_message = spml_stream_post(link->peer, parcel);
-    if (parcel->envelope.wants_answer)
+    link->last_message = spml_stream_post(link->peer, message);
+    if (message->envelope.wants_answer)
         link->last_answered = link->last_message;
     spml_stream_flush();
 }
 
 static void ship(struct spml_link *link, bool wants_answer)
 {
-    struct spml_parcel *batch = link->batch;
+    struct spml_message *batch = link->batch;
     lock_context(link->context);
     link->batch = NULL;
     unlock_context(link->context);
@@ -126,7 +126,7 @@ uint64_t spml_batch_complete(struct spml_link *link)
     if (link->batch) {
         ship(link, true);
     } else if (link->last_message > BASE_MAX(link->last_answered, link->peer->acknowledged)) {
-        struct spml_parcel *empty = spml_parcel_new(SPML_MESSAGE_BATCH);
+        struct spml_message *empty = spml_message_new(SPML_MESSAGE_BATCH);
         empty->envelope.wants_answer = true;
         post(link, empty);
     }
@@ -161,7 +161,7 @@ static __attribute__((noinline)) void open_batch(struct spml_link *link)
     TAILQ_INSERT_TAIL(&open_links, link, among_open);
     open_count++;
     lock_context(link->context);
-    link->batch = spml_parcel_new(SPML_MESSAGE_BATCH);
+    link->batch = spml_message_new(SPML_MESSAGE_BATCH);
     spml_unlock();
 }
 
@@ -209,19 +209,19 @@ static struct spml_target moved(struct spml_target target, ptrdiff_t bytes)
 static void put_bulk(struct spml_link *link, struct spml_target dest, const char *source,
                      size_t bytes, atomic_uint *pending, bool answered)
 {
-    for (size_t done = 0, piece; done < bytes; done += piece) {
-        piece = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
+    for (size_t done = 0, chunk; done < bytes; done += chunk) {
+        chunk = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
         lock_with_room(link->peer);
         if (link->batch)
             ship(link, false);
-        struct spml_parcel *parcel = spml_parcel_new(SPML_MESSAGE_PUT);
-        parcel->envelope.put =
-            spml_record_for(SPML_RECORD_PUT, moved(dest, (ptrdiff_t)done), piece);
-        parcel->envelope.wants_answer = answered && done + piece == bytes;
-        parcel->data = source + done;
-        parcel->bytes = piece;
-        parcel->pending = pending;
-        post(link, parcel);
+        struct spml_message *message = spml_message_new(SPML_MESSAGE_PUT);
+        message->envelope.put =
+            spml_record_for(SPML_RECORD_PUT, moved(dest, (ptrdiff_t)done), chunk);
+        message->envelope.wants_answer = answered && done + chunk == bytes;
+        message->data = source + done;
+        message->bytes = chunk;
+        message->pending = pending;
+        post(link, message);
         spml_unlock();
     }
 }
@@ -243,68 +243,53 @@ void spml_batched_put(struct spml_link *link, struct spml_target dest, const voi
     unlock_context(link->context);
 }
 
-/* The blocks from `first` on that go into one record. Their size is below SPML_BULK_BYTES. */
-static struct spml_record_blocks next_blocks(const struct spml_strides *strides, size_t first)
-{
-    return (struct spml_record_blocks){
-        BASE_MIN(strides->count - first, RECORD_DATA_BYTES / strides->block_bytes),
-        strides->remote_stride};
-}
-
-void spml_batched_put_strided(struct spml_link *link, struct spml_target dest, const void *source,
-                              const struct spml_strides *strides)
-{
-    size_t block = strides->block_bytes;
-    for (size_t done = 0; done < strides->count;) {
-        struct spml_target to = moved(dest, (ptrdiff_t)done * strides->remote_stride);
-        const char *from = (const char *)source + (ptrdiff_t)done * strides->local_stride;
-        if (block >= SPML_BULK_BYTES) {
-            spml_batched_put(link, to, from, block, false);
-            done++;
-            continue;
-        }
-        struct spml_record_blocks blocks = next_blocks(strides, done);
-        char *out = begin_record(link, spml_record_for(SPML_RECORD_PUT_BLOCKS, to, block),
-                                 sizeof blocks + blocks.count * block);
-        memcpy(out, &blocks, sizeof blocks);
-        spml_copy_blocks(out + sizeof blocks, (ptrdiff_t)block, from, strides->local_stride,
-                         blocks.count, block);
-        unlock_context(link->context);
-        done += blocks.count;
-    }
-}
-
 static void get_contiguous(struct spml_link *link, char *dest, struct spml_target source,
                            size_t bytes)
 {
-    for (size_t done = 0, piece; done < bytes; done += piece) {
-        piece = BASE_MIN(bytes - done, GET_BYTES);
-        ask(link, spml_record_for(SPML_RECORD_GET, moved(source, (ptrdiff_t)done), piece), "", 0,
-            (struct spml_result){.dest = dest + done, .count = 1, .block_bytes = piece});
+    for (size_t done = 0, chunk; done < bytes; done += chunk) {
+        chunk = BASE_MIN(bytes - done, GET_BYTES);
+        ask(link, spml_record_for(SPML_RECORD_GET, moved(source, (ptrdiff_t)done), chunk), "", 0,
+            (struct spml_result){.dest = dest + done, .count = 1, .block_bytes = chunk});
     }
 }
 
-void spml_batched_get(struct spml_link *link, void *dest, struct spml_target source,
-                      const struct spml_strides *strides, bool nbi)
+/* One record for `count` of the transfer's blocks, which are packed on their way. */
+static void add_blocks(struct spml_link *link, const struct spml_transfer *transfer,
+                       struct spml_target target, char *local, size_t count)
 {
-    size_t block = strides->block_bytes;
-    for (size_t done = 0; done < strides->count;) {
-        struct spml_target from = moved(source, (ptrdiff_t)done * strides->remote_stride);
-        char *to = (char *)dest + (ptrdiff_t)done * strides->local_stride;
-        if (strides->count == 1 || block >= SPML_BULK_BYTES) {
-            get_contiguous(link, to, from, block);
-            done++;
-            continue;
-        }
-        struct spml_record_blocks blocks = next_blocks(strides, done);
-        ask(link, spml_record_for(SPML_RECORD_GET_BLOCKS, from, block), &blocks, sizeof blocks,
-            (struct spml_result){.dest = to,
-                                 .stride = strides->local_stride,
-                                 .count = blocks.count,
-                                 .block_bytes = block});
-        done += blocks.count;
+    size_t block = transfer->blocks.block_bytes;
+    struct spml_record_blocks blocks = {count, spml_target_stride(transfer)};
+    if (!transfer->is_put) {
+        ask(link, spml_record_for(SPML_RECORD_GET_BLOCKS, target, block), &blocks, sizeof blocks,
+            (struct spml_result){.dest = local, spml_local_stride(transfer), count, block});
+        return;
     }
-    if (!nbi)
+    char *out = begin_record(link, spml_record_for(SPML_RECORD_PUT_BLOCKS, target, block),
+                             sizeof blocks + count * block);
+    memcpy(out, &blocks, sizeof blocks);
+    spml_copy(&(struct spml_blocks){out + sizeof blocks, local, block, count, (ptrdiff_t)block,
+                                    spml_local_stride(transfer)});
+    unlock_context(link->context);
+}
+
+void spml_batched_transfer(struct spml_link *link, const struct spml_transfer *transfer)
+{
+    size_t block = transfer->blocks.block_bytes, all = transfer->blocks.count;
+    for (size_t done = 0, count; done < all; done += count) {
+        struct spml_target target =
+            moved(transfer->target, (ptrdiff_t)done * spml_target_stride(transfer));
+        char *local = spml_local_buffer(transfer) + (ptrdiff_t)done * spml_local_stride(transfer);
+        count = all == 1 || block >= SPML_BULK_BYTES
+                    ? 1
+                    : BASE_MIN(all - done, RECORD_DATA_BYTES / block);
+        if (count > 1)
+            add_blocks(link, transfer, target, local, count);
+        else if (transfer->is_put)
+            spml_batched_put(link, target, local, block, transfer->nbi);
+        else
+            get_contiguous(link, local, target, block);
+    }
+    if (!transfer->is_put && !transfer->nbi)
         await_results(link);
 }
 

@@ -8,12 +8,6 @@
 
 #include "spml/ucx/stream.h"
 
-/* A transfer's shape, seen from this side of the link. */
-struct spml_strides {
-    size_t count, block_bytes;
-    ptrdiff_t local_stride, remote_stride;
-};
-
 /* All of it needs spml_lock, unless it says otherwise. */
 struct spml_link {
     struct spml_context *context; /* these three never change */
@@ -28,7 +22,7 @@ struct spml_link {
     atomic_bool newer_half; /* needs no lock, and orders nothing */
 
     /* The open batch. Adding to it needs only the context's lock; replacing it needs both. */
-    struct spml_parcel *batch;
+    struct spml_message *batch;
     struct spml_results batch_results;
     size_t batch_results_cost;
     TAILQ_ENTRY(spml_link) among_open;
@@ -80,19 +74,13 @@ static inline atomic_uint *spml_link_requests(struct spml_link *link)
 /* The operations of spml.h, as batches (batched.c) and as UCX's own (native.c). */
 void spml_batched_put(struct spml_link *link, struct spml_target dest, const void *source,
                       size_t bytes, bool nbi);
-void spml_batched_put_strided(struct spml_link *link, struct spml_target dest, const void *source,
-                              const struct spml_strides *strides);
-void spml_batched_get(struct spml_link *link, void *dest, struct spml_target source,
-                      const struct spml_strides *strides, bool nbi);
+void spml_batched_transfer(struct spml_link *link, const struct spml_transfer *transfer);
 void spml_batched_atomic(struct spml_link *link, struct spml_target target,
                          const struct spml_atomic *atomic, void *result, bool nbi);
 void spml_batched_send(struct spml_link *link, const void *header, size_t header_bytes,
                        const void *data, size_t data_bytes);
 
-void spml_native_put(struct spml_link *link, struct spml_target dest, const void *source,
-                     const struct spml_strides *strides, bool nbi);
-void spml_native_get(struct spml_link *link, void *dest, struct spml_target source,
-                     const struct spml_strides *strides, bool nbi);
+void spml_native_transfer(struct spml_link *link, const struct spml_transfer *transfer);
 void spml_native_atomic(struct spml_link *link, struct spml_target target,
                         const struct spml_atomic *atomic, void *result, bool nbi);
 

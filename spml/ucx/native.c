@@ -71,62 +71,31 @@ static void copy_sent(void *request, ucs_status_t status, void *copy)
     free(copy);
 }
 
-/* Returns whether UCX still uses `source`. */
-static bool post_put(struct spml_link *link, const struct spml_remote_key *key, uint64_t offset,
-                     const void *source, size_t bytes, ucp_request_param_t params,
-                     atomic_uint *pending)
+void spml_native_transfer(struct spml_link *link, const struct spml_transfer *transfer)
 {
-    return track(
-        link, ucp_put_nbx(endpoint_of(link), source, bytes, key->base + offset, key->rkey, &params),
-        pending);
-}
-
-static void post_copy(struct spml_link *link, const struct spml_remote_key *key, uint64_t offset,
-                      const void *source, size_t bytes)
-{
-    struct put_copy *copy = base_realloc(NULL, 1, sizeof *copy);
-    copy->pending = spml_link_requests(link);
-    memcpy(copy->data, source, bytes);
-    if (!post_put(link, key, offset, copy->data, bytes, request_params(copy_sent, copy),
-                  copy->pending))
-        free(copy);
-}
-
-void spml_native_put(struct spml_link *link, struct spml_target dest, const void *source,
-                     const struct spml_strides *strides, bool nbi)
-{
-    atomic_uint own = 0, *pending = nbi ? spml_link_requests(link) : &own;
-    size_t bytes = strides->block_bytes;
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)strides->count; i++) {
-        const struct spml_remote_key *key = spml_lock_key(link, dest.segment);
-        uint64_t offset = dest.offset + (uint64_t)(i * strides->remote_stride);
-        const char *block = (const char *)source + i * strides->local_stride;
-        if (!nbi && bytes <= MAX_COPIED_BYTES)
-            post_copy(link, key, offset, block, bytes);
-        else
-            post_put(link, key, offset, block, bytes, request_params(counted, pending), pending);
-        unlock_posted(link);
-    }
-    SPML_WAIT_UNTIL(own == 0);
-}
-
-void spml_native_get(struct spml_link *link, void *dest, struct spml_target source,
-                     const struct spml_strides *strides, bool nbi)
-{
-    atomic_uint own = 0, *pending = nbi ? spml_link_requests(link) : &own;
+    atomic_uint own = 0, *pending = transfer->nbi ? spml_link_requests(link) : &own;
+    size_t bytes = transfer->blocks.block_bytes;
     ucp_request_param_t params = request_params(counted, pending);
-    for (ptrdiff_t i = 0; i < (ptrdiff_t)strides->count; i++) {
-        const struct spml_remote_key *key = spml_lock_key(link, source.segment);
-        uint64_t address = key->base + source.offset + (uint64_t)(i * strides->remote_stride);
-        track(link,
-              ucp_get_nbx(endpoint_of(link), (char *)dest + i * strides->local_stride,
-                          strides->block_bytes, address, key->rkey, &params),
-              pending);
-        if (nbi)
-            unlock_posted(link);
-        else
-            spml_unlock();
-        SPML_WAIT_UNTIL(own < MAX_UNFLUSHED);
+    for (ptrdiff_t i = 0; i < (ptrdiff_t)transfer->blocks.count; i++) {
+        const struct spml_remote_key *key = spml_lock_key(link, transfer->target.segment);
+        uint64_t address =
+            key->base + transfer->target.offset + (uint64_t)(i * spml_target_stride(transfer));
+        char *block = spml_local_buffer(transfer) + i * spml_local_stride(transfer);
+        struct put_copy *copy = NULL;
+        if (transfer->is_put && !transfer->nbi && bytes <= MAX_COPIED_BYTES) {
+            copy = base_realloc(NULL, 1, sizeof *copy);
+            copy->pending = pending = spml_link_requests(link);
+            block = memcpy(copy->data, block, bytes);
+            params = request_params(copy_sent, copy);
+        }
+        ucp_ep_h endpoint = endpoint_of(link);
+        if (!track(link,
+                   transfer->is_put
+                       ? ucp_put_nbx(endpoint, block, bytes, address, key->rkey, &params)
+                       : ucp_get_nbx(endpoint, block, bytes, address, key->rkey, &params),
+                   pending))
+            free(copy);
+        unlock_posted(link);
     }
     SPML_WAIT_UNTIL(own == 0);
 }
@@ -142,7 +111,7 @@ struct atomic_call {
 static void end_call(struct atomic_call *call)
 {
     if (call->result)
-        spml_copy_blocks(call->result, 0, &call->reply, 0, 1, call->width);
+        spml_copy_block(call->result, &call->reply, call->width);
     free(call);
 }
 

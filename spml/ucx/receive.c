@@ -14,16 +14,16 @@ struct spml_early {
 };
 
 static struct spml_batch_sink sink;
-/* The answer to the message being applied. Its last parcel is held back until that message is
+/* The answer to the message being applied. Its last message is held back until that message is
  * done, so that it also carries the acknowledgement. */
 static struct spml_peer *asker;
-static struct spml_parcel *answer;
+static struct spml_message *answer;
 
 static void next_answer(void)
 {
     if (answer)
         spml_stream_post(asker, answer);
-    answer = spml_parcel_new(SPML_MESSAGE_RESULTS);
+    answer = spml_message_new(SPML_MESSAGE_RESULTS);
 }
 
 static void *reserve(struct spml_batch_sink *unused, size_t bytes)
@@ -49,13 +49,11 @@ static size_t fill(struct spml_result *result, const char *data, size_t bytes)
     size_t block = result->block_bytes, taken;
     if (result->count == 1) {
         taken = BASE_MIN(bytes, block - result->arrived_bytes);
-        spml_copy_blocks(result->dest + result->arrived_bytes, 0, data, 0, 1, taken);
-    } else {
-        size_t arrived = result->arrived_bytes / block;
-        size_t count = BASE_MIN(bytes / block, result->count - arrived);
-        spml_copy_blocks(result->dest + (ptrdiff_t)arrived * result->stride, result->stride, data,
-                         (ptrdiff_t)block, count, block);
-        taken = count * block;
+        spml_copy_block(result->dest + result->arrived_bytes, data, taken);
+    } else { /* blocks come all at once */
+        taken = result->count * block <= bytes ? result->count * block : 0;
+        spml_copy(&(struct spml_blocks){result->dest, data, block, taken / block, result->stride,
+                                        (ptrdiff_t)block});
     }
     result->arrived_bytes += taken;
     return taken;

@@ -105,8 +105,9 @@ const struct spml_remote_key *spml_lock_key(struct spml_link *link, int segment)
         struct packed_key packed;
         struct spml_target source = {link->peer->pe, SPML_KEY_SEGMENT,
                                      (size_t)segment * sizeof packed};
-        spml_batched_get(link, &packed, source, &(struct spml_strides){1, sizeof packed, 0, 0},
-                         false);
+        spml_batched_transfer(link,
+                              &(struct spml_transfer){spml_one_block(&packed, NULL, sizeof packed),
+                                                      source, false, false});
         spml_lock();
         unpack_key(link, segment, &packed);
     }

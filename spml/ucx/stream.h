@@ -24,17 +24,17 @@ struct spml_envelope {
 };
 
 /* A message on its way out. */
-struct spml_parcel {
-    STAILQ_ENTRY(spml_parcel) next;
+struct spml_message {
+    STAILQ_ENTRY(spml_message) next;
     struct spml_peer *peer;
-    atomic_uint *pending; /* optional: counts this parcel until its data is reusable */
+    atomic_uint *pending; /* optional: counts this message until its data is reusable */
     struct spml_envelope envelope;
     const void *data; /* `space`, unless the data is lent */
     size_t bytes;
     char space[SPML_BATCH_BYTES];
 };
 
-/* Where the next results from a peer go. Only a contiguous one may arrive in pieces. */
+/* Where the next results from a peer go. Only a contiguous one may arrive in chunks. */
 struct spml_result {
     STAILQ_ENTRY(spml_result) next;
     char *dest;
@@ -49,11 +49,11 @@ static inline size_t spml_result_cost(const struct spml_result *result)
     return sizeof *result + result->count * result->block_bytes;
 }
 
-struct spml_parcel *spml_parcel_new(enum spml_message_kind kind);
+struct spml_message *spml_message_new(enum spml_message_kind kind);
 
-/* Takes the parcel and returns its number. It leaves at the next spml_stream_flush, which must
+/* Takes the message and returns its number. It leaves at the next spml_stream_flush, which must
  * come before the lock is released. */
-uint64_t spml_stream_post(struct spml_peer *peer, struct spml_parcel *parcel);
+uint64_t spml_stream_post(struct spml_peer *peer, struct spml_message *message);
 void spml_stream_flush(void);
 void spml_stream_close(void);
 

@@ -81,20 +81,11 @@ static bool goes_native(const struct spml_link *link, struct spml_target target)
 
 static void ucx_transfer(struct spml_context *context, const struct spml_transfer *transfer)
 {
-    struct spml_target target = transfer->target;
-    struct spml_link *link = spml_link(context, target.pe);
-    struct spml_strides strides = {transfer->blocks.count, transfer->blocks.block_bytes,
-                                   spml_local_stride(transfer), spml_target_stride(transfer)};
-    char *local = spml_local_buffer(transfer);
-    if (!transfer->is_put)
-        (goes_native(link, target) ? spml_native_get : spml_batched_get)(link, local, target,
-                                                                         &strides, transfer->nbi);
-    else if (goes_native(link, target))
-        spml_native_put(link, target, local, &strides, transfer->nbi);
-    else if (strides.count == 1)
-        spml_batched_put(link, target, local, strides.block_bytes, transfer->nbi);
+    struct spml_link *link = spml_link(context, transfer->target.pe);
+    if (goes_native(link, transfer->target))
+        spml_native_transfer(link, transfer);
     else
-        spml_batched_put_strided(link, target, local, &strides);
+        spml_batched_transfer(link, transfer);
 }
 
 static void ucx_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
@@ -102,7 +93,8 @@ static void ucx_put_word(struct spml_context *context, struct spml_target dest, 
 {
     struct spml_link *link = spml_link(context, dest.pe);
     if (goes_native(link, dest))
-        spml_native_put(link, dest, &word, &(struct spml_strides){1, width, 0, 0}, false);
+        spml_native_transfer(
+            link, &(struct spml_transfer){spml_one_block(NULL, &word, width), dest, true, false});
     else
         spml_batched_put(link, dest, &word, width, false);
 }

@@ -27,12 +27,12 @@ static void receive(const void *message, size_t bytes)
 
 static void scatter(void *dest, ptrdiff_t stride, const void *source, size_t count, size_t bytes)
 {
-    spml_copy_blocks(dest, stride, source, (ptrdiff_t)bytes, count, bytes);
+    spml_copy(&(struct spml_blocks){dest, source, bytes, count, stride, (ptrdiff_t)bytes});
 }
 
 static void gather(void *dest, const void *source, ptrdiff_t stride, size_t count, size_t bytes)
 {
-    spml_copy_blocks(dest, (ptrdiff_t)bytes, source, stride, count, bytes);
+    spml_copy(&(struct spml_blocks){dest, source, bytes, count, (ptrdiff_t)bytes, stride});
 }
 
 static void settle(void)

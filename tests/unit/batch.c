@@ -18,14 +18,14 @@ static void device_write(void *dest, ptrdiff_t stride, const void *source, size_
                          size_t bytes)
 {
     note('w');
-    spml_copy_blocks(dest, stride, source, (ptrdiff_t)bytes, count, bytes);
+    spml_copy(&(struct spml_blocks){dest, source, bytes, count, stride, (ptrdiff_t)bytes});
 }
 
 static void device_read(void *dest, const void *source, ptrdiff_t stride, size_t count,
                         size_t bytes)
 {
     note('r');
-    spml_copy_blocks(dest, (ptrdiff_t)bytes, source, stride, count, bytes);
+    spml_copy(&(struct spml_blocks){dest, source, bytes, count, (ptrdiff_t)bytes, stride});
 }
 
 static void device_settle(void)

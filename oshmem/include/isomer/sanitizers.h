@@ -26,10 +26,10 @@ ISOMER_SANITIZER_DEFAULT(__lsan_default_suppressions, "leak:libpmix\n")
 ISOMER_SANITIZER_DEFAULT(__lsan_default_options, "print_suppressions=0")
 #endif
 
-/* These copy data for another PE, as a network card would. What orders them against the program
+/* These copy data for another PE, as a NIC would. What orders them against the program
  * passes through other processes, which the sanitizer cannot see. */
 #if defined(__SANITIZE_THREAD__) || ISOMER_HAS_FEATURE(thread_sanitizer)
-ISOMER_SANITIZER_DEFAULT(__tsan_default_suppressions, "race:^copy_block$\n"
+ISOMER_SANITIZER_DEFAULT(__tsan_default_suppressions, "race:^spml_copy_for_peer$\n"
                                                       "race:^ucp_put_handler$\n"
                                                       "race:^ucp_get_req_handler$\n")
 #endif
