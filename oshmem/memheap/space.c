@@ -139,6 +139,17 @@ void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignme
     return address_of(block);
 }
 
+enum memheap_place memheap_place_of(const void *pointer)
+{
+    const struct memheap_segment *segment = memheap_find(pointer);
+    if (!segment || segment->kind != MEMHEAP_HEAP)
+        return MEMHEAP_NOT_HEAP;
+    const struct memheap_block *block = block_at(segment, pointer);
+    if (!block->requested)
+        return MEMHEAP_FREED;
+    return address_of(block) == pointer ? MEMHEAP_BLOCK_START : MEMHEAP_INSIDE_BLOCK;
+}
+
 size_t memheap_block_bytes(const void *pointer)
 {
     const struct memheap_segment *segment = memheap_find(pointer);

@@ -60,6 +60,9 @@ void memheap_supply(const struct memheap_segment *segment);
 /* NULL when no segment has room. */
 void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignment, bool zeroed);
 
+enum memheap_place { MEMHEAP_BLOCK_START, MEMHEAP_NOT_HEAP, MEMHEAP_FREED, MEMHEAP_INSIDE_BLOCK };
+enum memheap_place memheap_place_of(const void *pointer);
+
 /* The size of the block at `pointer`. Anything else ends the job, saying what it is instead. */
 size_t memheap_block_bytes(const void *pointer);
 

@@ -4,6 +4,7 @@
 
 #include "api/fortran/fortran.h"
 #include "base/util.h"
+#include "team/active_set.h"
 
 /* pSync is an array of INTEGER, so it may begin halfway through a long. shmem.fh leaves room to
  * skip that half. */
@@ -94,8 +95,10 @@ __extension__ typedef __float128 quad;
     {                                                                                            \
         (void)pWrk;                                                                              \
         size_t nelems = FORTRAN_COUNT(nreduce);                                                  \
-        quad *all = base_calloc(2 * nelems + 1, sizeof(quad)), *next = all + nelems;             \
         pshmem_sync(SET, as_longs(pSync));                                                       \
+        if (!team_active_set_has_me((struct team_active_set){SET, NULL}))                        \
+            return;                                                                              \
+        quad *all = base_calloc(2 * nelems + 1, sizeof(quad)), *next = all + nelems;             \
         pshmem_get128(all, source, nelems, *PE_start);                                           \
         for (int member = 1; member < *PE_size; member++) {                                      \
             pshmem_get128(next, source, nelems, *PE_start + (member << *logPE_stride));          \
