@@ -48,6 +48,18 @@ struct api_call {
 
 _Noreturn void api_not_running(const char *routine);
 
+void api_slip_after_finalize(struct api_call call);
+
+/* For a routine that has nothing left to do after the last finalize, such as a barrier or a free.
+ * Returns true, with a warning, if it is that late. */
+BASE_INLINE bool api_too_late(struct api_call call)
+{
+    if (BASE_LIKELY(job_running()) || !job_state.ever_started)
+        return false;
+    api_slip_after_finalize(call);
+    return true;
+}
+
 BASE_INLINE char api_enter(struct api_call call, enum diagnose_activity activity)
 {
     base_routine = call.routine;

@@ -15,6 +15,8 @@ BASE_INLINE void run(struct team *team, enum scoll_operation operation,
 static int on_team(struct api_call call, shmem_team_t handle, enum scoll_operation operation,
                    struct scoll_call *arguments, bool completes)
 {
+    if (operation == SCOLL_SYNC && api_too_late(call))
+        return 0;
     API_ENTER(call, DIAGNOSE_WAITING);
     struct team *team = api_team(handle);
     API_WATCH(run(team, operation, arguments, completes), DIAGNOSE_COLLECTIVE, .team = team,
@@ -25,7 +27,11 @@ static int on_team(struct api_call call, shmem_team_t handle, enum scoll_operati
 static void on_set(struct api_call call, struct team_active_set set, enum scoll_operation operation,
                    struct scoll_call *arguments, bool completes)
 {
+    if (operation == SCOLL_SYNC && api_too_late(call))
+        return;
     API_ENTER(call, DIAGNOSE_WAITING);
+    if (BASE_UNLIKELY(!team_active_set_has_me(set)))
+        return;
     if (BASE_UNLIKELY(!set.sync))
         base_fatal("pSync is NULL; pass a symmetric array of SHMEM_SYNC_SIZE longs");
     API_WATCH(run(team_active_set_team(set), operation, arguments, completes), DIAGNOSE_COLLECTIVE,

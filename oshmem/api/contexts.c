@@ -34,6 +34,8 @@ API(int, shmem_team_create_ctx, shmem_team_t team, long options, shmem_ctx_t *ct
 
 API(void, shmem_ctx_destroy, shmem_ctx_t ctx)
 {
+    if (api_too_late(API_CALL))
+        return;
     API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
     if (ctx == SHMEM_CTX_DEFAULT)
         base_fatal(

@@ -19,6 +19,8 @@ static void *allocate(struct api_call call, size_t bytes, size_t alignment, long
 
 static void release(struct api_call call, void *ptr)
 {
+    if (api_too_late(call))
+        return;
     API_ENTER(call, DIAGNOSE_WAITING);
     if (ptr)
         API_WATCH(job_free(ptr), DIAGNOSE_ALLOCATION, .team = team_world(), .old_block = ptr);

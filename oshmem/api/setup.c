@@ -10,12 +10,22 @@ __attribute__((constructor)) static void load(void)
     job_load();
 }
 
+#define AFTER_FINALIZE "called after shmem_finalize; call it earlier, or call shmem_init again"
+
 void api_not_running(const char *routine)
 {
     base_routine = routine;
     if (job_state.ever_started)
-        base_fatal("called after shmem_finalize; call it earlier, or call shmem_init again");
+        base_fatal(AFTER_FINALIZE);
     base_fatal("called before shmem_init; call shmem_init first");
+}
+
+void api_slip_after_finalize(struct api_call call)
+{
+    base_routine = call.routine;
+    base_caller = call.caller;
+    BASE_SLIP(AFTER_FINALIZE);
+    base_routine = NULL;
 }
 
 static void start(struct api_call call, int thread_level)
@@ -54,6 +64,8 @@ API(void, start_pes, int npes)
 
 API(void, shmem_finalize, void)
 {
+    if (api_too_late(API_CALL))
+        return;
     if (!job_running())
         api_not_running("shmem_finalize");
     base_routine = "shmem_finalize";

@@ -117,6 +117,8 @@ API(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
 
 API(void, shmem_team_destroy, shmem_team_t team)
 {
+    if (api_too_late(API_CALL))
+        return;
     API_ENTER(API_CALL, DIAGNOSE_WAITING);
     if (team == SHMEM_TEAM_INVALID)
         return;

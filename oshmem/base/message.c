@@ -56,6 +56,20 @@ void base_warn(const char *format, ...)
     va_end(arguments);
 }
 
+void base_slip(atomic_flag *warned, const char *format, ...)
+{
+    if (atomic_flag_test_and_set(warned) && !base_setting_on(BASE_SETTING_CHECK))
+        return;
+    char text[BASE_REASON_BYTES];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (base_setting_on(BASE_SETTING_CHECK))
+        base_fatal("%s", text);
+    base_warn("%s", text);
+}
+
 void base_debug(const char *format, ...)
 {
     if (!base_setting_on(BASE_SETTING_DEBUG))

@@ -2,6 +2,8 @@
 #ifndef BASE_MESSAGE_H
 #define BASE_MESSAGE_H
 
+#include <stdatomic.h>
+
 #include "base/util.h"
 
 enum { BASE_REASON_BYTES = 512 }; /* room for one that must be stored or sent */
@@ -22,6 +24,16 @@ extern BASE_HIDDEN struct base_reporter base_reporter;
 _Noreturn __attribute__((cold)) BASE_PRINTF(1, 2) void base_fatal(const char *format, ...);
 
 BASE_PRINTF(1, 2) void base_warn(const char *format, ...);
+
+/* Reports a mistake after which doing nothing is safe. Each use of this warns once, and under
+ * --check ends the job. docs/standard.md lists them. */
+#define BASE_SLIP(...)                                 \
+    do {                                               \
+        static atomic_flag warned_ = ATOMIC_FLAG_INIT; \
+        base_slip(&warned_, __VA_ARGS__);              \
+    } while (0)
+__attribute__((cold))
+BASE_PRINTF(2, 3) void base_slip(atomic_flag *warned, const char *format, ...);
 
 /* Prints only under SHMEM_DEBUG. */
 BASE_PRINTF(1, 2) void base_debug(const char *format, ...);

@@ -23,26 +23,28 @@ static uint64_t shape_of(struct team_active_set set)
            (uint64_t)set.start;
 }
 
-static struct core_members members_of(struct team_active_set set)
+bool team_active_set_has_me(struct team_active_set set)
 {
     if (set.start < 0 || set.size < 1 || set.log_stride < 0 || set.log_stride > 30 ||
         set.start + (((int64_t)set.size - 1) << set.log_stride) >= rte_job.n_pes)
         base_fatal("the active set (PE_start %d, logPE_stride %d, PE_size %d) does not exist; this "
                    "job has PEs 0 to %d",
                    set.start, set.log_stride, set.size, rte_job.n_pes - 1);
-    struct core_members members = core_members_strided(set.start, 1 << set.log_stride, set.size);
-    if (members.me < 0)
-        base_fatal("this PE is not in the active set (PE_start %d, logPE_stride %d, PE_size %d); "
-                   "call this only on its members",
-                   set.start, set.log_stride, set.size);
-    return members;
+    unsigned distance = (unsigned)(rte_job.pe - set.start), index = distance >> set.log_stride;
+    if (rte_job.pe >= set.start && index < (unsigned)set.size &&
+        index << set.log_stride == distance)
+        return true;
+    BASE_SLIP("this PE is not in the active set (PE_start %d, logPE_stride %d, PE_size %d); call "
+              "this only on its members",
+              set.start, set.log_stride, set.size);
+    return false;
 }
 
 static struct entry *add(_Atomic(struct entry *) *bucket, struct team_active_set set)
 {
     /* A size of at least 1 keeps the id apart from every team's, whose high word is a PE. */
     struct scoll_id id = {shape_of(set), UINT64_MAX};
-    struct core_members members = members_of(set);
+    struct core_members members = core_members_strided(set.start, 1 << set.log_stride, set.size);
     if (set.sync)
         id.low = memheap_position(
             core_symmetric("pSync", set.sync, sizeof(long), sizeof(long), CORE_WRITE), set.sync);

@@ -9,7 +9,10 @@ struct team_active_set {
     const long *sync; /* never written: it only tells apart sets that threads use at once */
 };
 
-/* Collective over the set at its first use. A bad set ends the job. `sync` may be NULL only for
+/* A set that does not exist ends the job, and one without this PE is a slip. */
+bool team_active_set_has_me(struct team_active_set set);
+
+/* For a set that has this PE, and collective over it at its first use. `sync` may be NULL only for
  * the library's own use. */
 struct team *team_active_set_team(struct team_active_set set);
 

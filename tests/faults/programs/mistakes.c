@@ -94,7 +94,6 @@ static void put_in_another_thread(shmem_ctx_t ctx)
 
 #define MISTAKES_OF_ALL(X)                                                                   \
     X(after_finalize, shmem_finalize(); shmem_long_p(&word, 1, 0))                           \
-    X(finalize_twice, shmem_finalize(); shmem_finalize())                                    \
     X(after_last_finalize, shmem_init(); shmem_finalize(); shmem_long_p(&word, 1, 0);        \
                            shmem_finalize(); shmem_malloc(8))                                \
     X(malloc_sizes, shmem_malloc(me == 1 ? 2000 : 1000))                                     \

@@ -1,0 +1,30 @@
+/* Harmless slips: each PE that makes one warns once and goes on, but --check ends the job. */
+#include "tests/faults/expect.h"
+
+static void warns(const char *name, int pes, const char *line)
+{
+    const struct job_result *result =
+        job_ok(JOB(.program = "faults/slips", .npes = 3, .args = LIST(name)));
+    cr_expect(count_lines(result->err, line) == pes && count_lines(result->err, "*") == pes,
+              "stderr should be \"%s\" %d times:%s", line, pes, job_describe(result));
+    expect_line(job_run(JOB(.program = "faults/slips", .npes = 3, .args = LIST(name),
+                            .options = LIST("--check"))),
+                1, line);
+}
+
+#define SLIP(name, pes, line)    \
+    Test(slips, name)            \
+    {                            \
+        warns(#name, pes, line); \
+    }
+
+/* clang-format off */
+SLIP(finalize, 3, "PE ?: shmem_finalize: called after shmem_finalize; *")
+SLIP(barrier, 3, "PE ?: shmem_barrier_all: called after shmem_finalize; *")
+SLIP(free, 3, "PE ?: shmem_free: called after shmem_finalize; *")
+SLIP(destroy, 3, "PE ?: shmem_team_destroy: called after shmem_finalize; *")
+
+SLIP(between_members, 1, "PE 1: shmem_long_sum_to_all: this PE is not in the active set *")
+SLIP(before_members, 1, "PE 0: shmem_barrier: this PE is not in the active set *")
+SLIP(after_members, 1, "PE 2: shmem_sync: this PE is not in the active set *")
+/* clang-format on */
