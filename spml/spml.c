@@ -1,6 +1,6 @@
 #include "spml/spml.h"
 
-extern const struct spml_component spml_ucx, spml_local;
+extern const struct spml_component spml_local;
 
 static const struct base_component *const components[] = {&spml_ucx.base, &spml_local.base, NULL};
 

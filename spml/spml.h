@@ -71,10 +71,10 @@ struct spml_life_cycle {
     /* Start-up, in this order. `open` may rte_publish, and an rte_fence follows it. It returns NULL
      * or a reason. A job can open and close an SPML many times. */
     const char *(*open)(spml_receiver *receiver);
-    /* Whether a network card does this PE's atomics. If all PEs say so, all atomics come here. If
-     * only some do, all call `avoid_card_atomics`, and then the target's CPU does every one. */
-    bool (*card_atomics)(void);
-    void (*avoid_card_atomics)(void);
+    /* Whether a NIC does this PE's atomics. If all PEs say so, all atomics come here. If
+     * only some do, all call `avoid_nic_atomics`, and then the target's CPU does every one. */
+    bool (*nic_atomics)(void);
+    void (*avoid_nic_atomics)(void);
     /* Local, and valid until close. Peers use a segment only after a fence that follows. */
     const char *(*expose)(int number, const struct spml_segment *segment);
     void (*withdraw)(int number); /* a segment that no peer has used */
@@ -90,14 +90,6 @@ struct spml_life_cycle {
     void (*stop)(void);
     void (*disconnect)(void);
     void (*close)(void);
-
-    /* For sshmem/ucx; NULL in other components. `ucx_lock` returns the ucp_context_h. Until
-     * `ucx_unlock` the caller may use UCX, whose messages are dropped meanwhile. `ucx_endpoint`
-     * needs the lock, and returns a ucp_ep_h that lasts until `disconnect`, or NULL. */
-    bool (*ucx_has_transport)(const char *name);
-    void *(*ucx_lock)(void);
-    void *(*ucx_endpoint)(int pe);
-    void (*ucx_unlock)(void);
 };
 
 /* What moves data, from `serve` on. */
@@ -159,6 +151,13 @@ static inline const struct spml_ops *spml(void)
 {
     return spml_selected->ops;
 }
+
+/* For sshmem/ucx, while this component is open. The second has UCX put memory at `address`, and
+ * returns NULL or a reason. */
+extern const struct spml_component spml_ucx;
+bool spml_ucx_has_transport(const char *name);
+const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *segment);
+void spml_ucx_free(const struct spml_segment *segment);
 
 /* One of UCX's transports, on one device of this host. */
 struct spml_device {

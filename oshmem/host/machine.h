@@ -10,7 +10,7 @@ struct host_machine {
     hwloc_cpuset_t binding;    /* the CPUs that this process may run on */
 };
 
-/* On failure it leaves nothing to free. `with_devices` adds the network cards. */
+/* On failure it leaves nothing to free. `with_devices` adds the NICs. */
 bool host_machine_load(struct host_machine *machine, bool with_devices);
 void host_machine_free(struct host_machine *machine);
 

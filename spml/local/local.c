@@ -20,7 +20,7 @@ static const char *local_open(spml_receiver *receiver)
     return NULL;
 }
 
-static bool local_card_atomics(void)
+static bool local_nic_atomics(void)
 {
     return false;
 }
@@ -43,7 +43,7 @@ static void nothing_to_release(void)
 
 static const struct spml_life_cycle life_cycle = {
     .open = local_open,
-    .card_atomics = local_card_atomics,
+    .nic_atomics = local_nic_atomics,
     .expose = local_expose,
     .withdraw = local_withdraw,
     .stop = nothing_to_release,

@@ -15,8 +15,8 @@ bool spml_route_is_native(int pe)
     if (batch != BATCH_AUTO)
         return batch == BATCH_OFF;
     if (rte_is_local(pe))
-        return spml_worker.has_shared_memory || spml_worker.has_card;
-    return spml_worker.has_card && spml_peer_has_card(pe);
+        return spml_worker.has_shared_memory || spml_worker.has_nic;
+    return spml_worker.has_nic && spml_peer_has_nic(pe);
 }
 
 struct spml_context *spml_context_create(bool private_use)

@@ -1,4 +1,4 @@
-/* This host's devices, and the choice among its network cards. */
+/* This host's devices, and the choice among its NICs. */
 #ifndef SPML_UCX_DEVICES_H
 #define SPML_UCX_DEVICES_H
 
@@ -12,17 +12,17 @@ const char *spml_ucx_list_devices(struct spml_devices *devices);
 /* The CPUs nearest a device such as "eth0" or "mlx5_0:1", or NULL if hwloc does not know it. */
 hwloc_obj_t spml_ucx_device_home(hwloc_topology_t machine, const char *name);
 
-struct spml_ucx_card {
+struct spml_ucx_nic {
     const char *name;
-    /* Cards of one kind can stand in for each other: same network, speed and transports. */
+    /* NICs of one kind can stand in for each other: same network, speed and transports. */
     uint64_t kind;
     bool chosen;
 };
 
-/* The rule. Of each kind, PE `me` is given the cards nearest its CPUs, less those that go to other
- * PEs that have the same nearest cards. It always keeps at least one of each kind. */
-void spml_ucx_choose_cards(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
-                           int me, struct spml_ucx_card *cards, int count);
+/* The rule. Of each kind, PE `me` is given the NICs nearest its CPUs, less those that go to other
+ * PEs that have the same nearest NICs. It always keeps at least one of each kind. */
+void spml_ucx_choose_nics(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
+                          int me, struct spml_ucx_nic *nics, int count);
 
 /* A value for UCX's NET_DEVICES, or NULL to leave that as it is. On one host it does nothing. */
 const char *spml_ucx_preferred_devices(void);

@@ -1,5 +1,5 @@
 /* Applies the rule of devices_rule.c to this host. UCX takes no preferences, only a list of devices
- * to use. So a card is left out only in favour of another on the same network, and a PE stays on
+ * to use. So a NIC is left out only in favour of another on the same network, and a PE stays on
  * every network that its host is on. */
 #include "spml/ucx/devices.h"
 
@@ -88,8 +88,8 @@ static uint64_t kind_of_rdma_port(const struct ifaddrs *addresses, const char *n
     return hash_text(kind, read_line(folder, "rate", line));
 }
 
-/* One card for each name among the network devices. Returns their number. */
-static int find_cards(const struct spml_devices *devices, struct spml_ucx_card *cards)
+/* One NIC for each name among the network devices. Returns their number. */
+static int find_nics(const struct spml_devices *devices, struct spml_ucx_nic *nics)
 {
     struct ifaddrs *addresses = NULL;
     if (getifaddrs(&addresses) != 0)
@@ -99,26 +99,26 @@ static int find_cards(const struct spml_devices *devices, struct spml_ucx_card *
         if (!devices->list[i].network)
             continue;
         const char *name = devices->list[i].name, *port = strchr(name, ':');
-        int card = 0;
-        while (card < count && strcmp(cards[card].name, name) != 0)
-            card++;
-        if (card == count) {
+        int nic = 0;
+        while (nic < count && strcmp(nics[nic].name, name) != 0)
+            nic++;
+        if (nic == count) {
             uint64_t kind = port ? kind_of_rdma_port(addresses, name, port)
                                  : kind_of_interface(addresses, name);
-            cards[count++] = (struct spml_ucx_card){
+            nics[count++] = (struct spml_ucx_nic){
                 .name = name, .kind = kind ? kind : hash_text(BASE_HASH_SEED, name)};
         }
-        cards[card].kind = hash_text(cards[card].kind, devices->list[i].transport);
+        nics[nic].kind = hash_text(nics[nic].kind, devices->list[i].transport);
     }
     freeifaddrs(addresses);
     return count;
 }
 
-static bool any_alike(const struct spml_ucx_card *cards, int count)
+static bool any_alike(const struct spml_ucx_nic *nics, int count)
 {
     for (int i = 0; i < count; i++)
         for (int j = 0; j < i; j++)
-            if (cards[i].kind == cards[j].kind)
+            if (nics[i].kind == nics[j].kind)
                 return true;
     return false;
 }
@@ -127,35 +127,35 @@ static hwloc_cpuset_t binding_of(hwloc_topology_t machine, const cpu_set_t *cpus
 {
     hwloc_cpuset_t binding = hwloc_bitmap_alloc();
     if (!binding)
-        base_fatal("out of memory while choosing network cards; check ulimit -v");
+        base_fatal("out of memory while choosing NICs; check ulimit -v");
     hwloc_cpuset_from_glibc_sched_affinity(machine, binding, cpus, sizeof *cpus);
     return binding;
 }
 
-static char *names_of_chosen(const struct spml_ucx_card *cards, int count)
+static char *names_of_chosen(const struct spml_ucx_nic *nics, int count)
 {
     char *names = base_calloc((size_t)count, sizeof((struct spml_device *)0)->name), *end = names;
     for (int i = 0; i < count; i++)
-        if (cards[i].chosen)
-            end = stpcpy(stpcpy(end, end == names ? "" : ","), cards[i].name);
+        if (nics[i].chosen)
+            end = stpcpy(stpcpy(end, end == names ? "" : ","), nics[i].name);
     return names;
 }
 
-static char *choose(struct spml_ucx_card *cards, int count)
+static char *choose(struct spml_ucx_nic *nics, int count)
 {
     struct host_machine machine;
-    if (!any_alike(cards, count) || !host_machine_load(&machine, true))
+    if (!any_alike(nics, count) || !host_machine_load(&machine, true))
         return NULL;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
     for (int i = 0; i < rte_job.n_local; i++)
         bindings[i] = binding_of(machine.topology, &rte_job.local_cpus[i]);
-    spml_ucx_choose_cards(machine.topology, bindings, rte_job.n_local, rte_job.local_index, cards,
-                          count);
+    spml_ucx_choose_nics(machine.topology, bindings, rte_job.n_local, rte_job.local_index, nics,
+                         count);
     for (int i = 0; i < rte_job.n_local; i++)
         hwloc_bitmap_free(bindings[i]);
     free(bindings);
     host_machine_free(&machine);
-    return names_of_chosen(cards, count);
+    return names_of_chosen(nics, count);
 }
 
 /* In the environment, or in one of UCX's own files, which only its printed settings reveal. */
@@ -184,12 +184,12 @@ static char *preferred_devices(void)
     if (CPU_COUNT(&rte_job.local_cpus[rte_job.local_index]) == 0 || user_names_devices() ||
         spml_ucx_list_devices(&devices))
         return NULL;
-    struct spml_ucx_card *cards = base_calloc((size_t)devices.count, sizeof *cards);
-    char *names = choose(cards, find_cards(&devices, cards));
-    free(cards);
+    struct spml_ucx_nic *nics = base_calloc((size_t)devices.count, sizeof *nics);
+    char *names = choose(nics, find_nics(&devices, nics));
+    free(nics);
     free(devices.list);
     if (names)
-        base_debug("network cards: %s", names);
+        base_debug("NICs: %s", names);
     return names;
 }
 

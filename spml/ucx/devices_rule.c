@@ -1,11 +1,11 @@
-/* Which of a host's network cards a PE takes. It reads nothing but its arguments. */
+/* Which of a host's NICs a PE takes. It reads nothing but its arguments. */
 #include "spml/ucx/devices.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The CPUs in the smallest part of the machine that holds both the PE and the card. */
+/* The CPUs in the smallest part of the machine that holds both the PE and the NIC. */
 static int distance(hwloc_topology_t machine, hwloc_const_cpuset_t binding, hwloc_obj_t home)
 {
     hwloc_obj_t both = home ? home : hwloc_get_root_obj(machine);
@@ -24,14 +24,14 @@ static void mark_nearest(hwloc_topology_t machine, hwloc_const_cpuset_t binding,
         nearest[i] = distance(machine, binding, homes[i]) == least;
 }
 
-/* `cards` are all of one kind. */
+/* `nics` are all of one kind. */
 static void choose_among(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
-                         int me, struct spml_ucx_card **cards, int count)
+                         int me, struct spml_ucx_nic **nics, int count)
 {
     hwloc_obj_t *homes = base_calloc((size_t)count, sizeof(hwloc_obj_t));
     bool *mine = base_calloc((size_t)count, 2 * sizeof *mine), *theirs = mine + count;
     for (int i = 0; i < count; i++)
-        homes[i] = spml_ucx_device_home(machine, cards[i]->name);
+        homes[i] = spml_ucx_device_home(machine, nics[i]->name);
     mark_nearest(machine, bindings[me], homes, count, mine);
 
     int sharers = 0, turn = 0, near = 0;
@@ -44,24 +44,24 @@ static void choose_among(hwloc_topology_t machine, const hwloc_cpuset_t *binding
     for (int i = 0; i < count; i++)
         near += mine[i];
 
-    /* Dealt like playing cards: with more cards than PEs each has several, and else one. */
+    /* Dealt in turn: with more NICs than PEs each has several, and else one. */
     int hands = BASE_MAX(BASE_MIN(sharers, near), 1);
     for (int i = 0, dealt = 0; i < count; i++)
-        cards[i]->chosen = mine[i] && dealt++ % hands == turn % hands;
+        nics[i]->chosen = mine[i] && dealt++ % hands == turn % hands;
     free(mine);
     free(homes);
 }
 
-void spml_ucx_choose_cards(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
-                           int me, struct spml_ucx_card *cards, int count)
+void spml_ucx_choose_nics(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
+                          int me, struct spml_ucx_nic *nics, int count)
 {
-    struct spml_ucx_card **kin = base_calloc((size_t)count, sizeof(struct spml_ucx_card *));
+    struct spml_ucx_nic **kin = base_calloc((size_t)count, sizeof(struct spml_ucx_nic *));
     for (int first = 0; first < count; first++) {
         int found = 0;
         for (int i = 0; i < count; i++)
-            if (cards[i].kind == cards[first].kind)
-                kin[found++] = &cards[i];
-        if (kin[0] == &cards[first])
+            if (nics[i].kind == nics[first].kind)
+                kin[found++] = &nics[i];
+        if (kin[0] == &nics[first])
             choose_among(machine, bindings, n_local, me, kin, found);
     }
     free(kin);

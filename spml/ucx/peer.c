@@ -13,7 +13,7 @@
 #define FAILURE_GRACE_NS (3 * BASE_SECOND)
 
 static struct spml_peer **peers; /* by PE */
-/* What is published under it is the worker's address, then a byte: whether the PE has a card. */
+/* What is published under it is the worker's address, then a byte: whether the PE has a NIC. */
 static char address_key[32];
 
 /* Over TCP a peer takes a socket, or two if both ends connect at once. The usual soft limit would
@@ -41,19 +41,19 @@ void spml_peers_open(void)
     if (status != UCS_OK)
         base_fatal("UCX has no address for this PE: %s", ucs_status_string(status));
     unsigned char *value = memcpy(base_calloc(bytes + 1, 1), address, bytes);
-    value[bytes] = spml_worker.has_card;
+    value[bytes] = spml_worker.has_nic;
     rte_publish(address_key, value, bytes + 1);
     free(value);
     ucp_worker_release_address(spml_worker.handle, address);
 }
 
-bool spml_peer_has_card(int pe)
+bool spml_peer_has_nic(int pe)
 {
     size_t bytes;
     unsigned char *value = rte_fetch(pe, address_key, &bytes);
-    bool has_card = value[bytes - 1];
+    bool has_nic = value[bytes - 1];
     free(value);
-    return has_card;
+    return has_nic;
 }
 
 struct spml_peer *spml_peer(int pe)

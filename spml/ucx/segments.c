@@ -48,10 +48,38 @@ static ucs_status_t pack_key(int number, const struct spml_segment *segment)
     return bytes <= sizeof key->rkey ? UCS_OK : UCS_ERR_BUFFER_TOO_SMALL;
 }
 
+const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *segment)
+{
+    ucp_mem_map_params_t params = {
+        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                      UCP_MEM_MAP_PARAM_FIELD_FLAGS,
+        .address = address,
+        .length = bytes,
+        .flags = UCP_MEM_MAP_ALLOCATE | UCP_MEM_MAP_FIXED,
+    };
+    ucp_mem_h memory = NULL;
+    spml_lock();
+    spml_log_hush();
+    ucs_status_t status = ucp_mem_map(spml_worker.context, &params, &memory);
+    spml_log_resume();
+    spml_unlock();
+    spml_sysv_restrict();
+    *segment = (struct spml_segment){.base = address, .bytes = bytes, .registration = memory};
+    if (status == UCS_OK)
+        return NULL;
+    return base_reason("UCX cannot allocate %s: %s", base_size_text(bytes),
+                       spml_log_explain(status));
+}
+
+void spml_ucx_free(const struct spml_segment *segment)
+{
+    spml_lock();
+    ucp_mem_unmap(spml_worker.context, segment->registration);
+    spml_unlock();
+}
+
 const char *spml_segment_expose(int number, const struct spml_segment *segment)
 {
-    if (segment->registration)
-        spml_sysv_restrict();
     spml_lock();
     spml_log_hush();
     ucs_status_t status = segment->access ? UCS_OK : pack_key(number, segment);
@@ -62,7 +90,7 @@ const char *spml_segment_expose(int number, const struct spml_segment *segment)
         return NULL;
     spml_segment_withdraw(number);
     return base_reason("UCX cannot register %s: %s%s", base_size_text(segment->bytes),
-                       spml_log_explain(status), spml_worker.has_card ? "; check ulimit -l" : "");
+                       spml_log_explain(status), spml_worker.has_nic ? "; check ulimit -l" : "");
 }
 
 void spml_segment_withdraw(int number)

@@ -107,15 +107,15 @@ static void tune(ucp_config_t *config)
     }
 }
 
-static ucs_status_t start_context(size_t attempt, const char *cards, bool *chosen)
+static ucs_status_t start_context(size_t attempt, const char *nics, bool *chosen)
 {
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
     if (status != UCS_OK)
         return status;
     *chosen = choose_transports(config, attempt);
-    if (cards)
-        ucp_config_modify(config, "NET_DEVICES", cards);
+    if (nics)
+        ucp_config_modify(config, "NET_DEVICES", nics);
     tune(config);
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
@@ -143,16 +143,16 @@ static ucs_status_t start_worker(void)
 }
 
 /* UCX prints a resource as transport/device. */
-static bool names_card(const char *text)
+static bool names_nic(const char *text)
 {
-    static const char *const cards[] = {"rc_verbs/", "rc_mlx5/", "dc_mlx5/", "ugni_rdma/", "srd/"};
-    for (size_t i = 0; i < BASE_COUNT(cards); i++)
-        if (strstr(text, cards[i]))
+    static const char *const nics[] = {"rc_verbs/", "rc_mlx5/", "dc_mlx5/", "ugni_rdma/", "srd/"};
+    for (size_t i = 0; i < BASE_COUNT(nics); i++)
+        if (strstr(text, nics[i]))
             return true;
     return false;
 }
 
-bool spml_worker_has_transport(const char *name)
+bool spml_ucx_has_transport(const char *name)
 {
     return strstr(resources, base_reason(" %s/", name)) != NULL;
 }
@@ -162,10 +162,10 @@ static void learn_transports(void)
     char *worker;
     PRINT_TO(resources, ucp_context_print_info(spml_worker.context, stream));
     PRINT_TO(worker, ucp_worker_print_info(spml_worker.handle, stream));
-    spml_worker.has_card = names_card(resources);
-    spml_worker.card_atomics = names_card(line_after(worker, "atomics:"));
+    spml_worker.has_nic = names_nic(resources);
+    spml_worker.nic_atomics = names_nic(line_after(worker, "atomics:"));
     spml_worker.has_shared_memory =
-        spml_worker_has_transport("sysv") || spml_worker_has_transport("posix");
+        spml_ucx_has_transport("sysv") || spml_ucx_has_transport("posix");
     free(worker);
 }
 
@@ -175,11 +175,11 @@ const char *spml_worker_create(void)
     const char *failure = host_lack_of_room(12, 16 * BASE_MIB);
     if (failure)
         return base_reason("UCX cannot start: %s", failure);
-    const char *cards = spml_ucx_preferred_devices();
+    const char *nics = spml_ucx_preferred_devices();
     bool chosen = false;
     for (size_t i = spml_sysv_is_roomy() ? 0 : 1; i < BASE_COUNT(transports) && !chosen; i++) {
         spml_log_hush();
-        ucs_status_t status = start_context(i, cards, &chosen);
+        ucs_status_t status = start_context(i, nics, &chosen);
         if (status == UCS_OK)
             status = start_worker();
         spml_log_resume();

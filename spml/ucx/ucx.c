@@ -26,12 +26,12 @@ static const char *ucx_open(spml_receiver *receiver)
     return NULL;
 }
 
-static bool ucx_card_atomics(void)
+static bool ucx_nic_atomics(void)
 {
-    return spml_worker.card_atomics && spml_route_is_native(rte_job.pe);
+    return spml_worker.nic_atomics && spml_route_is_native(rte_job.pe);
 }
 
-static void ucx_avoid_card_atomics(void)
+static void ucx_avoid_nic_atomics(void)
 {
     spml_worker.atomics_as_messages = true;
 }
@@ -51,7 +51,7 @@ static void ucx_stop(void)
 static void ucx_disconnect(void)
 {
     /* Peers need this PE's help to close over a network, even in a job that never used it. */
-    if (spml_worker.has_card || spml_worker_has_transport("tcp"))
+    if (spml_worker.has_nic || spml_ucx_has_transport("tcp"))
         spml_progress_start();
     closing = 0;
     spml_lock();
@@ -104,7 +104,7 @@ static void ucx_put_word(struct spml_context *context, struct spml_target dest, 
 static bool ucx_may_lose(int pe, const struct spml_atomic *atomic, bool fetches)
 {
     bool bitwise = atomic->op == SPML_AND || atomic->op == SPML_OR || atomic->op == SPML_XOR;
-    return fetches && bitwise && rte_is_local(pe) && !spml_worker.card_atomics;
+    return fetches && bitwise && rte_is_local(pe) && !spml_worker.nic_atomics;
 }
 
 static void ucx_atomic(struct spml_context *context, struct spml_target target,
@@ -124,39 +124,16 @@ static void ucx_send(struct spml_context *context, int pe, const void *header, s
     spml_batched_send(spml_link(context, pe), header, header_bytes, data, data_bytes);
 }
 
-static void *ucx_lock(void)
-{
-    spml_lock();
-    spml_log_hush();
-    return spml_worker.context;
-}
-
-static void *ucx_endpoint(int pe)
-{
-    const char *why;
-    return spml_try_endpoint(spml_peer(pe), 0, &why);
-}
-
-static void ucx_unlock(void)
-{
-    spml_log_resume();
-    spml_unlock();
-}
-
 static const struct spml_life_cycle life_cycle = {
     .open = ucx_open,
-    .card_atomics = ucx_card_atomics,
-    .avoid_card_atomics = ucx_avoid_card_atomics,
+    .nic_atomics = ucx_nic_atomics,
+    .avoid_nic_atomics = ucx_avoid_nic_atomics,
     .expose = spml_segment_expose,
     .withdraw = spml_segment_withdraw,
     .serve = spml_progress_start,
     .stop = ucx_stop,
     .disconnect = ucx_disconnect,
     .close = ucx_close,
-    .ucx_has_transport = spml_worker_has_transport,
-    .ucx_lock = ucx_lock,
-    .ucx_endpoint = ucx_endpoint,
-    .ucx_unlock = ucx_unlock,
 };
 
 static const struct spml_ops ucx_ops = {

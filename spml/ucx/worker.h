@@ -14,8 +14,8 @@ enum { SPML_RAILS = 8 };
 struct spml_worker {
     ucp_context_h context;
     ucp_worker_h handle;
-    bool has_card;            /* one that does RDMA */
-    bool card_atomics;        /* UCX chose it for atomics */
+    bool has_nic;             /* one that does RDMA */
+    bool nic_atomics;         /* UCX chose it for atomics */
     bool atomics_as_messages; /* the PEs differ in that, so UCX may do none */
     bool has_shared_memory;
 };
@@ -24,7 +24,6 @@ extern BASE_HIDDEN struct spml_worker spml_worker;
 /* setup.c: makes the context and the worker, or returns why not. */
 const char *spml_worker_create(void);
 void spml_worker_destroy(void);
-bool spml_worker_has_transport(const char *name);
 
 struct spml_remote_key {
     ucp_rkey_h rkey; /* NULL until first use */
@@ -54,7 +53,7 @@ struct spml_peer {
 
 /* peer.c. These need spml_lock, but for the first two. */
 void spml_peers_open(void); /* publishes this PE's address */
-bool spml_peer_has_card(int pe);
+bool spml_peer_has_nic(int pe);
 struct spml_peer *spml_peer(int pe);
 ucp_ep_h spml_try_endpoint(struct spml_peer *peer, int rail, const char **why);
 ucp_ep_h spml_endpoint(struct spml_peer *peer, int rail);

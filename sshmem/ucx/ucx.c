@@ -1,24 +1,18 @@
 /* sshmem/ucx: UCX allocates and registers the memory. It is a SysV segment where UCX's sysv
  * transport is in use, and else private memory. A neighbour attaches it by its id: through UCX that
  * would take an endpoint for every pair of PEs on the host. */
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <ucp/api/ucp.h>
 
 #include "base/message.h"
 #include "host/limits.h"
 #include "rte/rte.h"
 #include "sshmem/sshmem.h"
 
-/* The SPML of the request that made our regions. */
-static const struct spml_life_cycle *ucx;
-
 static const char *ucx_query(const struct sshmem_request *request)
 {
-    const struct spml_life_cycle *ops = request->spml->life_cycle;
-    if (!ops->ucx_lock)
+    if (request->spml != &spml_ucx)
         return base_reason("it needs spml ucx, and the job has spml %s", request->spml->base.name);
     if (request->hints & SSHMEM_HUGEPAGES)
         return "UCX cannot promise huge pages";
@@ -29,9 +23,9 @@ static const char *ucx_query(const struct sshmem_request *request)
     if (request->bytes > limit)
         return base_reason("%s exceeds kernel.shmmax, which is %s; raise that",
                            base_size_text(request->bytes), base_size_text(limit));
-    if (ops->ucx_has_transport("sysv"))
+    if (spml_ucx_has_transport("sysv"))
         return sshmem_query_host(request);
-    if (ops->ucx_has_transport("posix"))
+    if (spml_ucx_has_transport("posix"))
         return "UCX has no sysv transport, and its posix one fills /dev/shm with untouched pages; "
                "check UCX_TLS, kernel.shmmni and kernel.shmall";
     if (request->hints & SSHMEM_DIRECT)
@@ -60,46 +54,19 @@ static const char *make_handle(const void *address, struct sshmem_handle *handle
                : "UCX got no SysV segment; raise kernel.shmmni, kernel.shmall or ulimit -n";
 }
 
-static const char *allocate(ucp_context_h context, const struct sshmem_request *request,
-                            struct sshmem_region *region)
+static void ucx_destroy(struct sshmem_region *region)
 {
-    ucp_mem_map_params_t params = {
-        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
-                      UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-        .address = request->address,
-        .length = request->bytes,
-        .flags = UCP_MEM_MAP_ALLOCATE | UCP_MEM_MAP_FIXED,
-    };
-    ucp_mem_h memory;
-    ucs_status_t status = ucp_mem_map(context, &params, &memory);
-    if (status != UCS_OK)
-        return base_reason("UCX cannot allocate %s: %s", base_size_text(request->bytes),
-                           status == UCS_ERR_NO_MEMORY
-                               ? base_explain_errno(ENOMEM)
-                               : base_reason("%s; check ulimit -l", ucs_status_string(status)));
-
-    *region = (struct sshmem_region){
-        .memory = {.base = request->address, .bytes = request->bytes, .registration = memory}};
-    const char *failure = NULL;
-    if (ucx->ucx_has_transport("sysv"))
-        failure = make_handle(request->address, &region->handle);
-    if (failure)
-        ucp_mem_unmap(context, memory);
-    return failure;
+    spml_ucx_free(&region->memory);
 }
 
 static const char *ucx_create(const struct sshmem_request *request, struct sshmem_region *region)
 {
-    ucx = request->spml->life_cycle;
-    const char *failure = allocate(ucx->ucx_lock(), request, region);
-    ucx->ucx_unlock();
+    *region = (struct sshmem_region){0};
+    const char *failure = spml_ucx_allocate(request->address, request->bytes, &region->memory);
+    if (!failure && spml_ucx_has_transport("sysv") &&
+        (failure = make_handle(request->address, &region->handle)))
+        ucx_destroy(region);
     return failure;
-}
-
-static void ucx_destroy(struct sshmem_region *region)
-{
-    ucp_mem_unmap(ucx->ucx_lock(), region->memory.registration);
-    ucx->ucx_unlock();
 }
 
 static const struct sshmem_ops ucx_ops = {ucx_create, ucx_destroy, sshmem_sysv_attach,

@@ -55,16 +55,16 @@ Test(network, a_stream_on_a_slow_link_holds_nothing_back_for_good)
                         .env = LIST(NO_STORES, "UCX_TLS=tcp,self")));
 }
 
-Test(network, cards_do_all_atomics_or_none)
+Test(network, nics_do_all_atomics_or_none)
 {
-    passes_silently(JOB(.program = "api/network_cards", .hosts = "2+1", .env = LIST(NATIVE),
-                        .args = LIST("3")));
-    passes_silently(JOB(.program = "api/network_cards", .hosts = "2+1", .env = LIST(NATIVE),
-                        .args = LIST("2")));
+    passes_silently(
+        JOB(.program = "api/network_nics", .hosts = "2+1", .env = LIST(NATIVE), .args = LIST("3")));
+    passes_silently(
+        JOB(.program = "api/network_nics", .hosts = "2+1", .env = LIST(NATIVE), .args = LIST("2")));
 }
 
 /* A test host has eth0, so there is a port to open by mistake. */
-static const struct job_result *on_host_with_card(const char *settings)
+static const struct job_result *on_host_with_nic(const char *settings)
 {
     return job_ok(
         JOB(.hosts = "2", .shell = job_format("unset UCX_NET_DEVICES; %s oshrun -n 2 %s", settings,
@@ -73,10 +73,9 @@ static const struct job_result *on_host_with_card(const char *settings)
 
 Test(network, one_host_opens_ports_only_on_loopback_unless_asked)
 {
-    job_expect_out(on_host_with_card(NO_STORES), "outside ports: no");
-    job_expect_out(on_host_with_card("UCX_TLS=tcp,self"), "outside ports: no");
-    job_expect_out(on_host_with_card("UCX_TLS=tcp,self UCX_NET_DEVICES=eth0"),
-                   "outside ports: yes");
+    job_expect_out(on_host_with_nic(NO_STORES), "outside ports: no");
+    job_expect_out(on_host_with_nic("UCX_TLS=tcp,self"), "outside ports: no");
+    job_expect_out(on_host_with_nic("UCX_TLS=tcp,self UCX_NET_DEVICES=eth0"), "outside ports: yes");
 }
 
 Test(network, only_a_job_that_needs_the_thread_has_it_and_segments_are_private)

@@ -1,4 +1,4 @@
-/* Grids, graphs and the choice of network cards, in real jobs. */
+/* Grids, graphs and the choice of NICs, in real jobs. */
 #include "tests/support/job.h"
 
 #define ALTERNATING LIST("--map-by", "node")
@@ -47,8 +47,8 @@ Test(topology, heat_matches_the_serial_solution)
                    "verified");
 }
 
-/* Gives each host a second card, eth1, in `subnet`, and shows the PEs their own host's /sys. */
-static const struct job_result *with_second_card(const char *subnet, const char *setting)
+/* Gives each host a second NIC, eth1, in `subnet`, and shows the PEs their own host's /sys. */
+static const struct job_result *with_second_nic(const char *subnet, const char *setting)
 {
     return job_ok(
         JOB(.hosts = "2+2", .env = LIST("SHMEM_DEBUG=1"),
@@ -61,14 +61,14 @@ static const struct job_result *with_second_card(const char *subnet, const char 
                 subnet, setting, job_program("examples/heat"))));
 }
 
-Test(topology, two_cards_on_one_network_are_shared_out_unless_the_user_chooses)
+Test(topology, two_nics_on_one_network_are_shared_out_unless_the_user_chooses)
 {
-    const struct job_result *shared = with_second_card("10.77.0", "");
+    const struct job_result *shared = with_second_nic("10.77.0", "");
     job_expect_out(shared, "verified");
-    cr_expect(job_count(shared->err, "network cards: ") == 4 &&
-                  job_count(shared->err, "eth0") == 2 && job_count(shared->err, "eth1") == 2,
+    cr_expect(job_count(shared->err, "NICs: ") == 4 && job_count(shared->err, "eth0") == 2 &&
+                  job_count(shared->err, "eth1") == 2,
               "%s", job_describe(shared));
 
-    const struct job_result *chosen = with_second_card("10.77.0", "UCX_NET_DEVICES=eth0");
-    cr_expect_eq(job_count(chosen->err, "network cards: "), 0, "%s", job_describe(chosen));
+    const struct job_result *chosen = with_second_nic("10.77.0", "UCX_NET_DEVICES=eth0");
+    cr_expect_eq(job_count(chosen->err, "NICs: "), 0, "%s", job_describe(chosen));
 }

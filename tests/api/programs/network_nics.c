@@ -1,11 +1,11 @@
-/* Makes UCX report that a card does the atomics of the first few PEs, and sees which way they go.
- * There is no card, so this tests only the choice. The argument is the number of such PEs. */
+/* Makes UCX report that a NIC does the atomics of the first few PEs, and sees which way they go.
+ * There is no NIC, so this tests only the choice. The argument is the number of such PEs. */
 #include <dlfcn.h>
 #include <stdatomic.h>
 
 #include "tests/support/check.h"
 
-static long cards;
+static long nics;
 static atomic_int ucx_atomics;
 
 /* These two come before UCX's own. */
@@ -18,7 +18,7 @@ void ucp_worker_print_info(void *worker, FILE *stream)
     (void)worker;
     const char *rank = getenv("PMIX_RANK");
     CHECK(rank);
-    fprintf(stream, "# atomics: %s\n", strtol(rank, NULL, 10) < cards ? "0:rc_mlx5/mlx5_0:1" : "");
+    fprintf(stream, "# atomics: %s\n", strtol(rank, NULL, 10) < nics ? "0:rc_mlx5/mlx5_0:1" : "");
 }
 
 void *ucp_atomic_op_nbx(void *endpoint, int op, const void *operand, size_t count, uint64_t address,
@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 {
     static long counter, lock, guarded;
     CHECK(argc == 2);
-    cards = strtol(argv[1], NULL, 10);
+    nics = strtol(argv[1], NULL, 10);
     shmem_init();
     int npes = shmem_n_pes();
     for (int pe = 0; pe < npes; pe++) {
@@ -42,8 +42,8 @@ int main(int argc, char **argv)
         shmem_long_atomic_fetch_inc(&counter, pe);
     }
     shmem_quiet();
-    /* A card's atomics may run only if no CPU does any. */
-    CHECK_EQ(ucx_atomics, cards == npes ? 2 * npes : 0);
+    /* A NIC's atomics may run only if no CPU does any. */
+    CHECK_EQ(ucx_atomics, nics == npes ? 2 * npes : 0);
 
     for (int pe = 0; pe < npes; pe++) {
         shmem_set_lock(&lock);

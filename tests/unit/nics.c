@@ -1,4 +1,4 @@
-/* The choice of network cards, on a made-up host: CPUs 0-7 in one socket and 8-15 in the other,
+/* The choice of NICs, on a made-up host: CPUs 0-7 in one socket and 8-15 in the other,
  * each socket with two NUMA nodes. */
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -7,18 +7,18 @@
 #include "spml/ucx/devices.h"
 #include "tests/support/job.h"
 
-TestSuite(cards, .timeout = 60);
+TestSuite(nics, .timeout = 60);
 
-struct made_up_card {
+struct made_up_nic {
     const char *name;
     const char *home; /* how hwloc's XML begins the object that it hangs on, or NULL */
     uint64_t kind;
 };
-#define CARDS(...) ((const struct made_up_card[]){__VA_ARGS__, {0}})
+#define NICS(...) ((const struct made_up_nic[]){__VA_ARGS__, {0}})
 #define SOCKET(n) "type=\"Package\" os_index=\"" #n "\""
 #define FIRST_NUMA_NODE "type=\"Group\" cpuset=\"0x0000000f\""
 
-static hwloc_topology_t make_host(const struct made_up_card *cards)
+static hwloc_topology_t make_host(const struct made_up_nic *nics)
 {
     hwloc_topology_t host;
     char *bare;
@@ -31,14 +31,14 @@ static hwloc_topology_t make_host(const struct made_up_card *cards)
     hwloc_free_xmlbuffer(host, bare);
     hwloc_topology_destroy(host);
 
-    for (; cards->name; cards++) {
-        if (!cards->home)
+    for (; nics->name; nics++) {
+        if (!nics->home)
             continue;
-        const char *home = strstr(xml, cards->home);
+        const char *home = strstr(xml, nics->home);
         cr_assert_not_null(home, "%s", xml);
         const char *rest = strchr(home, '>') + 1;
         xml = job_format("%.*s<object type=\"OSDev\" name=\"%.*s\" osdev_type=\"3\"/>%s",
-                         (int)(rest - xml), xml, (int)strcspn(cards->name, ":"), cards->name, rest);
+                         (int)(rest - xml), xml, (int)strcspn(nics->name, ":"), nics->name, rest);
     }
     hwloc_topology_init(&host);
     hwloc_topology_set_io_types_filter(host, HWLOC_TYPE_FILTER_KEEP_ALL);
@@ -47,24 +47,24 @@ static hwloc_topology_t make_host(const struct made_up_card *cards)
     return host;
 }
 
-/* `want` has each PE's cards: "a b,c" for PE 0 on a, and PE 1 on b and c. */
-static void expect(const struct made_up_card *made_up, const char *const *cpus, const char *want)
+/* `want` has each PE's NICs: "a b,c" for PE 0 on a, and PE 1 on b and c. */
+static void expect(const struct made_up_nic *made_up, const char *const *cpus, const char *want)
 {
     hwloc_topology_t host = make_host(made_up);
     hwloc_cpuset_t bindings[16];
-    struct spml_ucx_card cards[8];
+    struct spml_ucx_nic nics[8];
     int n_local = 0, count = 0;
     for (; cpus[n_local]; n_local++)
         hwloc_bitmap_list_sscanf(bindings[n_local] = hwloc_bitmap_alloc(), cpus[n_local]);
     for (; made_up[count].name; count++)
-        cards[count] = (struct spml_ucx_card){made_up[count].name, made_up[count].kind, false};
+        nics[count] = (struct spml_ucx_nic){made_up[count].name, made_up[count].kind, false};
 
     const char *got = "";
     for (int pe = 0; pe < n_local; pe++) {
-        spml_ucx_choose_cards(host, bindings, n_local, pe, cards, count);
+        spml_ucx_choose_nics(host, bindings, n_local, pe, nics, count);
         for (int i = 0, listed = 0; i < count; i++)
-            if (cards[i].chosen)
-                got = job_format("%s%s%s", got, listed++ ? "," : pe ? " " : "", cards[i].name);
+            if (nics[i].chosen)
+                got = job_format("%s%s%s", got, listed++ ? "," : pe ? " " : "", nics[i].name);
     }
     cr_expect_str_eq(got, want, "\"%s\" is not \"%s\"", got, want);
     while (n_local > 0)
@@ -72,50 +72,50 @@ static void expect(const struct made_up_card *made_up, const char *const *cpus, 
     hwloc_topology_destroy(host);
 }
 
-#define ONE_A_SOCKET CARDS({"a", SOCKET(0), 1}, {"b", SOCKET(1), 1})
+#define ONE_A_SOCKET NICS({"a", SOCKET(0), 1}, {"b", SOCKET(1), 1})
 #define TWO_A_SOCKET \
-    CARDS({"a", SOCKET(0), 1}, {"b", SOCKET(0), 1}, {"c", SOCKET(1), 1}, {"d", SOCKET(1), 1})
+    NICS({"a", SOCKET(0), 1}, {"b", SOCKET(0), 1}, {"c", SOCKET(1), 1}, {"d", SOCKET(1), 1})
 
-Test(cards, a_pe_takes_the_card_of_its_socket)
+Test(nics, a_pe_takes_the_nic_of_its_socket)
 {
     expect(ONE_A_SOCKET, LIST("0", "1", "8", "15"), "a a b b");
     expect(ONE_A_SOCKET, LIST("8-15", "0-7"), "b a");
-    expect(CARDS({"mlx5_1:1", SOCKET(0), 1}, {"mlx5_10:1", SOCKET(1), 1}), LIST("9", "3"),
+    expect(NICS({"mlx5_1:1", SOCKET(0), 1}, {"mlx5_10:1", SOCKET(1), 1}), LIST("9", "3"),
            "mlx5_10:1 mlx5_1:1");
 }
 
-Test(cards, another_numa_node_of_the_socket_is_nearer_than_the_other_socket)
+Test(nics, another_numa_node_of_the_socket_is_nearer_than_the_other_socket)
 {
-    expect(CARDS({"a", FIRST_NUMA_NODE, 1}, {"b", SOCKET(1), 1}), LIST("4", "5"), "a a");
+    expect(NICS({"a", FIRST_NUMA_NODE, 1}, {"b", SOCKET(1), 1}), LIST("4", "5"), "a a");
 }
 
-Test(cards, equally_near_cards_are_shared_out_whatever_the_order_of_the_pes)
+Test(nics, equally_near_nics_are_shared_out_whatever_the_order_of_the_pes)
 {
     expect(TWO_A_SOCKET, LIST("0", "1", "2", "8", "9"), "a b a c d");
     expect(TWO_A_SOCKET, LIST("0", "8", "2", "10"), "a c b d");
-    expect(CARDS({"a", SOCKET(0), 1}, {"b", SOCKET(0), 1}), LIST("0", "8", "9", "1"), "a b a b");
+    expect(NICS({"a", SOCKET(0), 1}, {"b", SOCKET(0), 1}), LIST("0", "8", "9", "1"), "a b a b");
 }
 
-Test(cards, unbound_pes_share_all_cards)
+Test(nics, unbound_pes_share_all_nics)
 {
     expect(ONE_A_SOCKET, LIST("0-15", "0-15", "0-15"), "a b a");
     expect(ONE_A_SOCKET, LIST("0-15"), "a,b");
 }
 
-Test(cards, no_near_card_is_left_idle)
+Test(nics, no_near_nic_is_left_idle)
 {
     expect(TWO_A_SOCKET, LIST("0-7", "8-11", "12-15"), "a,b c d");
 }
 
-Test(cards, every_pe_stays_on_every_network)
+Test(nics, every_pe_stays_on_every_network)
 {
-    expect(CARDS({"a", SOCKET(0), 1}, {"b", SOCKET(1), 2}), LIST("0", "8"), "a,b a,b");
-    expect(CARDS({"a", SOCKET(0), 1}, {"lo", NULL, 2}, {"b", SOCKET(1), 1}), LIST("0", "8"),
+    expect(NICS({"a", SOCKET(0), 1}, {"b", SOCKET(1), 2}), LIST("0", "8"), "a,b a,b");
+    expect(NICS({"a", SOCKET(0), 1}, {"lo", NULL, 2}, {"b", SOCKET(1), 1}), LIST("0", "8"),
            "a,lo lo,b");
 }
 
-Test(cards, cards_that_hwloc_does_not_know_count_as_far)
+Test(nics, nics_that_hwloc_does_not_know_count_as_far)
 {
-    expect(CARDS({"a", NULL, 1}, {"b", NULL, 1}), LIST("0", "8", "1"), "a b a");
-    expect(CARDS({"a", NULL, 1}, {"b", SOCKET(0), 1}), LIST("0", "1"), "b b");
+    expect(NICS({"a", NULL, 1}, {"b", NULL, 1}), LIST("0", "8", "1"), "a b a");
+    expect(NICS({"a", NULL, 1}, {"b", SOCKET(0), 1}), LIST("0", "1"), "b b");
 }
