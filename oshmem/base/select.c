@@ -59,9 +59,10 @@ const char *base_framework_check(const struct base_framework *framework)
     }
 
     const char *list = base_setting_text(framework->list), *word;
-    list += *list == '^';
+    bool leave_out = *list == '^'; /* what we lack, such as Open MPI's scoll mpi, is out already */
+    list += leave_out;
     for (size_t length; (length = base_next_word(&list, &word));)
-        if (base_word_index(names, word, length) < 0)
+        if (leave_out ? *word == '^' : base_word_index(names, word, length) < 0)
             return base_reason("%s: there is no %s component \"%.*s\"; the components are %s%s",
                                base_settings[framework->list].name, framework->name,
                                (int)BASE_MIN(length, 100), word, names,

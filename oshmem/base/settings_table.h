@@ -20,7 +20,9 @@
       "Reports what each PE is doing after this time, and ends the job. 0 is no limit.")           \
     X(PROFILE, TEXT, "", "", JOB, "Writes a profile to this .html or .json file.")                 \
     X(BIND, BOOL, "0", "", PE,                                                                     \
-      "Binds each PE to its share of the host's cores. oshrun sets it for several hosts.")         \
+      "Binds each PE to its share of the host's cores. It is for launchers other than oshrun.")    \
+    X(OSHRUN_PORTS, TEXT, "", "", PE,                                                              \
+      "The ports, such as 60001-63000, at which other hosts may reach oshrun. Unset, any.")        \
     X(DIRECT, BOOL, "1", "", JOB,                                                                  \
       "Lets PEs of one host load and store each other's memory. 0 sends everything through UCX.")  \
     X(CUDA, BOOL, "0", "", PE,                                                                     \

@@ -1,17 +1,17 @@
 #include "diagnose/status.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
 
 /* Changes with the page's layout, so that another version's oshrun is not misread. */
-#define MAGIC UINT32_C(0x69736f02)
-
-enum { DOING_BYTES = sizeof((struct diagnose_status_slot *)0)->doing };
+#define MAGIC UINT32_C(0x69736f03)
 
 static size_t page_bytes(int count)
 {
@@ -43,6 +43,19 @@ const char *diagnose_status_name(const struct host_memfile *file, int count)
     return base_reason("%d:%d:%" PRIu64 ":%d", file->pid, file->fd, file->inode, count);
 }
 
+/* oshrun's PEs inherit the file, which reaches even into a container that hides oshrun's process.
+ */
+static bool map_inherited(const struct host_memfile *file, size_t bytes, void **view)
+{
+    struct stat status;
+    if (fstat(file->fd, &status) || status.st_ino != file->inode ||
+        status.st_size != (off_t)bytes || fcntl(file->fd, F_GET_SEALS) < 0)
+        return false;
+    *view = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
+    close(file->fd);
+    return *view != MAP_FAILED;
+}
+
 const char *diagnose_status_open(const char *name, struct diagnose_status **page)
 {
     uint64_t fields[4];
@@ -56,7 +69,8 @@ const char *diagnose_status_open(const char *name, struct diagnose_status **page
     struct host_memfile file = {(int32_t)fields[0], (int32_t)fields[1], fields[2]};
     size_t bytes = page_bytes((int)fields[3]);
     void *view;
-    const char *why = host_memfile_map(&file, 0, bytes, &view);
+    const char *why =
+        map_inherited(&file, bytes, &view) ? NULL : host_memfile_map(&file, 0, bytes, &view);
     if (why)
         return why;
     if (((struct diagnose_status *)view)->magic != MAGIC) {
@@ -67,29 +81,43 @@ const char *diagnose_status_open(const char *name, struct diagnose_status **page
     return NULL;
 }
 
-/* A sequence lock. All its accesses are sequentially consistent and pair with read_doing(). */
+/* Writes in the fields' order and reads against it, so `exiting` never comes without its status. */
+bool diagnose_news_merge(struct diagnose_news *to, const struct diagnose_news *from)
+{
+    enum { FIELDS = sizeof *from / sizeof(atomic_int) };
+    int values[FIELDS];
+    for (int i = FIELDS - 1; i >= 0; i--)
+        values[i] = ((const atomic_int *)from)[i];
+    bool changed = false;
+    for (int i = 0; i < FIELDS; i++)
+        changed |= values[i] &&
+                   atomic_compare_exchange_strong(&((atomic_int *)to)[i], &(int){0}, values[i]);
+    return changed;
+}
+
+/* A sequence lock. All its accesses are sequentially consistent and pair with the read below. */
 void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing)
 {
     unsigned version = slot->version & ~1U;
     if (!atomic_compare_exchange_strong(&slot->version, &version, version + 1))
         return; /* another thread of this PE is writing */
-    size_t length = strnlen(doing, DOING_BYTES - 1);
+    size_t length = strnlen(doing, DIAGNOSE_DOING_BYTES - 1);
     for (size_t i = 0; i < length; i++)
         slot->doing[i] = doing[i];
     slot->doing[length] = '\0';
     slot->version = version + 2;
 }
 
-static void read_doing(struct diagnose_status_slot *slot, char *doing)
+void diagnose_status_read(struct diagnose_status_slot *slot, char doing[DIAGNOSE_DOING_BYTES])
 {
     for (int tries = 0; tries < 1000; tries++) { /* bounded: the writer may be stopped or dead */
         unsigned version = slot->version;
-        for (size_t i = 0; i < DOING_BYTES; i++)
+        for (size_t i = 0; i < DIAGNOSE_DOING_BYTES; i++)
             doing[i] = slot->doing[i];
         if (version % 2 == 0 && version == slot->version)
             break;
     }
-    doing[DOING_BYTES - 1] = '\0';
+    doing[DIAGNOSE_DOING_BYTES - 1] = '\0';
 }
 
 static void describe(struct diagnose_status_slot *slot, char *doing)
@@ -104,14 +132,14 @@ static void describe(struct diagnose_status_slot *slot, char *doing)
         [DIAGNOSE_PE_GONE] = "exited",
     };
     unsigned state = (unsigned)slot->state;
-    read_doing(slot, doing);
+    diagnose_status_read(slot, doing);
     if (state < BASE_COUNT(idle) && (state != DIAGNOSE_PE_RUNNING || !*doing))
-        snprintf(doing, DOING_BYTES, "%s", idle[state]);
+        snprintf(doing, DIAGNOSE_DOING_BYTES, "%s", idle[state]);
 }
 
 void diagnose_status_report(struct diagnose_status *page, FILE *out)
 {
-    char(*doing)[DOING_BYTES] = base_calloc((size_t)page->count, DOING_BYTES);
+    char(*doing)[DIAGNOSE_DOING_BYTES] = base_calloc((size_t)page->count, DIAGNOSE_DOING_BYTES);
     int *group = base_calloc((size_t)page->count, sizeof *group);
     for (int i = 0; i < page->count; i++)
         describe(&page->slots[i], doing[i]);

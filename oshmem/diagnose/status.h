@@ -1,6 +1,6 @@
-/* The status page: what each PE of one host is doing, shared by those PEs and by oshrun.
- * oshrun makes it when it starts the PEs itself. Under another launcher the host's first PE does.
- */
+/* The status page: what PEs are doing, in memory that they share with whoever started them.
+ * oshrun makes one for the PEs that it starts itself, and a proxy makes one for its PE. Under a
+ * bare launcher each host's first PE makes one for the host. */
 #ifndef DIAGNOSE_STATUS_H
 #define DIAGNOSE_STATUS_H
 
@@ -10,10 +10,10 @@
 #include "base/util.h"
 #include "host/memfile.h"
 
-/* oshrun passes its page in this variable, as diagnose_status_name() writes it. Slot i is PE i. */
+/* oshrun passes its page in this variable, as diagnose_status_name() writes it. */
 #define DIAGNOSE_STATUS_VARIABLE "ISOMER_STATUS_PAGE"
 
-enum { DIAGNOSE_EXIT_TIMEOUT = 110 };
+enum { DIAGNOSE_EXIT_TIMEOUT = 110, DIAGNOSE_DOING_BYTES = 500 };
 
 enum diagnose_pe_state {
     DIAGNOSE_PE_STARTING, /* has not called shmem_init */
@@ -28,20 +28,33 @@ enum diagnose_pe_state {
 struct diagnose_status_slot {
     _Alignas(BASE_CACHE_LINE) atomic_int state;
     atomic_int pe;
-    atomic_uint version;    /* odd while `doing` is being written */
-    atomic_char doing[244]; /* "in shmem_barrier_all", or empty outside a long wait */
+    atomic_uint version; /* odd while `doing` is being written */
+    atomic_char
+        doing[DIAGNOSE_DOING_BYTES]; /* "in shmem_barrier_all", or empty outside a long wait */
+};
+
+/* What concerns all PEs, which oshrun copies from page to page. Each field is 0 until it is set,
+ * and is set once. A PE is given as its number plus 1. */
+struct diagnose_news {
+    atomic_int reporter;    /* prints the job's fatal error, so no one else need explain its end */
+    atomic_int exiter;      /* called shmem_global_exit; waiting PEs see that, flush and exit */
+    atomic_int exit_status; /* the exiter's; valid once `exiting` is set */
+    atomic_int exiting;
+    atomic_int vanished;  /* the first PE to exit with 0 and without finalizing */
+    atomic_int timed_out; /* oshrun is about to end the job */
 };
 
 struct diagnose_status {
     uint32_t magic;
     int count;
-    /* Both are a PE's number plus 1, or 0, and the first to write wins. */
-    atomic_int reporter;    /* prints the job's fatal error, so no one else need explain its end */
-    atomic_int exiter;      /* called shmem_global_exit; waiting PEs see that, flush and exit */
-    atomic_int exit_status; /* the exiter's; valid once `exiting` is set */
-    atomic_bool exiting;
+    bool is_proxys;
+    atomic_bool asks_to_report; /* on a proxy's page; oshrun answers with news.reporter */
+    struct diagnose_news news;
     struct diagnose_status_slot slots[];
 };
+
+/* Sets the fields that are set only in `from`. Returns whether there were any. */
+bool diagnose_news_merge(struct diagnose_news *to, const struct diagnose_news *from);
 
 /* These return NULL or a reason. A new page has slot i given to PE i. */
 const char *diagnose_status_create(int count, struct host_memfile *file,
@@ -52,6 +65,7 @@ const char *diagnose_status_open(const char *name, struct diagnose_status **page
 const char *diagnose_status_name(const struct host_memfile *file, int count);
 
 void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing);
+void diagnose_status_read(struct diagnose_status_slot *slot, char doing[DIAGNOSE_DOING_BYTES]);
 
 /* Prints a line for each group of PEs that do the same: "PEs 0, 2-7: in shmem_barrier_all". */
 void diagnose_status_report(struct diagnose_status *page, FILE *out);

@@ -1,14 +1,13 @@
 #include "diagnose/watch.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/access.h"
+#include "diagnose/ending.h"
 #include "diagnose/event.h"
-#include "host/flush.h"
 #include "rte/rte.h"
 
 #define PROBE_INTERVAL_NS BASE_SECOND
@@ -21,80 +20,13 @@ static bool page_is_oshruns;
 static atomic_int state;
 
 static const struct memheap_segment *word_segment;
-static atomic_int *state_word;
+/* Symmetric, for PEs that share no page with this one. */
+static struct word {
+    _Alignas(atomic_int) atomic_uchar state;
+    atomic_uchar exit_flag;
+} * word;
+_Static_assert(sizeof *word == sizeof(atomic_int), "it is fetched as one");
 static atomic_int first_present; /* all other PEs below it have left */
-
-static void pause_for(uint64_t ns)
-{
-    struct timespec left = base_timespec(ns);
-    while (nanosleep(&left, &left) != 0 && errno == EINTR)
-        continue;
-}
-
-/* ---- The end of the job ---- */
-
-static void follow_global_exit(void)
-{
-    if (page && page->exiting) {
-        host_flush_output();
-        _exit(page->exit_status);
-    }
-}
-
-void diagnose_watch_announce_exit(int status)
-{
-    int nobody = 0;
-    if (page && atomic_compare_exchange_strong(&page->exiter, &nobody, rte_job.pe + 1)) {
-        page->exit_status = status;
-        page->exiting = true; /* pairs with the load in follow_global_exit */
-    }
-}
-
-static bool claim_report(void)
-{
-    static atomic_bool claimed_here;
-    int nobody = 0;
-    return !atomic_exchange(&claimed_here, true) &&
-           (!page ||
-            atomic_compare_exchange_strong(&page->reporter, &nobody, rte_expected_pe() + 1));
-}
-
-/* One PE of each host reports. Hosts share nothing, so in a large job the later ones hold back, and
- * are ended by an earlier one's abort if that made the same mistake. */
-static void take_turn(void)
-{
-    follow_global_exit();
-    if (!claim_report()) {
-        pause_for(3 * BASE_SECOND);
-        _exit(1);
-    }
-    int place = page && rte_job.host_of ? rte_job.host_of[rte_job.pe] : rte_expected_pe();
-    if (!page_is_oshruns && place >= (page ? 8 : 1))
-        pause_for((place < 64 ? 1500 : 2500) * BASE_MS);
-}
-
-static void *watchdog(void *unused)
-{
-    (void)unused;
-    pause_for((uint64_t)base_setting_number(BASE_SETTING_TIMEOUT));
-    if (!claim_report())
-        return NULL;
-    if (rte_job.host_of[rte_job.pe] == 0)
-        base_warn("the time limit of %s s (SHMEM_TIMEOUT) is up",
-                  base_setting_text(BASE_SETTING_TIMEOUT));
-    /* Written whole, so that the hosts' reports do not mix. */
-    char *text;
-    size_t length;
-    FILE *report = open_memstream(&text, &length);
-    if (report) {
-        diagnose_status_report(page, report);
-        fclose(report);
-        (void)!write(STDERR_FILENO, text, length);
-    }
-    pause_for(500 * BASE_MS); /* for the other hosts' reports */
-    rte_abort(DIAGNOSE_EXIT_TIMEOUT);
-    _exit(DIAGNOSE_EXIT_TIMEOUT);
-}
 
 /* ---- PEs that have left ---- */
 
@@ -112,25 +44,26 @@ static int state_of(int pe, struct base_wait *wait)
     const struct diagnose_status_slot *theirs = slot_of(pe);
     if (theirs)
         return theirs->state;
+    if (page && page->news.vanished == pe + 1)
+        return DIAGNOSE_PE_GONE;
     uint64_t now = base_now_ns();
-    if (!state_word ||
-        now < BASE_MAX(wait->next_probe_ns, wait->watched_since_ns + PROBE_INTERVAL_NS))
+    if (!word || now < BASE_MAX(wait->next_probe_ns, wait->watched_since_ns + PROBE_INTERVAL_NS))
         return DIAGNOSE_PE_RUNNING;
 
-    int found;
-    const atomic_int *view = (const atomic_int *)core_view(word_segment, state_word, pe);
+    struct word found;
+    const struct word *view = (const struct word *)core_view(word_segment, word, pe);
     if (view) {
-        found = *view;
+        found.state = view->state;
     } else {
         struct spml_context *context = spml()->context_create(true);
         struct spml_atomic fetch = {.op = SPML_FETCH, .width = sizeof found};
-        spml()->atomic(context, core_target(word_segment, state_word, pe), &fetch, &found, false);
+        spml()->atomic(context, core_target(word_segment, word, pe), &fetch, &found, false);
         spml()->quiet(context, pe);
         spml()->context_destroy(context);
     }
-    if (found <= DIAGNOSE_PE_RUNNING)
+    if (found.state <= DIAGNOSE_PE_RUNNING)
         wait->next_probe_ns = now + PROBE_INTERVAL_NS;
-    return found;
+    return found.state;
 }
 
 static const char *departure_of(int pe, struct base_wait *wait)
@@ -161,18 +94,14 @@ static bool all_others_left(struct base_wait *wait)
 /* For waits that a PE serves even while it finalizes. Only the end of its process can stop that. */
 static void look_for_the_dead(struct base_wait *wait)
 {
-    for (int i = 0; page && i < page->count; i++) {
-        if (page->slots[i].state != DIAGNOSE_PE_GONE)
-            continue;
-        if (!wait->next_probe_ns)
-            wait->next_probe_ns = base_now_ns() + DEATH_GRACE_NS;
-        if (base_now_ns() > wait->next_probe_ns)
-            base_fatal(
-                "waiting in vain, since PE %d has exited; every PE must call shmem_finalize, "
-                "exit or return from main, not _exit",
-                (int)page->slots[i].pe);
+    if (!page || !page->news.vanished)
         return;
-    }
+    if (!wait->next_probe_ns)
+        wait->next_probe_ns = base_now_ns() + DEATH_GRACE_NS;
+    if (base_now_ns() > wait->next_probe_ns)
+        base_fatal("waiting in vain, since PE %d has exited; every PE must call shmem_finalize, "
+                   "exit or return from main, not _exit",
+                   page->news.vanished - 1);
 }
 
 /* A departure is reported only on the next visit. The loop has looked at its condition again by
@@ -198,8 +127,8 @@ static void look_for_departures(struct base_wait *wait, const char *awaited)
 
 static void watch(struct base_wait *wait)
 {
-    follow_global_exit();
-    char awaited[160] = "", doing[256];
+    diagnose_ending_follow();
+    char awaited[160] = "", doing[DIAGNOSE_DOING_BYTES];
     if (wait->describe)
         wait->describe(wait->subject, awaited, sizeof awaited);
     look_for_departures(wait, awaited);
@@ -222,8 +151,8 @@ void diagnose_watch_set_state(enum diagnose_pe_state now)
     state = (int)now;
     if (slot)
         slot->state = (int)now;
-    if (state_word)
-        *state_word = (int)now;
+    if (word)
+        word->state = (unsigned char)now;
 }
 
 void diagnose_watch_load(void)
@@ -232,12 +161,13 @@ void diagnose_watch_load(void)
         return;
     base_wait_hooks.watch = watch;
     base_wait_hooks.unwatch = unwatch;
-    base_reporter = (struct base_reporter){rte_expected_pe(), take_turn, rte_abort};
+    base_reporter.pe = rte_expected_pe();
     const char *name = getenv(DIAGNOSE_STATUS_VARIABLE);
     if (name && rte_launched() && !diagnose_status_open(name, &page)) {
         page_is_oshruns = true;
         slot = slot_of(rte_expected_pe());
     }
+    diagnose_ending_use_page(page, page_is_oshruns);
 }
 
 const char *diagnose_watch_offer_page(void)
@@ -262,22 +192,19 @@ void diagnose_watch_join_page(const char *name)
     }
     slot = slot_of(rte_job.pe);
     diagnose_watch_set_state(DIAGNOSE_PE_JOINING);
-
-    static pthread_t thread;
-    if (!thread && !getenv(DIAGNOSE_STATUS_VARIABLE) && base_setting_on(BASE_SETTING_TIMEOUT)) {
-        base_thread_start(&thread, "isomer-timeout", watchdog, NULL);
-        pthread_detach(thread);
-    }
+    diagnose_ending_use_page(page, page_is_oshruns);
 }
 
-void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *word)
+void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *symmetric)
 {
     word_segment = segment;
-    state_word = word;
+    word = (struct word *)symmetric;
     first_present = 0;
+    diagnose_ending_start(segment, &word->exit_flag);
 }
 
 void diagnose_watch_stop(void)
 {
-    state_word = NULL;
+    diagnose_ending_stop();
+    word = NULL;
 }

@@ -1,5 +1,4 @@
-/* Watching over the job: this PE's slot in the status page, PEs that have left, the time limit, and
- * who reports a fatal error. */
+/* Watching over the job: this PE's slot in the status page, and PEs that have left. */
 #ifndef DIAGNOSE_WATCH_H
 #define DIAGNOSE_WATCH_H
 
@@ -15,13 +14,10 @@ void diagnose_watch_load(void);
 const char *diagnose_watch_offer_page(void);
 void diagnose_watch_join_page(const char *name);
 
-/* `word` is symmetric. It holds this PE's state, for PEs that share no page with it. */
-void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *word);
+/* A zeroed word of symmetric memory takes the page's place for PEs that share none. */
+void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *symmetric);
 void diagnose_watch_stop(void);
 
 void diagnose_watch_set_state(enum diagnose_pe_state state);
-
-/* Tells this host's PEs, and oshrun, that shmem_global_exit was called. */
-void diagnose_watch_announce_exit(int status);
 
 #endif

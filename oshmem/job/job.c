@@ -7,6 +7,7 @@
 
 #include "base/message.h"
 #include "base/wait.h"
+#include "diagnose/ending.h"
 #include "diagnose/event.h"
 #include "diagnose/profile/gather.h"
 #include "diagnose/watch.h"
@@ -203,8 +204,7 @@ void job_global_exit(int status)
     host_flush_output();
     if (atomic_exchange(&exiting_globally, true))
         _exit(status); /* exit may be called only once */
-    diagnose_watch_announce_exit(status);
-    rte_abort(status);
+    diagnose_ending_announce(status);
     exit(status);
 }
 

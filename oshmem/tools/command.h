@@ -27,6 +27,13 @@ static inline void command_add(struct command *command, const char *word)
     command_add_part(command, word, strlen(word));
 }
 
+/* `words` end with NULL, or are NULL. */
+static inline void command_add_all(struct command *command, char *const *words)
+{
+    for (; words && *words; words++)
+        command_add(command, *words);
+}
+
 /* Adds each word of a text that is separated by blanks. */
 static inline void command_add_words(struct command *command, const char *text)
 {

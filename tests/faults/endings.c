@@ -34,10 +34,10 @@ Test(crash, is_named_while_the_others_are_in_the_launchers_fence)
         "oshrun: PE 1 * killed by SIGKILL*");
 }
 
-Test(crash, is_named_by_the_launcher_across_hosts)
+Test(crash, is_named_across_hosts)
 {
     const struct job_result *result = ON_HOSTS("raise", "get", "9");
-    expect_line(result, 137, "*rank 1 *signal 9*");
+    expect_line(result, 137, "oshrun: PE 1 (process * on host2) was killed by SIGKILL*");
     cr_expect_eq(count_lines(result->err, "PE *"), 0, "%s", job_describe(result));
 }
 
@@ -209,10 +209,10 @@ Test(timeout, shows_who_has_not_called_shmem_init)
         LIST("PEs 0, 2: in shmem_init\n", "PE 1: outside the library, before shmem_init\n"));
 }
 
-Test(timeout, reports_each_host)
+Test(timeout, gives_one_report_for_all_hosts)
 {
     expect_report((struct job){ENDING("wait", "compute"), .hosts = "2+2"},
-                  LIST("PE 0: outside the library\n", WAITING, "PEs 2-3: outside the library\n"));
+                  LIST("PEs 0, 2-3: outside the library\n" WAITING));
 }
 
 Test(timeout, works_under_mpirun)

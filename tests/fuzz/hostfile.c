@@ -10,16 +10,17 @@ static void check_and_free(struct oshrun_hosts *hosts, const char *why, int pes)
     int slots = 0;
     for (int i = 0; i < hosts->count; i++) {
         const char *name = hosts->at[i].name;
-        if (!*name || *name == '-' || strpbrk(name, " ,:;'\"$\n") || hosts->at[i].slots < 1)
+        if (!*name || *name == '-' || strpbrk(name, " ,;'\"$\n") || hosts->at[i].slots < 1)
             abort();
         slots += hosts->at[i].slots;
     }
     if (slots != hosts->slots)
         abort();
 
-    struct oshrun_options options = {.pes = pes, .map_by = pes % 2 ? OSHRUN_NODE : OSHRUN_SLOT};
+    struct oshrun_options options = {.pes = pes,
+                                     .layout.map_by = pes % 2 ? OSHRUN_NODE : OSHRUN_SLOT};
     if (!why && hosts->count) {
-        if (oshrun_hosts_place(hosts, &options))
+        if (oshrun_hosts_place(hosts, &options, 0))
             abort();
         for (int i = 0; i < hosts->count; i++)
             pes -= hosts->at[i].pes;
@@ -37,7 +38,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     struct oshrun_hosts hosts = {0};
     check_and_free(&hosts, oshrun_hosts_read_text(&hosts, text, bytes), pes);
     check_and_free(&hosts, oshrun_hosts_read_list(&hosts, text), pes);
-    check_and_free(&hosts, oshrun_hosts_read_slurm(&hosts, text, second), pes);
+    check_and_free(&hosts, oshrun_hosts_read_slurm(&hosts, text, second, second), pes);
     free(text);
     base_reasons_free();
     return 0;

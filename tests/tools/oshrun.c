@@ -34,6 +34,14 @@ Test(oshrun, passes_arguments_variables_and_folder)
     cr_expect_str_eq(result->out, "[b c][mmap][/][stderr][][x \"y\"][-n][:]");
 }
 
+Test(oshrun, runs_several_programs_as_one_job)
+{
+    const struct job_result *result =
+        job_ok(SHELL("say='echo $PMIX_RANK $0 $A'; A=old oshrun -n 1 sh -c \"$say\" a : "
+                     "-n 2 -x A=new sh -c \"$say\" : | sort"));
+    cr_expect_str_eq(result->out, "0 a old\n1 : new\n2 : new\n");
+}
+
 Test(oshrun, refuses_with_one_line)
 {
     expect_only_error("oshrun -n 4 no-such-program", 127, "cannot run no-such-program: No such");
@@ -181,7 +189,7 @@ Test(oshrun, dry_run_starts_nothing)
     const struct job_result *result =
         job_ok(JOB(.shell = "oshrun --dry-run -np 256 echo 'a b'",
                    .env = LIST("SLURM_JOB_ID=1", "SLURM_JOB_NUM_NODES=2")));
-    cr_expect(!strncmp(result->out, "srun --mpi=pmix ", 16), "%s", result->out);
+    cr_expect(!strncmp(result->out, "srun -n 256 --mpi=pmix ", 23), "%s", result->out);
     job_expect_out(result, " echo 'a b'\n");
     result = job_ok(SHELL("oshrun --dry-run --host localhost:3 echo 'a b'"));
     cr_expect_str_eq(result->out, "# 3 PEs on this host, with no other launcher\necho 'a b'\n");

@@ -37,10 +37,7 @@ WITH_EACH_LAUNCHER(places_pes_as_asked)
                   "tr -d '\\n'; echo; }; where --hostfile \"$SCRATCH/hosts\" --map-by node; "
                   "where --host host2,host3 -np 7; "
                   "PBS_NODEFILE=$SCRATCH/hosts; export PBS_NODEFILE; where -np 3");
-    /* Open MPI 4 always numbers its own host's PEs first. */
-    const char *expected =
-        strcmp(launcher, "mpirun") ? "312323\n2222333\n312\n" : "132323\n2222333\n132\n";
-    cr_expect_str_eq(result->out, expected, "%s", job_describe(result));
+    cr_expect_str_eq(result->out, "312323\n2222333\n312\n", "%s", job_describe(result));
 }
 
 WITH_EACH_LAUNCHER(a_job_whose_pes_leave_at_once_ends)

@@ -14,13 +14,13 @@ static const char *bindings(const char *machine, const char *line)
     command_add_words(&words, job_format("%s program", line));
     cr_assert_null(oshrun_options_parse(&options, words.words));
     if (!options.pes)
-        options.pes = oshrun_default_pes(topology, &options);
+        options.pes = oshrun_default_pes(topology, &options.layout);
 
     hwloc_cpuset_t cpus = hwloc_bitmap_alloc();
     const char *all = "", *why = NULL;
     for (int pe = 0; pe < options.pes && !why; pe++) {
         char list[64];
-        why = oshrun_binding(topology, &options, pe, cpus);
+        why = oshrun_binding(topology, &options.layout, pe, options.pes, cpus);
         hwloc_bitmap_list_snprintf(list, sizeof list, cpus);
         all = job_format("%s%s%s", all, pe ? " " : "", *list ? list : "-");
     }
@@ -61,6 +61,7 @@ Test(oshrun_binding, bind_to_sets_the_width)
     EXPECT("-n 3 --bind-to core", "0-1 2-3 4-5");
     EXPECT("-n 3 --bind-to hwthread", "0 1 2");
     EXPECT("-n 4 --bind-to socket", "0-7 0-7 8-15 8-15");
+    EXPECT("-n 2 --use-hwthread-cpus --cpus-per-proc 3", "0-2 3-5");
     EXPECT("-n 2 --bind-to numa", "0-7 8-15");
 }
 

@@ -32,12 +32,39 @@ Test(oshrun_hostfile, reads_files_as_people_save_them)
     FILE_GIVES("me@n-1.example.org:2\n10.0.0.7\n", "me@n-1.example.org:2 10.0.0.7:1");
 }
 
+Test(oshrun_hostfile, reads_the_forms_of_other_launchers)
+{
+    FILE_GIVES("// all\na /* 1\n2 # */ b cpu=2 // c\nc slots-max=3", "a:1 b:2 c:3");
+    FILE_GIVES("a username=me slots=2\nb:2 user=you", "me@a:2 you@b:2");
+    FILE_GIVES("fd00::2\nme@fd00::3 slots=2\n[fd00::2]:3", "fd00::2:4 me@fd00::3:2");
+    FILE_GIVES("a 2 all.q@a UNDEFINED\nb 3 all.q@b 0,0:0,1\nc 4", "a:2 b:3 c:4");
+}
+
+Test(oshrun_hostfile, names_a_form_that_it_does_not_take)
+{
+    const char *cases[][2] = {
+        {"+n0", "a relative host"},
+        {"+e:2", "a relative host"},
+        {"^a", "^HOST"},
+        {"rank 0=a slot=1", "rankfile"},
+        {"a:*", "the form HOST:*"},
+        {"a sockets=2", "the form sockets="},
+        {"a port=70000", "to 65535"},
+        {"a\n/* b", "has no end"},
+    };
+    for (size_t i = 0; i < BASE_COUNT(cases); i++) {
+        const char *why = from_bytes(cases[i][0], strlen(cases[i][0]));
+        cr_expect(strstr(why, cases[i][1]), "%s: %s", cases[i][0], why);
+    }
+}
+
 Test(oshrun_hostfile, a_bad_line_gives_its_number)
 {
     FILE_GIVES("a\r\n\r\nb slots=x\r\n",
                "line 3: slots must be a number from 1 to 16777216, not \"x\"");
     FILE_GIVES("a:0", "line 1: slots must be a number from 1 to 16777216, not \"0\"");
-    FILE_GIVES("#\na b\n", "line 2: cannot read \"a b\"; write HOST, HOST:4 or HOST slots=4");
+    FILE_GIVES("#\na b\n", "line 2: cannot read \"b\"; write HOST, HOST:4 or HOST slots=4, then "
+                           "port=N or username=NAME if needed");
     FILE_GIVES("a:2 slots=3", "line 1: the slots are given twice");
     FILE_GIVES("a,b", "line 1: \"a,b\" is not a host name");
     FILE_GIVES("-v", "line 1: \"-v\" is not a host name");
@@ -49,7 +76,7 @@ Test(oshrun_hostfile, a_bad_line_gives_its_number)
 static const char *from_slurm(const char *nodes, const char *slots)
 {
     struct oshrun_hosts hosts = {0};
-    return listed(&hosts, oshrun_hosts_read_slurm(&hosts, nodes, slots), false);
+    return listed(&hosts, oshrun_hosts_read_slurm(&hosts, nodes, slots, ""), false);
 }
 
 Test(oshrun_allocation, expands_slurms_lists)
@@ -63,7 +90,7 @@ Test(oshrun_allocation, expands_slurms_lists)
 Test(oshrun_allocation, stops_at_the_limit_on_hosts)
 {
     struct oshrun_hosts many = {0};
-    const char *why = oshrun_hosts_read_slurm(&many, "n[1-999999999]", "");
+    const char *why = oshrun_hosts_read_slurm(&many, "n[1-999999999]", "", "");
     cr_expect(why && strstr(why, "more than 65536 hosts"));
     cr_expect_str_eq(many.at[many.count - 1].name, "n65536");
     oshrun_hosts_free(&many);
@@ -86,7 +113,7 @@ static const char *place(const char *line, const char *const *allocation)
     command_add_words(&words, line);
     cr_assert_null(oshrun_options_parse(&options, words.words));
     const char *why = oshrun_hosts_find(&hosts, &options);
-    return why ? why : oshrun_hosts_place(&hosts, &options);
+    return why ? why : oshrun_hosts_place(&hosts, &options, 0);
 }
 
 #define PLACES(line, allocation, expected) \
@@ -118,57 +145,48 @@ Test(oshrun_placement, spreads_over_an_allocation)
     PLACES("-n 2", LIST(job_format("PBS_NODEFILE=%s", file)), "a:1 b:1");
     PLACES("-n 256", LIST(job_format("LSB_DJOB_HOSTFILE=%s", file)), "a:128 b:128");
     PLACES("", LIST("LSB_MCPU_HOSTS=a 4 b 2 "), "a:4 b:2");
+    PLACES("",
+           LIST(job_format("PE_HOSTFILE=%s", job_file("pe", "a 2 q@a UNDEFINED\nb 1 q@b 0,1\n"))),
+           "a:2 b:1");
     PLACES("", LIST("LSB_HOSTS=a a b"), "a:2 b:1");
     PLACES("-n 2", LIST("PBS_NODEFILE=/none"),
            "cannot read this job's allocation: hostfile /none: No such file or directory");
 }
 
-static const char *command_for(const char *line, const char *const *allocation)
+#define SLURM_OF_4_CPUS(tasks)                                       \
+    LIST("SLURM_JOB_NODELIST=n[1-2]", "SLURM_TASKS_PER_NODE=" tasks, \
+         "SLURM_JOB_CPUS_PER_NODE=4(x2)")
+
+Test(oshrun_placement, counts_the_cpus_of_slurms_tasks)
+{
+    PLACES("--map-by slot:PE=2", SLURM_OF_4_CPUS("2(x2)"), "n1:2 n2:2");
+    PLACES("--map-by slot:PE=2", SLURM_OF_4_CPUS("4,1"), "n1:2 n2:1");
+    PLACES("--map-by slot:PE=4", SLURM_OF_4_CPUS("2(x2)"), "n1:1 n2:1");
+}
+
+Test(oshrun_placement, ppr_needs_a_count_or_a_layout)
+{
+    PLACES("-H a:8,b:8 --map-by ppr:2:socket -n 6", NULL, "a:3 b:3");
+    cr_expect(strstr(place("-H a,b --map-by ppr:2:socket p", NULL), "needs -n too"));
+    cr_expect_null(oshrun_hosts_place(&hosts, &options, 4));
+    cr_expect_str_eq(listed(&hosts, NULL, true), "a:4 b:4");
+}
+
+static const char *places_for(const char *line)
 {
     static char text[1024];
-    cr_assert_null(place(line, allocation));
-    char *path;
-    options.dry_run = true;
-    cr_assert_null(oshrun_launcher_find(&options, &path));
-    free(path);
-
-    struct command command = {0};
-    oshrun_launcher_command(&options, &hosts, &options.variables, &command);
+    cr_assert_null(place(line, NULL));
     FILE *out = fmemopen(text, sizeof text, "w");
-    command_print(&command, out);
+    oshrun_launcher_places(&options, &hosts, out);
     fclose(out);
-    command_free(&command);
-    text[strlen(text) - 1] = '\0';
     return text;
 }
 
-#define SRUN "srun --mpi=pmix --kill-on-bad-exit=1 --export=ALL "
-
-Test(oshrun_command, for_srun)
+Test(oshrun_placement, the_launcher_is_told_the_host_of_each_pe)
 {
-    cr_expect_str_eq(command_for("-np 256 ./p -v", SLURM),
-                     SRUN "-n 256 --nodes=2 --ntasks-per-node=128 --distribution=block "
-                          "--cpu-bind=none ./p -v");
-    cr_expect_str_eq(command_for("-np 301 --map-by node --bind-to core --tag-output p", SLURM),
-                     SRUN "-n 301 --nodes=2 --distribution=cyclic --overcommit --cpu-bind=cores "
-                          "--label p");
-    cr_expect_str_eq(command_for("-N 2 --map-by slot:PE=8 p", SLURM),
-                     SRUN "-n 4 --nodes=2 --ntasks-per-node=2 --distribution=block "
-                          "--cpus-per-task=8 --cpu-bind=cores p");
-    cr_expect_str_eq(command_for("-H n1:2,n2:2 p", SLURM),
-                     SRUN "-n 4 --nodelist=n1,n2 --nodes=2 --ntasks-per-node=2 "
-                          "--distribution=block --overcommit --cpu-bind=none p");
-    cr_expect_str_eq(command_for("-H n1:3,n2:1 --map-by node p", SLURM),
-                     SRUN "-n 4 --nodelist=n1,n2,n1,n1 --distribution=arbitrary --overcommit "
-                          "--cpu-bind=none p");
-}
-
-Test(oshrun_command, for_mpirun_and_prterun)
-{
-    cr_expect_str_eq(command_for("--launcher mpirun -H a,b -n 3 -x FOO --tag-output p it's", NULL),
-                     "mpirun --allow-run-as-root -np 3 --host a:2,b:1 --map-by slot:OVERSUBSCRIBE "
-                     "--bind-to none --tag-output -x FOO p 'it'\\''s'");
-    cr_expect_str_eq(command_for("--launcher prterun -n 4 --map-by node --bind-to socket p", SLURM),
-                     "prterun --allow-run-as-root -np 4 --host n1:2,n2:2 "
-                     "--map-by node:OVERSUBSCRIBE --bind-to package:overload-allowed p");
+    cr_expect_str_eq(places_for("-H b:3,a p"), "b\nb\nb\na\n");
+    cr_expect_str_eq(places_for("-H b:3,a --map-by node p"), "b\na\nb\nb\n");
+    const char *file = job_file("hosts", "a port=2222\nb\n");
+    cr_expect_str_eq(places_for(job_format("-f %s p", file)), "a port=2222\nb\n");
+    cr_expect_str_eq(places_for(job_format("-f %s --launcher srun p", file)), "a\nb\n");
 }

@@ -1,4 +1,6 @@
+#include "base/settings.h"
 #include "tests/support/job.h"
+#include "tools/oshrun/foreign.h"
 #include "tools/oshrun/options.h"
 
 static struct oshrun_options options;
@@ -41,9 +43,59 @@ Test(oshrun_options, words_after_the_program_are_its_own)
 {
     parse_ok("--oversubscribe --allow-run-as-root ./p -n 3 --help");
     cr_expect(options.pes == 0 && !options.help);
-    cr_expect_eq(options.program, words.words + 2);
+    cr_expect_eq(options.programs[0].words.count, 4);
     parse_ok("-n 2 -- -odd");
-    cr_expect_str_eq(options.program[0], "-odd");
+    cr_expect_str_eq(options.programs[0].words.words[0], "-odd");
+}
+
+Test(oshrun_options, a_colon_before_an_option_starts_another_program)
+{
+    parse_ok("-n 1 -x A=1 -env B 2 ./p a : -np 3 -x C=3 -genv D 4 ./p b");
+    cr_assert(options.program_count == 2 && options.pes == 4);
+    for (int pe = 0; pe < 4; pe++) {
+        const struct oshrun_program *program = oshrun_program_of(&options, pe);
+        cr_assert(program->words.count == 2 && program->variables.count == 1);
+        cr_expect_str_eq(program->words.words[1], pe ? "b" : "a");
+        cr_expect_str_eq(program->variables.words[0], pe ? "C=3" : "B=2");
+    }
+    cr_expect_eq(options.variables.count, 2);
+
+    parse_ok("-n 2 ./p : ./q : -5 : --own :");
+    cr_expect(options.program_count == 1 && options.programs[0].words.count == 8);
+}
+
+Test(oshrun_options, takes_other_launchers_spellings)
+{
+    parse_ok("-c 8 -ppn 4 -hosts a,b -l -genvall -genvlist A,B -wd /x --display-map -q p");
+    cr_expect(options.pes == 8 && options.pes_per_host == 4);
+    cr_expect(options.tag_output && options.display_map && !options.variables.count);
+    cr_expect_str_eq(options.host_lists.words[0], "a,b");
+    cr_expect_str_eq(options.folder, "/x");
+    cr_expect_str_eq(options.programs[0].words.words[0], "p");
+
+    parse_ok("-npersocket 2 -cpus-per-proc 3 -bind-to-core -f hosts --display map,bind p");
+    cr_expect(options.layout.map_by == OSHRUN_PACKAGE && options.layout.pes_per_part == 2);
+    cr_expect(options.layout.cores_per_pe == 3 && options.layout.bind_to == OSHRUN_CORE);
+    cr_expect(options.hostfiles.count == 1 && options.display_map && options.report_bindings);
+
+    parse_ok("-pernode -bynode --stdin none --output TAG p");
+    cr_expect(options.pes_per_host == 1 && options.layout.map_by == OSHRUN_NODE);
+    cr_expect(options.reader == OSHRUN_NO_READER && options.tag_output);
+}
+
+Test(oshrun_options, no_foreign_name_is_hidden_by_another)
+{
+    for (const struct oshrun_foreign *each = oshrun_foreign_options; each->names; each++) {
+        const char *names = each->names, *name;
+        for (size_t length; (length = base_next_word(&names, &name));) {
+            const char *why = parse(job_format("%.*s 1 2 p", (int)length, name));
+            if (each->advice)
+                cr_expect(why && strstr(why, each->advice), "%.*s: %s", (int)length, name, why);
+            else if (!each->option || strcmp(each->option, "--map-by") ||
+                     strcmp(each->value, "ppr:%"))
+                cr_expect_null(why, "%.*s: %s", (int)length, name, why);
+        }
+    }
 }
 
 Test(oshrun_options, flags_become_variables)
@@ -58,6 +110,10 @@ Test(oshrun_options, flags_become_variables)
         {"--mca pml_ucx_priority 9 p", "OMPI_MCA_pml_ucx_priority=9"},
         {"-x A=b=c p", "A=b=c"},
         {"-x HOME p", "HOME"},
+        {"-genv A b=c p", "A=b=c"},
+        {"-genv A=b p", "A=b"},
+        {"--prtemca plm ssh p", "PRTE_MCA_plm=ssh"},
+        {"--gmca scoll ^mpi p", "SHMEM_SCOLL=^mpi"},
         {"--check p", "SHMEM_CHECK=1"},
         {"--timeout 1.5 p", "SHMEM_TIMEOUT=1.5"},
     };
@@ -71,14 +127,15 @@ Test(oshrun_options, flags_become_variables)
 Test(oshrun_options, maps_and_bindings)
 {
     parse_ok("--map-by Node:OVERSUBSCRIBE --bind-to core:overload-allowed p");
-    cr_expect(options.map_by == OSHRUN_NODE && options.bind_to == OSHRUN_CORE);
+    cr_expect(options.layout.map_by == OSHRUN_NODE && options.layout.bind_to == OSHRUN_CORE);
     parse_ok("--map-by ppr:2:package:pe=4 p");
-    cr_expect(options.map_by == OSHRUN_PACKAGE && options.pes_per_part == 2);
-    cr_expect_eq(options.cores_per_pe, 4);
+    cr_expect(options.layout.map_by == OSHRUN_PACKAGE && options.layout.pes_per_part == 2);
+    cr_expect_eq(options.layout.cores_per_pe, 4);
     parse_ok("--map-by ppr:3:node p");
-    cr_expect(options.map_by == OSHRUN_SLOT && options.pes_per_host == 3 && !options.pes_per_part);
+    cr_expect(options.layout.map_by == OSHRUN_SLOT && options.pes_per_host == 3 &&
+              !options.layout.pes_per_part);
     parse_ok("--map-by :OVERSUBSCRIBE p");
-    cr_expect_eq(options.map_by, OSHRUN_DEFAULT);
+    cr_expect_eq(options.layout.map_by, OSHRUN_DEFAULT);
 }
 
 Test(oshrun_options, mistakes_are_named)
@@ -103,6 +160,14 @@ Test(oshrun_options, mistakes_are_named)
         {"--map-by ppr:x:node p", "ppr:N takes a number"},
         {"--map-by slot:PE= p", "PE=N takes a number"},
         {"--launcher ssh p", "srun, prterun or mpirun"},
+        {"--rank-by core p", "--rank-by is another launcher's option; PEs are numbered"},
+        {"-genv A", "-genv needs NAME VALUE"},
+        {"-ppn none p", "-ppn takes a number"},
+        {"--stdin all p", "one PE's number or none"},
+        {"--display topo p", "takes map and bind"},
+        {"-n 1 p : -x A=1 q", "needs its own -n, and q has none"},
+        {"-n 1 p : -n 1 --host b q", "--host holds for the whole job"},
+        {"-n 1 p : -n 1", "no program"},
         {"-x =1 p", "-x takes NAME"},
     };
     for (size_t i = 0; i < BASE_COUNT(cases); i++) {

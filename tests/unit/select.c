@@ -50,6 +50,7 @@ Test(select, a_list_narrows_the_choice_and_does_not_order_it)
     cr_expect_str_eq(choice("low, Middle", ""), "middle");
     cr_expect_str_eq(choice("^high", ""), "middle");
     cr_expect_str_eq(choice("^high,middle", ""), "low");
+    cr_expect_str_eq(choice("^mpi,high", ""), "middle"); /* there is no mpi */
 }
 
 Test(select, a_setting_moves_a_priority)

@@ -14,7 +14,7 @@ static const char *either(const char *name, const char *other)
     return value && *value ? value : NULL;
 }
 
-/* Steps through "4(x3),2". Hosts beyond its end have one slot. */
+/* Steps through "4(x3),2". Beyond its end it gives 0. */
 struct slot_reader {
     const char *rest;
     int slots, repeats;
@@ -39,12 +39,12 @@ static int next_slots(struct slot_reader *reader)
         reader->rest += strspn(reader->rest, "),");
     }
     reader->repeats--;
-    return reader->slots ? reader->slots : 1;
+    return reader->slots;
 }
 
 struct expansion {
     struct oshrun_hosts *hosts;
-    struct slot_reader slots;
+    struct slot_reader slots, cpus;
     char name[NAME_BYTES];
     int names;
 };
@@ -57,10 +57,13 @@ static const char *expand(struct expansion *state, size_t used, const char *patt
         return "a name is too long";
     memcpy(state->name + used, pattern, plain);
     used += plain;
-    if (pattern[plain] != '[')
-        return ++state->names > OSHRUN_MAX_HOSTS
-                   ? base_reason("there are more than %d hosts", OSHRUN_MAX_HOSTS)
-                   : oshrun_hosts_add(state->hosts, state->name, used, next_slots(&state->slots));
+    if (pattern[plain] != '[') {
+        if (++state->names > OSHRUN_MAX_HOSTS)
+            return base_reason("there are more than %d hosts", OSHRUN_MAX_HOSTS);
+        int slots = next_slots(&state->slots), cpus = next_slots(&state->cpus);
+        return oshrun_hosts_add(state->hosts, state->name, used,
+                                (struct oshrun_host){.slots = slots ? slots : 1, .cpus = cpus});
+    }
 
     const char *closing = strchr(pattern, ']'), *why = NULL;
     if (!closing || closing < pattern + plain)
@@ -83,9 +86,9 @@ static const char *expand(struct expansion *state, size_t used, const char *patt
 }
 
 const char *oshrun_hosts_read_slurm(struct oshrun_hosts *hosts, const char *nodes,
-                                    const char *slots)
+                                    const char *slots, const char *cpus)
 {
-    struct expansion state = {.hosts = hosts, .slots = {.rest = slots}};
+    struct expansion state = {.hosts = hosts, .slots.rest = slots, .cpus.rest = cpus};
     for (const char *pattern = nodes; *pattern; pattern += *pattern == ',') {
         const char *why = expand(&state, 0, pattern);
         if (why)
@@ -104,7 +107,8 @@ static const char *read_lsf(struct oshrun_hosts *hosts, const char *variable, bo
         size_t digits = with_slots ? base_next_word(&list, &count) : 0;
         int slots = with_slots ? oshrun_parse_count(count, digits) : 1;
         const char *why =
-            slots ? oshrun_hosts_add(hosts, name, length, slots) : "a host lacks its slots";
+            slots ? oshrun_hosts_add(hosts, name, length, (struct oshrun_host){.slots = slots})
+                  : "a host lacks its slots";
         if (why)
             return base_reason("%s: %s", variable, why);
     }
@@ -120,11 +124,12 @@ static const char *read_allocation(struct oshrun_hosts *hosts)
 {
     const char *nodes = either("SLURM_JOB_NODELIST", "SLURM_NODELIST");
     const char *slots = either("SLURM_TASKS_PER_NODE", "SLURM_JOB_CPUS_PER_NODE");
+    const char *cpus = either("SLURM_JOB_CPUS_PER_NODE", NULL);
     if (nodes)
-        return oshrun_hosts_read_slurm(hosts, nodes, slots ? slots : "");
+        return oshrun_hosts_read_slurm(hosts, nodes, slots ? slots : "", cpus ? cpus : "");
 
     const char *file = either("PBS_NODEFILE", "LSB_DJOB_HOSTFILE");
-    if (file)
+    if (file || (file = either("PE_HOSTFILE", NULL))) /* the last is Grid Engine's */
         return oshrun_hosts_read_file(hosts, file);
     if (either("LSB_MCPU_HOSTS", NULL))
         return read_lsf(hosts, "LSB_MCPU_HOSTS", true);

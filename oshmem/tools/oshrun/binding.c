@@ -35,21 +35,22 @@ static hwloc_obj_type_t level_type(enum oshrun_level level)
 }
 
 /* What is shared out: cores, unless the user counts hardware threads or the host shows no cores. */
-static hwloc_obj_type_t unit_type(hwloc_topology_t topology, const struct oshrun_options *options)
+static hwloc_obj_type_t unit_type(hwloc_topology_t topology, const struct oshrun_layout *layout)
 {
-    bool threads = options->bind_to == OSHRUN_HWTHREAD || options->map_by == OSHRUN_HWTHREAD;
+    bool threads = layout->hwthreads || layout->bind_to == OSHRUN_HWTHREAD ||
+                   layout->map_by == OSHRUN_HWTHREAD;
     return threads || hwloc_get_nbobjs_by_type(topology, HWLOC_OBJ_CORE) <= 0 ? HWLOC_OBJ_PU
                                                                               : HWLOC_OBJ_CORE;
 }
 
-int oshrun_default_pes(hwloc_topology_t topology, const struct oshrun_options *options)
+int oshrun_default_pes(hwloc_topology_t topology, const struct oshrun_layout *layout)
 {
-    int64_t count = hwloc_get_nbobjs_by_type(topology, unit_type(topology, options));
-    if (options->pes_per_part)
-        count = (int64_t)options->pes_per_part *
-                hwloc_get_nbobjs_by_type(topology, level_type(options->map_by));
-    else if (options->cores_per_pe)
-        count /= options->cores_per_pe;
+    int64_t count = hwloc_get_nbobjs_by_type(topology, unit_type(topology, layout));
+    if (layout->pes_per_part)
+        count = (int64_t)layout->pes_per_part *
+                hwloc_get_nbobjs_by_type(topology, level_type(layout->map_by));
+    else if (layout->cores_per_pe)
+        count /= layout->cores_per_pe;
     return (int)BASE_MIN(BASE_MAX(count, 1), OSHRUN_MAX_PES);
 }
 
@@ -59,19 +60,19 @@ struct seat {
     int index, count;
 };
 
-static struct seat find_seat(hwloc_topology_t topology, const struct oshrun_options *options,
-                             int pe)
+static struct seat find_seat(hwloc_topology_t topology, const struct oshrun_layout *layout, int pe,
+                             int count)
 {
-    bool by_unit = options->map_by <= OSHRUN_CORE && !options->pes_per_part;
-    hwloc_obj_type_t type = by_unit ? HWLOC_OBJ_MACHINE : level_type(options->map_by);
-    int64_t run = options->pes_per_part ? options->pes_per_part : 1; /* PEs dealt at a time */
+    bool by_unit = layout->map_by <= OSHRUN_CORE && !layout->pes_per_part;
+    hwloc_obj_type_t type = by_unit ? HWLOC_OBJ_MACHINE : level_type(layout->map_by);
+    int64_t run = layout->pes_per_part ? layout->pes_per_part : 1; /* PEs dealt at a time */
     int64_t round = run * hwloc_get_nbobjs_by_type(topology, type);
     int64_t part = pe % round / run;
-    int64_t in_last_round = BASE_MIN(BASE_MAX(options->pes % round - part * run, 0), run);
+    int64_t in_last_round = BASE_MIN(BASE_MAX(count % round - part * run, 0), run);
     return (struct seat){
         .part = hwloc_get_obj_by_type(topology, type, (unsigned)part)->cpuset,
         .index = (int)(pe / round * run + pe % run),
-        .count = (int)(options->pes / round * run + in_last_round),
+        .count = (int)(count / round * run + in_last_round),
     };
 }
 
@@ -92,27 +93,27 @@ static const char *check_level(hwloc_topology_t topology, const char *option,
                        oshrun_level_name(level));
 }
 
-const char *oshrun_binding(hwloc_topology_t topology, const struct oshrun_options *options, int pe,
-                           hwloc_cpuset_t cpus)
+const char *oshrun_binding(hwloc_topology_t topology, const struct oshrun_layout *layout, int index,
+                           int count, hwloc_cpuset_t cpus)
 {
     hwloc_bitmap_zero(cpus);
-    const char *why = check_level(topology, "--map-by", options->map_by);
-    if (why || (why = check_level(topology, "--bind-to", options->bind_to)))
+    const char *why = check_level(topology, "--map-by", layout->map_by);
+    if (why || (why = check_level(topology, "--bind-to", layout->bind_to)))
         return why;
 
-    hwloc_obj_type_t unit = unit_type(topology, options);
-    bool asked = options->bind_to || options->cores_per_pe;
-    if (options->bind_to == OSHRUN_NONE ||
-        (!asked && options->pes > hwloc_get_nbobjs_by_type(topology, unit)))
+    hwloc_obj_type_t unit = unit_type(topology, layout);
+    bool asked = layout->bind_to || layout->cores_per_pe;
+    if (layout->bind_to == OSHRUN_NONE ||
+        (!asked && count > hwloc_get_nbobjs_by_type(topology, unit)))
         return NULL;
 
-    struct seat seat = find_seat(topology, options, pe);
+    struct seat seat = find_seat(topology, layout, index, count);
     int64_t units = hwloc_get_nbobjs_inside_cpuset_by_type(topology, seat.part, unit);
-    int64_t each = options->cores_per_pe;
+    int64_t each = layout->cores_per_pe;
     if (each * seat.count > units)
         return base_reason("--map-by PE=%d: %d PEs need %lld cores, and there are %lld", (int)each,
                            seat.count, (long long)each * seat.count, (long long)units);
-    if (!each && (options->bind_to == OSHRUN_CORE || options->bind_to == OSHRUN_HWTHREAD))
+    if (!each && (layout->bind_to == OSHRUN_CORE || layout->bind_to == OSHRUN_HWTHREAD))
         each = 1;
 
     if (!each)
@@ -122,7 +123,18 @@ const char *oshrun_binding(hwloc_topology_t topology, const struct oshrun_option
             hwloc_get_obj_inside_cpuset_by_type(topology, seat.part, unit, (unsigned)(i % units));
         hwloc_bitmap_or(cpus, cpus, core->cpuset);
     }
-    if (options->bind_to > OSHRUN_CORE)
-        widen(topology, level_type(options->bind_to), cpus);
+    if (layout->bind_to > OSHRUN_CORE)
+        widen(topology, level_type(layout->bind_to), cpus);
     return NULL;
+}
+
+void oshrun_binding_report(int fd, int pe, hwloc_const_cpuset_t cpus)
+{
+    char list[256];
+    hwloc_bitmap_list_snprintf(list, sizeof list, cpus);
+    if (hwloc_bitmap_iszero(cpus))
+        dprintf(fd, "PE %d: not bound\n", pe);
+    else
+        dprintf(fd, "PE %d: bound to CPU%s %s\n", pe, hwloc_bitmap_weight(cpus) > 1 ? "s" : "",
+                list);
 }

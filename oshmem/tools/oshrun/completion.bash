@@ -6,7 +6,7 @@ _isomer_oshrun() {
     local flags='--report-bindings --tag-output --check --dry-run --oversubscribe
         --allow-run-as-root -V --version -h --help'
     local valued='-n -np -N --npernode -H --host --hostfile --machinefile --launcher --map-by
-        --bind-to -x --mca --wdir --timeout --profile'
+        --bind-to --display -x --genv --env --mca --wdir --output --stdin --timeout --profile'
     local parts='hwthread core l1cache l2cache l3cache numa socket'
     local -a how
     local i=1
@@ -16,7 +16,7 @@ _isomer_oshrun() {
     while ((i < COMP_CWORD)); do
         if [[ ${COMP_WORDS[i]} == [:=] ]]; then # bash splits a:2 and A=1 into three words
             ((i += 1))
-        elif [[ ${COMP_WORDS[i]} == --mca ]]; then
+        elif [[ ${COMP_WORDS[i]} == --@(mca|genv|env) ]]; then
             ((i += 2))
         elif [[ " $valued " == *[[:space:]]"${COMP_WORDS[i]}"[[:space:]]* ]]; then
             ((i += 1))
@@ -30,6 +30,8 @@ _isomer_oshrun() {
     --launcher) how=(-W 'srun prterun mpirun') ;;
     --bind-to) how=(-W "none $parts") ;;
     --map-by) how=(-W "slot node $parts") ;;
+    --display) how=(-W 'map bind') ;;
+    --output) how=(-W tag) ;;
     --mca) how=(-W 'spml sshmem sshmem_hints scoll topo') ;;
     -H | --host) how=(-A hostname) ;;
     -x) how=(-e) ;;

@@ -1,7 +1,6 @@
 #include "tools/oshrun/environment.h"
 
 #include <fcntl.h>
-#include <libgen.h>
 #include <limits.h>
 #include <unistd.h>
 
@@ -11,43 +10,53 @@
 #include "diagnose/status.h"
 #include "tools/oshrun/profile.h"
 
-/* Adds the name of each variable that starts with one of `prefixes`. */
-static void find_variables(const char *prefixes, struct command *names)
-{
-    for (char **variable = environ; *variable; variable++) {
-        const char *cursor = prefixes, *prefix;
-        for (size_t length; (length = base_next_word(&cursor, &prefix));)
-            if (!strncmp(*variable, prefix, length))
-                command_add_part(names, *variable, strcspn(*variable, "="));
-    }
-}
-
 /* If oshrun itself was started by a launcher, that job's identity must not reach ours. */
-static void forget_outer_job(void)
+#define OF_AN_OUTER_JOB                                                                     \
+    DIAGNOSE_STATUS_VARIABLE " PMIX_NAMESPACE PMIX_RANK PMIX_SERVER_ PMIX_DSTORE_ "         \
+                             "PMIX_GDS_MODULE PMI_ OMPI_COMM_WORLD_ OMPI_MCA_orte_hnp_uri " \
+                             "OMPI_MCA_orte_local_daemon_uri OMPI_MCA_ess"
+
+/* These would be wrong on another host. */
+#define OF_THIS_HOST                                                                  \
+    "HOSTNAME= HOST= TMPDIR= TMP= TEMP= DISPLAY= XAUTHORITY= KRB5CCNAME= SSH_ DBUS_ " \
+    "XDG_RUNTIME_DIR= "                                                               \
+    "XDG_SESSION_"
+
+/* A login or a launcher knows these better, where it sets them. */
+#define OF_ANY_HOST \
+    "HOME= USER= LOGNAME= PWD= PMIX_ PRTE_ OMPI_ SLURM PBS_ LSB_ SGE_ CUDA_VISIBLE_DEVICES="
+
+static bool starts_with_any(const char *variable, const char *prefixes)
 {
-    struct command names = {0};
-    find_variables(DIAGNOSE_STATUS_VARIABLE
-                   " PMIX_NAMESPACE PMIX_RANK PMIX_SERVER_ PMIX_DSTORE_ "
-                   "PMIX_GDS_MODULE PMI_ OMPI_COMM_WORLD_ OMPI_MCA_orte_hnp_uri "
-                   "OMPI_MCA_orte_local_daemon_uri OMPI_MCA_ess",
-                   &names);
-    for (size_t i = 0; i < names.count; i++)
-        unsetenv(names.words[i]);
-    command_free(&names);
+    const char *prefix;
+    for (size_t length; (length = base_next_word(&prefixes, &prefix));)
+        if (!strncmp(variable, prefix, length))
+            return true;
+    return false;
 }
 
-static const char *set_variables(const struct command *variables)
+static const char *name_of(const char *variable)
+{
+    return base_reason("%.*s", (int)strcspn(variable, "="), variable);
+}
+
+void oshrun_environment_forget(const char *prefixes)
+{
+    struct command all = {0};
+    command_add_all(&all, environ);
+    for (size_t i = 0; i < all.count; i++)
+        if (starts_with_any(all.words[i], prefixes))
+            unsetenv(name_of(all.words[i]));
+    command_free(&all);
+}
+
+void oshrun_environment_take(const struct command *variables, bool replace)
 {
     for (size_t i = 0; i < variables->count; i++) {
-        const char *text = variables->words[i];
-        size_t length = strcspn(text, "=");
-        char *name = memcpy(base_calloc(length + 1, 1), text, length);
-        bool failed = text[length] && setenv(name, text + length + 1, 1);
-        free(name);
-        if (failed)
-            return base_reason("cannot set %s: %s", text, strerror(errno));
+        const char *equals = strchr(variables->words[i], '=');
+        if (equals)
+            setenv(name_of(variables->words[i]), equals + 1, replace);
     }
-    return NULL;
 }
 
 /* libucs reads these as it loads, which is too early for the library to set them. */
@@ -59,13 +68,19 @@ static void set_ucx_defaults(void)
         setenv("UCX_ERROR_SIGNALS", "", 0);
 }
 
-const char *oshrun_environment_prepare(const struct oshrun_options *options)
+const char *oshrun_environment_prepare(struct oshrun_options *options)
 {
-    forget_outer_job();
+    oshrun_environment_forget(OF_AN_OUTER_JOB);
     set_ucx_defaults();
-    const char *why = set_variables(&options->variables);
-    if (why || (why = base_settings_load()))
+    oshrun_environment_take(&options->variables, true);
+    const char *why = base_settings_load();
+    if (why)
         return why;
+    if (base_values[BASE_SETTING_BIND].set && !base_setting_on(BASE_SETTING_BIND) &&
+        !options->layout.bind_to && !options->layout.cores_per_pe)
+        options->layout.bind_to = OSHRUN_NONE;
+    if (base_setting_on(BASE_SETTING_BIND))
+        unsetenv("SHMEM_BIND"); /* a PE would take a share of its share */
 
     const char *profile =
         options->profile ? options->profile : base_setting_text(BASE_SETTING_PROFILE);
@@ -86,22 +101,62 @@ void oshrun_environment_keep_mpi_whole(void)
     setenv("OMPI_MCA_schizo", "^orte,slurm", 1);
 }
 
-void oshrun_environment_exports(const struct oshrun_options *options, struct command *names)
+/* The word that sets `name`, or names it alone. NULL if there is none. */
+static char **find(const struct command *variables, const char *name)
 {
-    /* prterun puts its own libraries on this path, and only on other hosts. Their PEs would load
-     * another UCX, PMIx or MPI than those here. */
-    setenv("LD_LIBRARY_PATH", "", 0);
-    find_variables("SHMEM_ SMA_ UCX_ OMPI_MCA_ LD_LIBRARY_PATH= " PROFILE_DRAFT_VARIABLE, names);
-    for (size_t i = 0; i < options->variables.count; i++) {
-        const char *text = options->variables.words[i];
-        command_add_part(names, text, strcspn(text, "="));
-        const char *name = names->words[names->count - 1];
-        bool needed = getenv(name);
-        for (size_t k = 0; k + 1 < names->count; k++)
-            needed &= strcmp(names->words[k], name) != 0;
-        if (!needed) {
-            free(names->words[--names->count]);
-            names->words[names->count] = NULL;
-        }
+    size_t length = strlen(name);
+    for (char **each = variables->words; each && *each; each++)
+        if (!strncmp(*each, name, length) && (!(*each)[length] || (*each)[length] == '='))
+            return each;
+    return NULL;
+}
+
+void oshrun_environment_sort(const struct oshrun_options *options, struct command *variables,
+                             struct command *defaults)
+{
+    /* srun carries them all itself, and then a site's prolog has the last word. */
+    bool by_srun = options->launcher == OSHRUN_SRUN;
+    for (char **each = environ; *each; each++) {
+        if (find(&options->variables, name_of(*each)))
+            command_add(variables, *each);
+        else if (!starts_with_any(*each, OF_THIS_HOST))
+            command_add(by_srun || starts_with_any(*each, OF_ANY_HOST) ? defaults : variables,
+                        *each);
     }
+}
+
+static void put(struct command *variables, const char *text)
+{
+    char **old = find(variables, name_of(text));
+    if (old) {
+        free(*old);
+        *old = strdup(text);
+    } else {
+        command_add(variables, text);
+    }
+}
+
+void oshrun_environment_of_pe(const struct oshrun_options *options, int pe, int local_index,
+                              int local_count, struct command *variables)
+{
+    /* Wrapper scripts written for Open MPI read these, to choose a GPU or a log file. */
+    put(variables, base_reason("OMPI_COMM_WORLD_RANK=%d", pe));
+    put(variables, base_reason("OMPI_COMM_WORLD_SIZE=%d", options->pes));
+    put(variables, base_reason("OMPI_COMM_WORLD_LOCAL_RANK=%d", local_index));
+    put(variables, base_reason("OMPI_COMM_WORLD_LOCAL_SIZE=%d", local_count));
+    const struct command *own = &oshrun_program_of(options, pe)->variables;
+    for (size_t i = 0; i < own->count; i++)
+        put(variables, own->words[i]);
+}
+
+struct diagnose_status *oshrun_environment_make_page(int count)
+{
+    struct host_memfile file;
+    struct diagnose_status *page;
+    const char *why = diagnose_status_create(count, &file, &page);
+    if (why)
+        base_fatal("%s", why);
+    fcntl(file.fd, F_SETFD, 0); /* a PE in a container cannot reach it through /proc */
+    setenv(DIAGNOSE_STATUS_VARIABLE, diagnose_status_name(&file, count), 1);
+    return page;
 }

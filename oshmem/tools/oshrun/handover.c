@@ -1,112 +1,200 @@
 #include "tools/oshrun/handover.h"
 
+#include <fcntl.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "base/message.h"
 #include "base/settings.h"
-#include "diagnose/status.h"
 #include "tools/oshrun/environment.h"
 #include "tools/oshrun/launcher.h"
+#include "tools/oshrun/link.h"
+#include "tools/oshrun/output.h"
 #include "tools/oshrun/process.h"
+#include "tools/oshrun/remote.h"
 
-/* The library's watchdog reports a timeout, but it runs only from shmem_init on. */
-#define FOR_THE_WATCHDOG (3 * BASE_SECOND)
 #define FOR_THE_LAUNCHER_TO_END (4 * BASE_SECOND)
 
-struct watch {
-    pid_t launcher;
-    int status; /* ours, once we have asked the launcher to end */
-    uint64_t deadline;
+struct launcher {
+    const char *path;
+    pid_t pid; /* 0 once reaped */
+    int how;
+    int output;
+    pthread_t echo;
+    atomic_bool interrupted;
 };
 
-static void end_launcher(struct watch *watch, int number, int status)
+/* Once oshrun has ended the job, the launcher would only explain that again in its own words. */
+static void *echo(void *argument)
 {
-    if (watch->status) /* a second signal would make mpirun leave without cleaning up */
-        return;
-    if (number)
-        kill(watch->launcher, number);
-    watch->status = status;
-    watch->deadline = base_now_ns() + FOR_THE_LAUNCHER_TO_END;
+    const struct launcher *launcher = argument;
+    char text[PIPE_BUF];
+    for (ssize_t got; (got = read(launcher->output, text, sizeof text)) > 0;)
+        if (!launcher->interrupted && !oshrun_remote_ended_by_us())
+            oshrun_link_send(STDERR_FILENO, text, (size_t)got);
+    return NULL;
 }
 
-static void heed(struct watch *watch, struct oshrun_signal signal)
+/* It is kept from the terminal, because each launcher has its own idea of Ctrl-C and Ctrl-Z. */
+static void start(struct launcher *launcher, const struct command *command)
 {
-    if (signal.number == SIGUSR1)
-        base_warn("the PEs of a job under another launcher report only at --timeout");
-    else if (signal.number == SIGUSR2)
-        kill(watch->launcher, SIGUSR2);
-    else if (signal.number) /* all launchers take SIGTERM to mean the end, but not SIGINT */
-        end_launcher(watch, signal.pass_on ? SIGTERM : 0, 128 + signal.number);
-}
-
-static int await_launcher(pid_t launcher, const char *name)
-{
-    uint64_t timeout_ns = (uint64_t)base_setting_number(BASE_SETTING_TIMEOUT);
-    struct watch watch = {
-        .launcher = launcher,
-        .deadline = timeout_ns ? base_now_ns() + timeout_ns + FOR_THE_WATCHDOG : OSHRUN_NEVER,
-    };
-    int how;
-    while (waitpid(launcher, &how, WNOHANG) != launcher) {
-        heed(&watch, oshrun_wait(watch.deadline));
-        if (base_now_ns() < watch.deadline)
-            continue;
-        if (watch.status)
-            return watch.status;
-        base_warn("timeout: the job is still running after %g s", (double)timeout_ns / BASE_SECOND);
-        end_launcher(&watch, SIGTERM, DIAGNOSE_EXIT_TIMEOUT);
-    }
-    if (watch.status || WIFEXITED(how))
-        return watch.status ? watch.status : WEXITSTATUS(how);
-    base_warn("%s was killed by %s", name, oshrun_signal_text(WTERMSIG(how)));
-    return 128 + WTERMSIG(how);
-}
-
-static int run(const char *path, const struct command *command)
-{
-    oshrun_become_supervisor();
-    pid_t launcher = oshrun_spawn(&(struct oshrun_child){
-        .path = path,
+    int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), ends[2];
+    if (nothing < 0 || !oshrun_output_channel(false, ends))
+        base_fatal("cannot make a pipe: %s", base_explain_errno(errno));
+    launcher->pid = oshrun_spawn(&(struct oshrun_child){
+        .path = launcher->path,
         .arguments = command->words,
         .environment = environ,
-        .streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
+        .streams = {nothing, ends[1], ends[1]},
+        .own_group = true,
     });
-    int status = launcher < 0 ? 0 : await_launcher(launcher, command->words[0]);
-    int error = launcher < 0 ? errno : oshrun_exec_error();
+    if (launcher->pid < 0)
+        base_fatal("cannot start %s: %s; check ulimit -u", launcher->path, strerror(errno));
+    close(nothing);
+    close(ends[1]);
+    launcher->output = ends[0];
+    base_thread_start(&launcher->echo, "isomer-echo", echo, launcher);
+}
+
+static bool has_ended(struct launcher *launcher)
+{
+    if (launcher->pid && waitpid(launcher->pid, &launcher->how, WNOHANG) == launcher->pid)
+        launcher->pid = 0;
+    return !launcher->pid;
+}
+
+static void await_end(struct launcher *launcher)
+{
+    oshrun_wait_also(-1);
+    uint64_t deadline = base_now_ns() + FOR_THE_LAUNCHER_TO_END;
+    while (!has_ended(launcher) && base_now_ns() < deadline)
+        oshrun_wait(deadline);
+}
+
+/* Every launcher takes SIGTERM to mean the end. After a second one mpirun would not clean up. */
+static void finish(struct launcher *launcher, bool ends_by_itself)
+{
+    if (ends_by_itself)
+        await_end(launcher);
+    if (!has_ended(launcher)) {
+        launcher->interrupted = true;
+        kill(launcher->pid, SIGTERM);
+        await_end(launcher);
+    }
     oshrun_sweep();
-    if (!error)
-        return status;
-    base_warn("cannot run %s: %s", path, strerror(error));
-    return command_failure_status(error);
+    pthread_join(launcher->echo, NULL);
+}
+
+static int explain_early_end(const struct launcher *launcher)
+{
+    int error = oshrun_exec_error();
+    if (error) {
+        base_warn("%s", oshrun_cannot_run(launcher->path, error, true));
+        return command_failure_status(error);
+    }
+    base_warn("%s ended with status %d before it had started all PEs", launcher->path,
+              oshrun_status_of(launcher->how));
+    return BASE_MAX(oshrun_status_of(launcher->how), 1);
+}
+
+/* Returns 0 once all proxies are there, or else the job's status. */
+static int await_proxies(struct launcher *launcher)
+{
+    for (int missing; (missing = oshrun_remote_gather()) >= 0;) {
+        if (has_ended(launcher)) {
+            finish(launcher, true);
+            return explain_early_end(launcher);
+        }
+        if (base_now_ns() >= oshrun_timeout_at()) {
+            base_warn("timeout: after %g s, %s has not started PE %d",
+                      (double)base_setting_number(BASE_SETTING_TIMEOUT) / BASE_SECOND,
+                      launcher->path, missing);
+            finish(launcher, false);
+            return DIAGNOSE_EXIT_TIMEOUT;
+        }
+        int number = oshrun_wait(oshrun_timeout_at()).number;
+        if (number == SIGUSR1) {
+            base_warn("%s has not started PE %d yet", launcher->path, missing);
+        } else if (number && number != SIGUSR2 && number != SIGTSTP && number != SIGCONT) {
+            finish(launcher, false);
+            return 128 + number;
+        }
+    }
+    return 0;
+}
+
+/* The host of each PE, in a file with no name, which the launcher inherits. */
+static const char *write_places(const struct oshrun_options *options,
+                                const struct oshrun_hosts *hosts)
+{
+    int fd = memfd_create("isomer-hosts", 0);
+    FILE *out = fd < 0 ? NULL : fdopen(fd, "w");
+    if (out)
+        oshrun_launcher_places(options, hosts, out);
+    if (!out || fflush(out))
+        base_fatal("cannot write the list of hosts: %s", base_explain_errno(errno));
+    return base_reason("/proc/%d/fd/%d", (int)getpid(), fd);
+}
+
+static int run(struct launcher *launcher, const struct oshrun_options *options,
+               const struct oshrun_hosts *hosts)
+{
+    oshrun_become_supervisor();
+    oshrun_hear_stops();
+    struct command variables = {0}, defaults = {0}, command = {0};
+    oshrun_launcher_prepare_pes(options);
+    oshrun_environment_sort(options, &variables, &defaults);
+    oshrun_launcher_prepare(options);
+    bool only_here =
+        hosts->count ? oshrun_hosts_here(hosts) == hosts->count : options->launcher != OSHRUN_SRUN;
+    const char *why = oshrun_remote_listen(options, only_here);
+    if (why)
+        base_fatal("%s", why);
+    oshrun_launcher_command(options, hosts->count ? write_places(options, hosts) : NULL, &command);
+    start(launcher, &command);
+
+    int status = await_proxies(launcher);
+    if (!status) {
+        const struct oshrun_pes *pes = oshrun_remote_start(&variables, &defaults);
+        status = oshrun_supervise(pes, oshrun_output_start());
+        /* Slurm records a step's status. The others would take a second to abort for nothing. */
+        oshrun_remote_dismiss(options->launcher == OSHRUN_SRUN ? status : 0);
+        finish(launcher, true);
+        if (oshrun_remote_ended_by_launcher() && launcher->how && !launcher->interrupted)
+            status = oshrun_status_of(launcher->how); /* such as MPI_Abort's */
+    }
+    command_free(&command);
+    command_free(&defaults);
+    command_free(&variables);
+    return status;
+}
+
+static void print_dry_run(const struct oshrun_options *options, const struct oshrun_hosts *hosts)
+{
+    struct command command = {0};
+    oshrun_launcher_command(options, hosts->count ? "HOST-OF-EACH-PE" : NULL, &command);
+    command_print(&command, stdout);
+    command_free(&command);
+    if (hosts->count) {
+        int *host_of = oshrun_hosts_number(hosts, options);
+        oshrun_hosts_display(hosts, host_of, options->pes, stdout);
+        free(host_of);
+    }
+    for (size_t i = 0; i < options->program_count; i++) {
+        fputs("# each proxy runs: ", stdout);
+        command_print(&options->programs[i].words, stdout);
+    }
 }
 
 int oshrun_hand_over(struct oshrun_options *options, const struct oshrun_hosts *hosts)
 {
-    char *path;
-    const char *why = oshrun_launcher_find(options, &path);
+    struct launcher launcher = {0};
+    const char *why = oshrun_launcher_find(options, &launcher.path);
     if (why)
         base_fatal("%s", why);
-
-    /* Only the PEs know their host's cores, and launchers would give each just one. */
-    setenv("SHMEM_BIND", oshrun_launcher_binds(options) ? "0" : "1", 0);
-    if (options->launcher == OSHRUN_PRTERUN) {
-        oshrun_environment_keep_mpi_whole();
-        /* PRRTE 3 forks on other threads, and waits for ever for a PE that ends before its thread
-         * has noted the process id. */
-        setenv("PRTE_MCA_odls_base_max_threads", "0", 0);
-    }
-    struct command exports = {0}, command = {0};
-    oshrun_environment_exports(options, &exports);
-    oshrun_launcher_command(options, hosts, &exports, &command);
-    int status = 0;
-    if (options->dry_run)
-        command_print(&command, stdout);
-    else
-        status = run(path, &command);
-    command_free(&command);
-    command_free(&exports);
-    free(path);
-    return status;
+    if (!options->dry_run)
+        return run(&launcher, options, hosts);
+    print_dry_run(options, hosts);
+    return 0;
 }

@@ -19,10 +19,10 @@ static void skip_blanks(struct scanner *line)
         line->at++;
 }
 
-static size_t take_word(struct scanner *line, const char **word)
+static size_t take_word(struct scanner *line, const char *stops, const char **word)
 {
     for (*word = line->at; line->at < line->end; line->at++)
-        if (isspace((unsigned char)*line->at) || *line->at == ':' || *line->at == '=')
+        if (isspace((unsigned char)*line->at) || strchr(stops, *line->at))
             break;
     size_t length = (size_t)(line->at - *word);
     skip_blanks(line);
@@ -43,43 +43,146 @@ static const char *take_slots(struct scanner *line, int *slots)
     if (*slots)
         return "the slots are given twice";
     const char *word;
-    size_t length = take_word(line, &word);
+    size_t length = take_word(line, "", &word);
     *slots = oshrun_parse_count(word, length);
+    if (base_word_index("*,auto", word, length) >= 0)
+        return base_reason(
+            "the form HOST:%.*s, for a slot on each core, is not taken; give a number", (int)length,
+            word);
     return *slots ? NULL
                   : base_reason("slots must be a number from 1 to %d, not \"%.*s\"", OSHRUN_MAX_PES,
                                 (int)BASE_MIN(length, 40), word);
 }
 
-static bool is_key(const char *word, size_t length, const char *keys)
+static const char *take_port(struct scanner *line, int *port)
 {
-    char lower[16];
-    for (size_t i = 0; i < length && i < sizeof lower; i++)
-        lower[i] = (char)tolower((unsigned char)word[i]);
-    return length < sizeof lower && base_word_index(keys, lower, length) >= 0;
+    const char *word;
+    size_t length = take_word(line, "", &word);
+    *port = oshrun_parse_count(word, length);
+    return *port && *port <= UINT16_MAX
+               ? NULL
+               : base_reason("port must be a number from 1 to 65535, not \"%.*s\"",
+                             (int)BASE_MIN(length, 40), word);
 }
 
-/* "host", "host:4", "host slots=4 max_slots=8", or nothing. */
+/* Keys may have - or _ between their words. */
+static bool is_key(const char *word, size_t length, const char *keys)
+{
+    char plain[24];
+    for (size_t i = 0; i < length && i < sizeof plain; i++)
+        plain[i] = (char)(word[i] == '-' ? '_' : tolower((unsigned char)word[i]));
+    return length < sizeof plain && base_word_index(keys, plain, length) >= 0;
+}
+
+/* An IPv6 address has colons of its own, so slots can follow it only after brackets or a blank. */
+static size_t take_name(struct scanner *line, const char **name)
+{
+    struct scanner ahead = *line;
+    if (take_sign(&ahead, '[')) {
+        size_t length = take_word(&ahead, "]", name);
+        if (take_sign(&ahead, ']')) {
+            *line = ahead;
+            return length;
+        }
+    }
+    ahead = *line;
+    size_t length = take_word(&ahead, "=", name);
+    bool ipv6 = memchr(*name, ':', length) != memrchr(*name, ':', length);
+    return take_word(line, ipv6 ? "=" : ":=", name);
+}
+
+struct entry {
+    struct oshrun_host host;
+    int most;
+    const char *user;
+    size_t user_length;
+};
+
+static const char *take_setting(struct scanner *line, struct entry *entry)
+{
+    const char *key;
+    size_t length = take_word(line, ":=", &key);
+    if (take_sign(line, '=')) {
+        if (is_key(key, length, "slots,cpu,count"))
+            return take_slots(line, &entry->host.slots);
+        if (is_key(key, length, "max_slots,slots_max,max_cpu,cpu_max,max_count,count_max"))
+            return take_slots(line, &entry->most);
+        if (is_key(key, length, "port"))
+            return take_port(line, &entry->host.port);
+        if (is_key(key, length, "username,user_name,user")) {
+            entry->user_length = take_word(line, "", &entry->user);
+            return NULL;
+        }
+        if (is_key(key, length,
+                   "boards,sockets,sockets_per_board,cores,cores_per_socket,cpu_set,slot,binding"))
+            return base_reason("the form %.*s= is not taken; each host finds its own layout, and "
+                               "--map-by and --bind-to place PEs in it",
+                               (int)length, key);
+    }
+    return base_reason("cannot read \"%.*s\"; write HOST, HOST:4 or HOST slots=4, then port=N or "
+                       "username=NAME if needed",
+                       (int)BASE_MIN(line->end - key, 80), key);
+}
+
+static const char *name_other_form(const char *name, size_t length, struct scanner rest)
+{
+    const char *form =
+        *name == '+'   ? "a relative host, such as +n0 or +e,"
+        : *name == '^' ? "^HOST, which leaves a host out,"
+        : is_key(name, length, "rank") && memchr(rest.at, '=', (size_t)(rest.end - rest.at))
+            ? "rank N=HOST, of a rankfile,"
+            : NULL;
+    return form ? base_reason("the form %s is not taken; list the hosts to use by name", form)
+                : NULL;
+}
+
+/* "host", "host:4", "host slots=4 port=2222", Grid Engine's "host 4 queue cores", or nothing. */
 static const char *read_entry(struct oshrun_hosts *hosts, struct scanner line)
 {
     skip_blanks(&line);
     if (line.at == line.end)
         return NULL;
-    const char *name, *key, *why = NULL;
-    size_t name_length = take_word(&line, &name);
-    int slots = 0, most = 0;
-    if (take_sign(&line, ':'))
-        why = take_slots(&line, &slots);
-    while (!why && line.at < line.end) {
-        size_t length = take_word(&line, &key);
-        if (is_key(key, length, "slots,cpu,count") && take_sign(&line, '='))
-            why = take_slots(&line, &slots);
-        else if (is_key(key, length, "max_slots,max-slots") && take_sign(&line, '='))
-            why = take_slots(&line, &most);
-        else
-            why = base_reason("cannot read \"%.*s\"; write HOST, HOST:4 or HOST slots=4",
-                              (int)BASE_MIN(line.end - name, 80), name);
+    const char *name, *word;
+    size_t length = take_name(&line, &name);
+    struct entry entry = {0};
+    const char *why = name_other_form(name, length, line);
+    if (!why && take_sign(&line, ':')) {
+        why = take_slots(&line, &entry.host.slots);
+    } else if (!why && line.at < line.end && isdigit((unsigned char)*line.at)) {
+        why = take_slots(&line, &entry.host.slots);
+        struct scanner queue = line;
+        size_t queue_length = take_word(&queue, "=", &word);
+        if (memchr(word, '@', queue_length))
+            line.at = line.end;
     }
-    return why ? why : oshrun_hosts_add(hosts, name, name_length, slots ? slots : most ? most : 1);
+    while (!why && line.at < line.end)
+        why = take_setting(&line, &entry);
+    if (why)
+        return why;
+    if (!entry.host.slots)
+        entry.host.slots = entry.most ? entry.most : 1;
+    if (entry.user) {
+        name = base_reason("%.*s@%.*s", (int)entry.user_length, entry.user, (int)length, name);
+        length = strlen(name);
+    }
+    return oshrun_hosts_add(hosts, name, length, entry.host);
+}
+
+/* Cuts off a comment: #, // or one of C's, which *in_comment carries to the next line. Open MPI
+ * takes what follows the end of one as a new entry. */
+static const char *read_line(struct oshrun_hosts *hosts, struct scanner line, bool *in_comment)
+{
+    const char *why = NULL;
+    for (const char *c = line.at; !why && c < line.end; c++) {
+        if (!strncmp(c, *in_comment ? "*/" : "/*", 2)) {
+            why = *in_comment ? NULL : read_entry(hosts, (struct scanner){line.at, c});
+            *in_comment = !*in_comment;
+            line.at = ++c + 1;
+        } else if (!*in_comment && (*c == '#' || !strncmp(c, "//", 2))) {
+            line.end = c;
+        }
+    }
+    return why || *in_comment ? why : read_entry(hosts, line);
 }
 
 const char *oshrun_hosts_read_list(struct oshrun_hosts *hosts, const char *list)
@@ -99,18 +202,20 @@ const char *oshrun_hosts_read_text(struct oshrun_hosts *hosts, const char *text,
 {
     const char *end = text + bytes;
     int slots_before = hosts->slots;
+    bool in_comment = false;
     for (size_t number = 1; text < end; number++) {
         if (!strncmp(text, BYTE_ORDER_MARK, 3)) /* on any line, since files get joined by cat */
             text += 3;
         const char *line_end = text + strcspn(text, "\r\n");
-        const char *why =
-            line_end < end && !*line_end
-                ? "it is UTF-16 or not text; save the file as UTF-8"
-                : read_entry(hosts, (struct scanner){text, text + strcspn(text, "#\r\n")});
+        const char *why = line_end < end && !*line_end
+                              ? "it is UTF-16 or not text; save the file as UTF-8"
+                              : read_line(hosts, (struct scanner){text, line_end}, &in_comment);
         if (why)
             return base_reason("line %zu: %s", number, why);
         text = line_end + (line_end < end) + !strncmp(line_end, "\r\n", 2);
     }
+    if (in_comment)
+        return "a comment that starts with /* has no end";
     return hosts->slots > slots_before ? NULL : "it names no host";
 }
 

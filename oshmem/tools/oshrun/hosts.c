@@ -1,5 +1,6 @@
 #include "tools/oshrun/hosts.h"
 
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <search.h>
 #include <strings.h>
@@ -10,14 +11,14 @@
 enum { LONGEST_NAME = 255 };
 
 /* The name goes on to ssh, where a dash would start an option. */
-static bool is_host_name(const char *name, size_t length)
+static bool is_host_name(const char *name)
 {
-    if (!length || length > LONGEST_NAME || !isalnum((unsigned char)name[0]))
-        return false;
-    for (size_t i = 0; i < length; i++)
-        if (!isalnum((unsigned char)name[i]) && (!name[i] || !strchr("-._@", name[i])))
+    const char *at_sign = strchr(name, '@'), *address = at_sign ? at_sign + 1 : name;
+    bool ipv6 = inet_pton(AF_INET6, address, &(struct in6_addr){0}) == 1;
+    for (const char *c = name; *c && !(ipv6 && c == address); c++)
+        if (!isalnum((unsigned char)*c) && (c == name || !strchr("-._@", *c)))
             return false;
-    return true;
+    return *name;
 }
 
 struct known_host {
@@ -41,22 +42,32 @@ static void append(struct oshrun_hosts *hosts, const struct known_host *wanted)
         base_fatal("out of memory; check ulimit -v");
 }
 
-const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_t length, int slots)
+int oshrun_hosts_index(const struct oshrun_hosts *hosts, const char *name)
 {
-    if (!is_host_name(name, length))
-        return base_reason("\"%.*s\" is not a host name", (int)BASE_MIN(length, 80), name);
-    if (slots > OSHRUN_MAX_PES - hosts->slots)
-        return base_reason("there are more than %d slots", OSHRUN_MAX_PES);
-    struct known_host wanted = {.index = hosts->count};
-    memcpy(wanted.name, name, length);
+    struct known_host wanted;
+    snprintf(wanted.name, sizeof wanted.name, "%s", name);
     struct known_host **known = tfind(&wanted, &hosts->by_name, by_name);
-    int i = known ? (*known)->index : hosts->count;
-    if (i == OSHRUN_MAX_HOSTS)
+    return known ? (*known)->index : -1;
+}
+
+const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_t length,
+                             struct oshrun_host host)
+{
+    struct known_host wanted = {.index = hosts->count};
+    memcpy(wanted.name, name, BASE_MIN(length, LONGEST_NAME));
+    if (strlen(wanted.name) != length || !is_host_name(wanted.name))
+        return base_reason("\"%.80s\" is not a host name", wanted.name);
+    if (host.slots > OSHRUN_MAX_PES - hosts->slots)
+        return base_reason("there are more than %d slots", OSHRUN_MAX_PES);
+    int i = oshrun_hosts_index(hosts, wanted.name);
+    if (i < 0 && (i = hosts->count) == OSHRUN_MAX_HOSTS)
         return base_reason("there are more than %d hosts", OSHRUN_MAX_HOSTS);
-    if (!known)
+    if (i == hosts->count)
         append(hosts, &wanted);
-    hosts->at[i].slots += slots;
-    hosts->slots += slots;
+    hosts->at[i].slots += host.slots;
+    hosts->at[i].cpus = BASE_MIN(hosts->at[i].cpus + host.cpus, OSHRUN_MAX_PES);
+    hosts->at[i].port = host.port ? host.port : hosts->at[i].port;
+    hosts->slots += host.slots;
     return NULL;
 }
 
@@ -71,7 +82,7 @@ const char *oshrun_hosts_find(struct oshrun_hosts *hosts, const struct oshrun_op
 {
     const char *why = NULL;
     if (options->host_lists.count && options->hostfiles.count)
-        return "give --host or --hostfile, not both";
+        return "give --host or --hostfile, not both; --host does not pick from a hostfile";
     for (size_t i = 0; i < options->host_lists.count && !why; i++)
         why = oshrun_hosts_read_list(hosts, options->host_lists.words[i]);
     for (size_t i = 0; i < options->hostfiles.count && !why; i++)
@@ -95,36 +106,50 @@ static int fill(struct oshrun_hosts *hosts, int pes, int limit, bool in_turn)
     return pes;
 }
 
-static const char *count_pes(const struct oshrun_hosts *hosts, struct oshrun_options *options)
+/* With PE=N a slot is a core, unless the scheduler has given it several. */
+static int pes_for_slots(const struct oshrun_host *host, int cores_per_pe)
 {
-    int64_t room = (int64_t)options->pes_per_host * hosts->count;
+    int cores = host->cpus ? host->cpus : host->slots;
+    return cores_per_pe ? BASE_MAX(BASE_MIN(host->slots, cores / cores_per_pe), 1) : host->slots;
+}
+
+static const char *count_pes(const struct oshrun_hosts *hosts, struct oshrun_options *options,
+                             int per_host)
+{
+    int64_t room = (int64_t)per_host * hosts->count;
     if (room && options->pes > room)
         return base_reason("%d PEs do not fit on %d host%s at %d a host", options->pes,
-                           hosts->count, hosts->count > 1 ? "s" : "", options->pes_per_host);
+                           hosts->count, hosts->count > 1 ? "s" : "", per_host);
     if (options->pes)
         return NULL;
     if (room > OSHRUN_MAX_PES)
         return base_reason("a job has at most %d PEs", OSHRUN_MAX_PES);
-    if (!room && options->pes_per_part)
-        return base_reason("with a list of hosts, --map-by ppr:N:%s needs -n too",
-                           oshrun_level_name(options->map_by));
+    if (!room && options->layout.pes_per_part)
+        return base_reason("--map-by ppr:N:%s needs -n too, because this host is not one of the "
+                           "job's and cannot show their layout",
+                           oshrun_level_name(options->layout.map_by));
     options->pes = (int)room;
     for (int i = 0; i < hosts->count && !room; i++)
-        options->pes += BASE_MAX(hosts->at[i].slots / BASE_MAX(options->cores_per_pe, 1), 1);
+        options->pes += hosts->at[i].slots;
     return NULL;
 }
 
-const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options *options)
+const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options *options,
+                               int ppr_pes)
 {
-    const char *why = count_pes(hosts, options);
+    const struct oshrun_layout *layout = &options->layout;
+    for (int i = 0; i < hosts->count; i++)
+        hosts->at[i].slots = pes_for_slots(&hosts->at[i], layout->cores_per_pe);
+    int per_host = options->pes_per_host ? options->pes_per_host : ppr_pes;
+    const char *why = count_pes(hosts, options, per_host);
     if (why)
         return why;
 
     /* An allocation is paid for, so all its hosts are used unless the user says how to map. */
-    bool in_turn = options->map_by == OSHRUN_NODE || options->cores_per_pe ||
-                   (hosts->allocated && options->map_by != OSHRUN_SLOT);
-    int left = fill(hosts, options->pes, options->pes_per_host,
-                    in_turn && (!options->pes_per_host || options->map_by == OSHRUN_NODE));
+    bool evenly = layout->cores_per_pe || layout->pes_per_part ||
+                  (hosts->allocated && layout->map_by != OSHRUN_SLOT);
+    int left =
+        fill(hosts, options->pes, per_host, layout->map_by == OSHRUN_NODE || (evenly && !per_host));
 
     int kept = 0;
     for (int i = 0; i < hosts->count; i++) {
@@ -136,6 +161,32 @@ const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options
     return NULL;
 }
 
+int *oshrun_hosts_number(const struct oshrun_hosts *hosts, const struct oshrun_options *options)
+{
+    int *host_of = base_calloc((size_t)options->pes, sizeof *host_of);
+    bool in_turn = options->layout.map_by == OSHRUN_NODE;
+    for (int round = 0, pe = 0; pe < options->pes; round++)
+        for (int i = 0; i < hosts->count; i++)
+            for (int k = in_turn ? round < hosts->at[i].pes : hosts->at[i].pes; k > 0; k--)
+                host_of[pe++] = i;
+    return host_of;
+}
+
+void oshrun_hosts_display(const struct oshrun_hosts *hosts, const int *host_of, int pes, FILE *out)
+{
+    int *members = base_calloc((size_t)pes, sizeof *members);
+    for (int i = 0; i < hosts->count; i++) {
+        int count = 0;
+        for (int pe = 0; pe < pes; pe++)
+            if (host_of[pe] == i)
+                members[count++] = pe;
+        char *text = base_ranges_text(members, count);
+        fprintf(out, "%s: PE%s %s\n", hosts->at[i].name, count > 1 ? "s" : "", text);
+        free(text);
+    }
+    free(members);
+}
+
 /* "n1" and "n1.example.org" are one host. */
 static bool same_host(const char *a, const char *b)
 {
@@ -144,14 +195,15 @@ static bool same_host(const char *a, const char *b)
            (a[length] == b[length] || (!memchr(a, '.', length) && a[length] + b[length] == '.'));
 }
 
-bool oshrun_hosts_only_this(const struct oshrun_hosts *hosts)
+int oshrun_hosts_here(const struct oshrun_hosts *hosts)
 {
     char own[LONGEST_NAME + 1] = "";
     gethostname(own, LONGEST_NAME);
+    int count = 0;
     for (int i = 0; i < hosts->count; i++) {
         const char *name = hosts->at[i].name;
-        if (!same_host(name, own) && !same_host(name, "localhost") && !same_host(name, "127.0.0.1"))
-            return false;
+        count += same_host(name, own) || same_host(name, "localhost") ||
+                 !strcmp(name, "127.0.0.1") || !strcmp(name, "::1");
     }
-    return true;
+    return count;
 }

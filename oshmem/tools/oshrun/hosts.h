@@ -9,6 +9,8 @@ enum { OSHRUN_MAX_HOSTS = 65536 };
 struct oshrun_host {
     const char *name;
     int slots, pes;
+    int cpus; /* that a scheduler has set aside for its slots, or 0 */
+    int port; /* of its ssh server, or 0 */
 };
 
 struct oshrun_hosts {
@@ -19,9 +21,10 @@ struct oshrun_hosts {
     bool allocated; /* they are a scheduler's allocation, not the user's list */
 };
 
-/* All that return text return NULL or a reason. A name that comes again adds its slots. */
+/* All that return text return NULL or a reason. A name that comes again adds its slots and CPUs. */
 const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_t length,
-                             int slots);
+                             struct oshrun_host host);
+int oshrun_hosts_index(const struct oshrun_hosts *hosts, const char *name); /* or -1 */
 void oshrun_hosts_free(struct oshrun_hosts *hosts);
 
 /* "a:2,b", as --host takes it. */
@@ -31,11 +34,11 @@ const char *oshrun_hosts_read_list(struct oshrun_hosts *hosts, const char *list)
 const char *oshrun_hosts_read_text(struct oshrun_hosts *hosts, const char *text, size_t bytes);
 const char *oshrun_hosts_read_file(struct oshrun_hosts *hosts, const char *path);
 
-/* Slurm's "n[01-03,7],gpu1" and "4(x4),2". */
+/* Slurm's "n[01-03,7],gpu1", and twice "4(x4),2". */
 const char *oshrun_hosts_read_slurm(struct oshrun_hosts *hosts, const char *nodes,
-                                    const char *slots);
+                                    const char *slots, const char *cpus);
 
-/* The hosts that Slurm, PBS or LSF gave this job; none outside an allocation. */
+/* The hosts that Slurm, PBS, LSF or Grid Engine gave this job; none outside an allocation. */
 const char *oshrun_hosts_read_allocation(struct oshrun_hosts *hosts);
 bool oshrun_in_slurm(void);
 bool oshrun_slurm_has_several_hosts(void); /* known even where their names are not */
@@ -43,9 +46,18 @@ bool oshrun_slurm_has_several_hosts(void); /* known even where their names are n
 /* The user's hosts, else the allocation's, else none. */
 const char *oshrun_hosts_find(struct oshrun_hosts *hosts, const struct oshrun_options *options);
 
-/* Settles options->pes, shares them out, and drops the hosts that get none. */
-const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options *options);
+/* Settles options->pes, shares them out, and drops the hosts that get none. `ppr_pes` is how many
+ * PEs --map-by ppr:N:PART puts on a host, or 0 if that is not known. */
+const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options *options,
+                               int ppr_pes);
 
-bool oshrun_hosts_only_this(const struct oshrun_hosts *hosts);
+/* The index of each PE's host, to free. */
+int *oshrun_hosts_number(const struct oshrun_hosts *hosts, const struct oshrun_options *options);
+
+/* Writes a line for each host, such as "alpha: PEs 0-3". */
+void oshrun_hosts_display(const struct oshrun_hosts *hosts, const int *host_of, int pes, FILE *out);
+
+/* How many of the names are this host's. */
+int oshrun_hosts_here(const struct oshrun_hosts *hosts);
 
 #endif

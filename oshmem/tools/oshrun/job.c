@@ -1,41 +1,37 @@
 #include "tools/oshrun/job.h"
 
 #include <signal.h>
-#include <stdarg.h>
 #include <sys/wait.h>
 
-#include "base/message.h"
 #include "base/settings.h"
 #include "tools/oshrun/output.h"
 #include "tools/oshrun/process.h"
-#include "tools/oshrun/server.h"
 
 /* How long PEs get to end by themselves. The job is over as soon as they have. */
 #define AFTER_FAILURE (250 * BASE_MS) /* PE 0 may be about to print the usage */
 #define AFTER_GLOBAL_EXIT (500 * BASE_MS)
 #define FOR_LAST_WORDS (2 * BASE_SECOND) /* the PE that reports an error or exits for all */
 #define AFTER_USERS_SIGNAL (3 * BASE_SECOND)
+#define FOR_A_PROFILE BASE_SECOND
 #define AFTER_SIGTERM BASE_SECOND
 #define FOR_STRAGGLERS BASE_SECOND /* a PE's own children, while they hold its output */
 #define LOOK_INTERVAL (50 * BASE_MS)
 
 struct job {
-    const char *program;
+    const struct oshrun_pes *pes;
     struct diagnose_status *page;
-    pid_t *pids; /* 0 once reaped */
     int running;
     FILE *notes;
-    uint64_t timeout_at;
 
-    bool any_began;   /* some PE that has ended had called shmem_init */
+    bool any_began;   /* some PE has called shmem_init */
     int early_leaver; /* a PE that exited with 0 before shmem_init, or -1 */
 
     bool has_status, ending, interrupted;
     int status;
-    char verdict[BASE_REASON_BYTES]; /* printed last, after the PEs' own output */
+    const char *verdict; /* printed last, after the PEs' own output */
 
     /* Once ending: when the PEs get SIGTERM, when the spared one does, and when all are killed. */
-    uint64_t term_at, term_spared_at, kill_at;
+    uint64_t term_at, term_spared_at, kill_at, abandon_at;
     int spared;
 };
 
@@ -46,26 +42,17 @@ static void set_status(struct job *job, int status)
     job->has_status = true;
 }
 
-static BASE_PRINTF(2, 3) void set_verdict(struct job *job, const char *format, ...)
+static void set_verdict(struct job *job, const char *verdict)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    if (!*job->verdict)
-        vsnprintf(job->verdict, sizeof job->verdict, format, arguments);
-    va_end(arguments);
-}
-
-static void signal_pe(const struct job *job, int pe, int number)
-{
-    if (pe >= 0 && pe < job->page->count && job->pids[pe] > 0)
-        kill(job->pids[pe], number);
+    if (!job->verdict)
+        job->verdict = verdict;
 }
 
 static void signal_all_but(const struct job *job, int spared, int number)
 {
     for (int pe = 0; pe < job->page->count; pe++)
         if (pe != spared)
-            signal_pe(job, pe, number);
+            job->pes->signal(pe, number);
 }
 
 static void end_job(struct job *job, int status, uint64_t grace_ns, int spared)
@@ -82,49 +69,93 @@ static void end_job(struct job *job, int status, uint64_t grace_ns, int spared)
 /* The library announces an error or a global exit on the page before the PE aborts or exits. */
 static void heed_requests(struct job *job)
 {
+    const struct diagnose_news *news = &job->page->news;
     int pe, status;
-    bool aborted = oshrun_server_aborted(&pe, &status);
+    bool aborted = job->pes->aborted && job->pes->aborted(&pe, &status);
     if (job->ending)
         return;
-    if (job->page->exiting) {
-        end_job(job, job->page->exit_status & 0xff, AFTER_GLOBAL_EXIT, job->page->exiter - 1);
-    } else if (job->page->reporter) {
-        end_job(job, 1, 0, job->page->reporter - 1);
+    if (news->exiting) {
+        end_job(job, news->exit_status & 0xff, AFTER_GLOBAL_EXIT, news->exiter - 1);
+    } else if (news->reporter) {
+        end_job(job, 1, 0, news->reporter - 1);
     } else if (aborted) {
-        set_verdict(job, "PE %d aborted the job with status %d", pe, status);
+        set_verdict(job, base_reason("PE %d aborted the job with status %d", pe, status));
         end_job(job, status & 0xff, AFTER_FAILURE, pe);
     }
 }
 
-static void judge_exit(struct job *job, int pe, pid_t pid, int how, enum diagnose_pe_state state)
+/* A PE that has gone cannot join the PMIx fence in which shmem_init, or MPI_Init, waits. A launcher
+ * sees the latter for itself, and ends the others. */
+static void check_early_leaver(struct job *job, bool launcher_gave_up)
 {
-    int number = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
-    int status = number ? 128 + number : WEXITSTATUS(how);
+    if (job->ending || job->early_leaver < 0)
+        return;
+    enum oshrun_client (*client)(int) = job->pes->client;
+    enum oshrun_client leaver = client ? client(job->early_leaver) : OSHRUN_CLIENT_ABSENT;
+    bool began = job->any_began, connected = launcher_gave_up;
+    for (int pe = 0; pe < job->page->count; pe++) {
+        if (job->page->slots[pe].state != DIAGNOSE_PE_GONE) {
+            began |= job->page->slots[pe].state != DIAGNOSE_PE_STARTING;
+            connected |= client && client(pe) == OSHRUN_CLIENT_CONNECTED;
+        }
+    }
+    if (!began && (!connected || leaver == OSHRUN_CLIENT_FINALIZED))
+        return;
+    set_verdict(job, base_reason("PE %d exited without calling %s, which other PEs call; every PE "
+                                 "must call it",
+                                 job->early_leaver,
+                                 began                            ? "shmem_init"
+                                 : leaver == OSHRUN_CLIENT_ABSENT ? "shmem_init or MPI_Init"
+                                                                  : "MPI_Finalize"));
+    end_job(job, 1, AFTER_FAILURE, -1);
+}
+
+/* Slurm ends the job a second after a PE has gone without a word to PMIx. */
+static void explain_launchers_end(struct job *job)
+{
+    check_early_leaver(job, true);
+    if (job->ending || !job->page->news.vanished)
+        return;
+    set_verdict(job, base_reason("PE %d has exited; every PE must call shmem_finalize, exit or "
+                                 "return from main, not _exit",
+                                 job->page->news.vanished - 1));
+    end_job(job, 1, AFTER_FAILURE, -1);
+}
+
+static const char *describe_death(const struct oshrun_end *end)
+{
+    int number = WTERMSIG(end->how);
+    return base_reason("PE %d (process %d%s%s) was killed by %s%s", end->pe, (int)end->pid,
+                       *end->host ? " on " : "", end->host, oshrun_signal_text(number),
+                       end->by_launcher      ? ", which came from the launcher"
+                       : number == SIGKILL   ? "; if no one sent it, memory may have run out"
+                       : WCOREDUMP(end->how) ? "; it dumped core"
+                                             : "");
+}
+
+static void judge_end(struct job *job, const struct oshrun_end *end, enum diagnose_pe_state state)
+{
+    int number = WIFSIGNALED(end->how) ? WTERMSIG(end->how) : 0;
+    int status = oshrun_status_of(end->how);
     if (!status) {
         if (state == DIAGNOSE_PE_STARTING && job->early_leaver < 0)
-            job->early_leaver = pe;
+            job->early_leaver = end->pe;
+        else if (state != DIAGNOSE_PE_STARTING && state != DIAGNOSE_PE_FINALIZED &&
+                 !job->page->news.vanished)
+            job->page->news.vanished = end->pe + 1;
         return;
     }
 
-    if (oshrun_exec_error()) {
-        int error = oshrun_exec_error();
-        set_verdict(job, "cannot run %s: %s%s", job->program, strerror(error),
-                    error == ENOENT    ? "; its interpreter is missing"
-                    : error == ENOEXEC ? "; it is not a program for this machine, or lacks #!"
-                                       : "");
-        status = command_failure_status(error);
-    } else if (number == SIGPIPE && oshrun_output_error()) {
+    if (*end->failure)
+        set_verdict(job, base_reason("%s%s%s", end->host, *end->host ? ": " : "", end->failure));
+    else if (number == SIGPIPE && oshrun_output_error())
         status = oshrun_output_error() == EPIPE ? status : 1; /* the output's fault, not the PE's */
-    } else if (number) {
-        set_verdict(job, "PE %d (process %d) was killed by %s%s", pe, (int)pid,
-                    oshrun_signal_text(number),
-                    number == SIGKILL ? "; if no one sent it, memory may have run out"
-                    : WCOREDUMP(how)  ? "; it dumped core"
-                                      : "");
-    } else if (state != DIAGNOSE_PE_FINALIZED) {
-        set_verdict(job, "PE %d exited with status %d%s", pe, status,
-                    state == DIAGNOSE_PE_STARTING ? "" : " before shmem_finalize");
-    }
+    else if (number)
+        set_verdict(job, describe_death(end));
+    else if (state != DIAGNOSE_PE_FINALIZED)
+        set_verdict(job,
+                    base_reason("PE %d exited with status %d%s", end->pe, status,
+                                state == DIAGNOSE_PE_STARTING ? "" : " before shmem_finalize"));
 
     if (state == DIAGNOSE_PE_FINALIZED)
         set_status(job, status);
@@ -134,68 +165,59 @@ static void judge_exit(struct job *job, int pe, pid_t pid, int how, enum diagnos
 
 static void reap(struct job *job)
 {
-    int how;
-    for (pid_t pid; (pid = oshrun_reap(&how, WNOHANG)) > 0;) {
-        int pe = 0;
-        while (pe < job->page->count && job->pids[pe] != pid)
-            pe++;
-        if (pe == job->page->count)
-            continue; /* an orphan of some PE */
-        job->pids[pe] = 0;
+    for (struct oshrun_end end; job->pes->reap(&end);) {
         job->running--;
-
-        struct diagnose_status_slot *slot = &job->page->slots[pe];
+        struct diagnose_status_slot *slot = &job->page->slots[end.pe];
         enum diagnose_pe_state state = (enum diagnose_pe_state)slot->state;
         job->any_began |= state != DIAGNOSE_PE_STARTING;
         heed_requests(job);
+        if (end.by_launcher)
+            explain_launchers_end(job);
         if (!job->ending)
-            judge_exit(job, pe, pid, how, state);
+            judge_end(job, &end, state);
         /* The others would explain the same end again, each in its own way. */
         if (!job->ending)
             slot->state = DIAGNOSE_PE_GONE;
     }
 }
 
-/* A PE that has gone cannot join the PMIx fence in which shmem_init, or MPI_Init, waits. */
-static void check_early_leaver(struct job *job)
+static void report(struct job *job)
 {
-    if (job->ending || job->early_leaver < 0)
-        return;
-    enum oshrun_client leaver = oshrun_server_client(job->early_leaver);
-    bool began = job->any_began, connected = false;
-    for (int pe = 0; pe < job->page->count; pe++) {
-        if (job->pids[pe]) {
-            began |= job->page->slots[pe].state != DIAGNOSE_PE_STARTING;
-            connected |= oshrun_server_client(pe) == OSHRUN_CLIENT_CONNECTED;
-        }
-    }
-    if (!began && (!connected || leaver == OSHRUN_CLIENT_FINALIZED))
-        return;
-    set_verdict(job, "PE %d exited without calling %s, which other PEs call; every PE must call it",
-                job->early_leaver,
-                began                            ? "shmem_init"
-                : leaver == OSHRUN_CLIENT_ABSENT ? "shmem_init or MPI_Init"
-                                                 : "MPI_Finalize");
-    end_job(job, 1, AFTER_FAILURE, -1);
+    if (job->pes->refresh)
+        job->pes->refresh();
+    diagnose_status_report(job->page, job->notes);
+}
+
+uint64_t oshrun_timeout_at(void)
+{
+    static uint64_t at;
+    uint64_t timeout_ns = (uint64_t)base_setting_number(BASE_SETTING_TIMEOUT);
+    if (!at)
+        at = timeout_ns ? base_now_ns() + timeout_ns : OSHRUN_NEVER;
+    return at;
 }
 
 static void check_timeout(struct job *job)
 {
-    if (job->ending || !job->running || base_now_ns() < job->timeout_at)
+    if (job->ending || !job->running || base_now_ns() < oshrun_timeout_at())
         return;
     fprintf(job->notes, "oshrun: timeout: the job is still running after %g s\n",
             (double)base_setting_number(BASE_SETTING_TIMEOUT) / BASE_SECOND);
-    diagnose_status_report(job->page, job->notes);
+    report(job);
     job->has_status = false;
-    end_job(job, DIAGNOSE_EXIT_TIMEOUT, 0, -1);
+    job->page->news.timed_out = true;
+    bool profiling = *base_setting_text(BASE_SETTING_PROFILE);
+    end_job(job, DIAGNOSE_EXIT_TIMEOUT, profiling ? FOR_A_PROFILE : 0, -1);
+    job->abandon_at = job->kill_at + AFTER_SIGTERM;
 }
 
 static void interrupt(struct job *job, struct oshrun_signal signal)
 {
-    if (signal.pass_on && !job->interrupted)
+    if ((signal.pass_on || !job->pes->hear_terminal) && !job->interrupted)
         signal_all_but(job, -1, signal.number);
     uint64_t kill_at = base_now_ns() + (signal.number == SIGKILL ? 0 : AFTER_USERS_SIGNAL);
     job->kill_at = job->ending ? BASE_MIN(job->kill_at, kill_at) : kill_at;
+    job->abandon_at = job->kill_at + AFTER_SIGTERM;
     job->term_at = job->term_spared_at = OSHRUN_NEVER;
     job->ending = job->interrupted = true;
     set_status(job, 128 + signal.number);
@@ -206,9 +228,11 @@ static void wait_until(struct job *job, uint64_t deadline_ns)
     struct oshrun_signal signal = oshrun_wait(deadline_ns);
     if (signal.number == SIGUSR1) {
         if (job->running)
-            diagnose_status_report(job->page, job->notes);
-    } else if (signal.number == SIGUSR2) {
-        signal_all_but(job, -1, SIGUSR2);
+            report(job);
+    } else if (signal.number == SIGUSR2 || signal.number == SIGCONT) {
+        signal_all_but(job, -1, signal.number);
+    } else if (signal.number == SIGTSTP) { /* which a process with no terminal would ignore */
+        signal_all_but(job, -1, SIGSTOP);
     } else if (signal.number) {
         interrupt(job, signal);
     }
@@ -219,7 +243,7 @@ static uint64_t press(struct job *job)
 {
     uint64_t now = base_now_ns();
     /* A PE that is flushing its output to a slow reader is not stuck. */
-    if (job->page->exiting && !job->interrupted && job->term_at != OSHRUN_NEVER &&
+    if (job->page->news.exiting && !job->interrupted && job->term_at != OSHRUN_NEVER &&
         oshrun_output_busy())
         end_job(job, job->status, AFTER_GLOBAL_EXIT, job->spared);
     if (now >= job->term_at) {
@@ -227,14 +251,21 @@ static uint64_t press(struct job *job)
         job->term_at = OSHRUN_NEVER;
     }
     if (now >= job->term_spared_at) {
-        signal_pe(job, job->spared, SIGTERM);
+        if (job->spared >= 0)
+            job->pes->signal(job->spared, SIGTERM);
         job->term_spared_at = OSHRUN_NEVER;
     }
     if (now >= job->kill_at) {
         signal_all_but(job, -1, SIGKILL);
         job->kill_at = OSHRUN_NEVER;
     }
-    return BASE_MIN(BASE_MIN(job->term_at, job->term_spared_at), job->kill_at);
+    if (now >= job->abandon_at) {
+        if (job->pes->abandon)
+            job->pes->abandon();
+        job->abandon_at = OSHRUN_NEVER;
+    }
+    return BASE_MIN(BASE_MIN(job->term_at, job->term_spared_at),
+                    BASE_MIN(job->kill_at, job->abandon_at));
 }
 
 static uint64_t next_deadline(struct job *job)
@@ -242,7 +273,7 @@ static uint64_t next_deadline(struct job *job)
     if (job->ending)
         return press(job);
     uint64_t look_at = job->early_leaver < 0 ? OSHRUN_NEVER : base_now_ns() + LOOK_INTERVAL;
-    return BASE_MIN(look_at, job->timeout_at);
+    return BASE_MIN(look_at, oshrun_timeout_at());
 }
 
 /* Waits for the last output. Only a signal makes oshrun give up on a reader that takes none. */
@@ -255,7 +286,7 @@ static void drain(struct job *job)
         if (oshrun_output_busy() && !job->ending)
             sweep_at = base_now_ns() + FOR_STRAGGLERS;
     }
-    oshrun_sweep();
+    job->pes->sweep();
 
     while (!oshrun_output_done() && !job->interrupted)
         wait_until(job, OSHRUN_NEVER);
@@ -264,35 +295,33 @@ static void drain(struct job *job)
         wait_until(job, give_up_at);
 }
 
-int oshrun_supervise(const char *program, struct diagnose_status *page, pid_t *pids)
+int oshrun_supervise(const struct oshrun_pes *pes, FILE *notes)
 {
-    uint64_t timeout_ns = (uint64_t)base_setting_number(BASE_SETTING_TIMEOUT);
     struct job job = {
-        .program = program,
-        .page = page,
-        .pids = pids,
-        .notes = oshrun_output_start(),
-        .timeout_at = timeout_ns ? base_now_ns() + timeout_ns : OSHRUN_NEVER,
+        .pes = pes,
+        .page = pes->page,
+        .running = pes->running,
+        .notes = notes,
         .early_leaver = -1,
+        .abandon_at = OSHRUN_NEVER,
     };
-    for (int pe = 0; pe < page->count; pe++)
-        job.running += pids[pe] > 0;
-
     while (job.running) {
         wait_until(&job, next_deadline(&job));
-        heed_requests(&job);
         reap(&job);
-        check_early_leaver(&job);
+        heed_requests(&job);
+        check_early_leaver(&job, false);
         check_timeout(&job);
+        if (pes->spread)
+            pes->spread(job.ending);
     }
     drain(&job);
 
     int error = oshrun_output_error();
     if (error && error != EPIPE) {
-        set_verdict(&job, "cannot write the job's output: %s", strerror(error));
+        set_verdict(&job, base_reason("cannot write the job's output: %s", strerror(error)));
         job.status = job.status ? job.status : 1;
     }
-    if (*job.verdict && oshrun_output_done()) {
+    if (job.verdict && oshrun_output_done()) {
         oshrun_output_end_line();
         base_warn("%s", job.verdict);
     }

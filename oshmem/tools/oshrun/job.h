@@ -1,13 +1,46 @@
-/* Watches the PEs of this host, decides when the job is over, and says why. */
+/* Watches a job's PEs, decides when the job is over, and says why. */
 #ifndef OSHRUN_JOB_H
 #define OSHRUN_JOB_H
 
+#include <limits.h>
 #include <sys/types.h>
 
+#include "base/message.h"
 #include "diagnose/status.h"
+#include "tools/oshrun/server.h"
 
-/* `pids` has an entry for each slot of the page. Returns the job's status once no process is left
- * and all output is written. */
-int oshrun_supervise(const char *program, struct diagnose_status *page, pid_t *pids);
+/* How one PE ended. */
+struct oshrun_end {
+    int pe;
+    pid_t pid;
+    int how;                         /* as from waitpid */
+    bool by_launcher;                /* the launcher ended it, for a reason of its own */
+    char host[HOST_NAME_MAX + 1];    /* empty under no launcher */
+    char failure[BASE_REASON_BYTES]; /* why it never ran or was lost, or empty */
+};
+
+/* The PEs, which are oshrun's children or those of proxies. The last five may be NULL. */
+struct oshrun_pes {
+    struct diagnose_status *page;
+    int running;
+    bool hear_terminal; /* Ctrl-C reaches them with no help */
+
+    bool (*reap)(struct oshrun_end *end); /* false when no more have ended */
+    void (*signal)(int pe, int number);   /* does nothing to one that has ended */
+    void (*sweep)(void);                  /* kills all that they left behind */
+
+    void (*spread)(bool ending); /* shows them the page's news */
+    void (*refresh)(void);       /* brings the page's slots up to date */
+    void (*abandon)(void);       /* stops waiting for those that do not answer */
+    enum oshrun_client (*client)(int pe);
+    bool (*aborted)(int *pe, int *status);
+};
+
+/* Returns the job's status once no PE is left and all output is written. `notes` is the stream
+ * from oshrun_output_start. */
+int oshrun_supervise(const struct oshrun_pes *pes, FILE *notes);
+
+/* When --timeout passes, or OSHRUN_NEVER. It counts from the first call. */
+uint64_t oshrun_timeout_at(void);
 
 #endif

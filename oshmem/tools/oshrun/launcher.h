@@ -1,18 +1,22 @@
-/* Chooses the launcher for a job on several hosts, and translates our options into its own. */
+/* Chooses the launcher for a job on several hosts, and tells it where to start the proxies. */
 #ifndef OSHRUN_LAUNCHER_H
 #define OSHRUN_LAUNCHER_H
 
 #include "tools/oshrun/hosts.h"
 
-/* Settles options->launcher. *path, which the caller frees, is NULL only in a dry run.
- * Returns NULL or a reason. */
-const char *oshrun_launcher_find(struct oshrun_options *options, char **path);
+/* Settles options->launcher. *path is NULL only in a dry run. Returns NULL or a reason. */
+const char *oshrun_launcher_find(struct oshrun_options *options, const char **path);
 
-/* `hosts` have been placed; with none, the launcher decides. `exports` are names of variables. */
-void oshrun_launcher_command(const struct oshrun_options *options, const struct oshrun_hosts *hosts,
-                             const struct command *exports, struct command *command);
+/* Changes this process's environment: first for the PEs' sake, then for the launcher's alone. */
+void oshrun_launcher_prepare_pes(const struct oshrun_options *options);
+void oshrun_launcher_prepare(const struct oshrun_options *options);
 
-/* Whether the user's options leave the binding to the launcher, and not to the library. */
-bool oshrun_launcher_binds(const struct oshrun_options *options);
+/* Writes the host of each PE on a line, which leaves the launcher nothing to decide. */
+void oshrun_launcher_places(const struct oshrun_options *options, const struct oshrun_hosts *hosts,
+                            FILE *out);
+
+/* `places` is the path of that list, or NULL to let the launcher decide. */
+void oshrun_launcher_command(const struct oshrun_options *options, const char *places,
+                             struct command *command);
 
 #endif

@@ -1,11 +1,13 @@
 #include "tools/oshrun/local.h"
 
 #include <fcntl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/message.h"
 #include "host/limits.h"
 #include "tools/oshrun/binding.h"
+#include "tools/oshrun/environment.h"
 #include "tools/oshrun/job.h"
 #include "tools/oshrun/output.h"
 #include "tools/oshrun/process.h"
@@ -13,46 +15,57 @@
 
 enum { FILES_PER_PE = 3 /* stdout, stderr and PMIx */, FILES_OF_OUR_OWN = 24 };
 
-/* They last as long as the process, because PMIx's thread does. */
-static hwloc_topology_t topology;
-static hwloc_cpuset_t cpus;
+static struct {
+    const struct oshrun_options *options;
+    hwloc_topology_t topology;
+    hwloc_cpuset_t cpus;
+    pid_t *pids; /* 0 once reaped */
+} local;
 
-static void report_binding(int pe)
+/* ---- What the supervisor asks for ---- */
+
+static const char *path_of(int pe)
 {
-    char list[256];
-    hwloc_bitmap_list_snprintf(list, sizeof list, cpus);
-    if (hwloc_bitmap_iszero(cpus))
-        fprintf(stderr, "PE %d: not bound\n", pe);
-    else
-        fprintf(stderr, "PE %d: bound to CPU%s %s\n", pe, hwloc_bitmap_weight(cpus) > 1 ? "s" : "",
-                list);
+    return oshrun_find_program(oshrun_program_of(local.options, pe)->words.words[0]);
 }
 
-static const char *check_bindings(const struct oshrun_options *options)
+static bool reap(struct oshrun_end *end)
 {
-    for (int pe = 0; pe < options->pes; pe++) {
-        const char *why = oshrun_binding(topology, options, pe, cpus);
-        if (why)
-            return why;
-        if (options->report_bindings)
-            report_binding(pe);
+    int how;
+    for (pid_t pid; (pid = oshrun_reap(&how, WNOHANG)) > 0;) {
+        int pe = 0;
+        while (pe < local.options->pes && local.pids[pe] != pid)
+            pe++;
+        if (pe == local.options->pes)
+            continue; /* an orphan of some PE */
+        local.pids[pe] = 0;
+        *end = (struct oshrun_end){.pe = pe, .pid = pid, .how = how};
+        int error = oshrun_exec_error();
+        if (error && how == W_EXITCODE(OSHRUN_EXEC_FAILED, 0)) {
+            end->how = W_EXITCODE(command_failure_status(error), 0);
+            snprintf(end->failure, sizeof end->failure, "%s",
+                     oshrun_cannot_run(path_of(pe), error, true));
+        }
+        return true;
     }
-    return NULL;
+    return false;
 }
 
-static void print_dry_run(const struct oshrun_options *options)
+static void signal_pe(int pe, int number)
 {
-    struct command command = {0};
-    for (char **word = options->program; *word; word++)
-        command_add(&command, *word);
-    printf("# %d PE%s on this host, with no other launcher\n", options->pes,
-           options->pes > 1 ? "s" : "");
-    command_print(&command, stdout);
-    command_free(&command);
+    if (local.pids[pe] > 0)
+        oshrun_kill(local.pids[pe], number);
 }
 
-static const char *start_pe(const struct oshrun_options *options, int pe, struct oshrun_child child,
-                            pid_t *pid)
+/* ---- Starting the PEs ---- */
+
+static const char *choose_cpus(int pe)
+{
+    return oshrun_binding(local.topology, &local.options->layout, pe, local.options->pes,
+                          local.cpus);
+}
+
+static const char *start_pe(int pe, struct oshrun_child child)
 {
     int error = oshrun_output_open(pe, &child.streams[STDOUT_FILENO]);
     if (error)
@@ -60,9 +73,10 @@ static const char *start_pe(const struct oshrun_options *options, int pe, struct
     struct command environment = {0};
     const char *why = oshrun_server_admit(pe, &environment);
     if (!why)
-        why = oshrun_binding(topology, options, pe, cpus);
+        why = choose_cpus(pe);
+    oshrun_environment_of_pe(local.options, pe, pe, local.options->pes, &environment);
     child.environment = environment.words;
-    if (!why && (*pid = oshrun_spawn(&child)) < 0)
+    if (!why && (local.pids[pe] = oshrun_spawn(&child)) < 0)
         why = base_reason("%s; check ulimit -u and the free memory", strerror(errno));
     command_free(&environment);
     close(child.streams[STDOUT_FILENO]);
@@ -70,69 +84,97 @@ static const char *start_pe(const struct oshrun_options *options, int pe, struct
     return why;
 }
 
-static const char *start_pes(const struct oshrun_options *options, const char *path, pid_t *pids)
+/* It stops at a program that cannot run, which then ends the job. */
+static const char *start_pes(int *started)
 {
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
     if (nothing < 0)
         return base_reason("cannot open /dev/null: %s", base_explain_errno(errno));
-    struct oshrun_child child = {.path = path, .arguments = options->program, .cpus = cpus};
+    struct oshrun_child child = {.cpus = local.cpus};
     const char *why = NULL;
-    for (int pe = 0; pe < options->pes && !why && !oshrun_exec_error(); pe++) {
-        child.streams[STDIN_FILENO] = pe == 0 ? STDIN_FILENO : nothing;
-        if ((why = start_pe(options, pe, child, &pids[pe])))
+    for (int pe = 0; pe < local.options->pes && !why && !oshrun_exec_error(); *started = ++pe) {
+        char **arguments = oshrun_program_of(local.options, pe)->words.words;
+        if (arguments != child.arguments)
+            child.path = path_of(pe);
+        child.arguments = arguments;
+        child.streams[STDIN_FILENO] = pe == local.options->reader ? STDIN_FILENO : nothing;
+        if ((why = start_pe(pe, child)))
             why = base_reason("cannot start PE %d: %s", pe, why);
     }
     close(nothing);
     return why;
 }
 
-static int run(const struct oshrun_options *options, const char *path)
+static int run(int count)
 {
-    struct host_memfile file;
-    struct diagnose_status *page;
-    const char *why =
-        oshrun_reserve_descriptors(FILES_PER_PE * (size_t)options->pes + FILES_OF_OUR_OWN);
-    if (why || (why = diagnose_status_create(options->pes, &file, &page)))
+    const char *why = oshrun_reserve_descriptors(FILES_PER_PE * (size_t)count + FILES_OF_OUR_OWN);
+    if (why)
         base_fatal("%s", why);
-    setenv(DIAGNOSE_STATUS_VARIABLE, diagnose_status_name(&file, options->pes), 1);
-    if ((why = oshrun_server_start(options->pes, topology)))
+    struct oshrun_pes pes = {
+        .page = oshrun_environment_make_page(count),
+        .hear_terminal = true,
+        .reap = reap,
+        .signal = signal_pe,
+        .sweep = oshrun_sweep,
+        .client = oshrun_server_client,
+        .aborted = oshrun_server_aborted,
+    };
+    if ((why = oshrun_server_start(count, local.topology)))
         base_fatal("%s", why);
 
-    pid_t *pids = base_calloc((size_t)options->pes, sizeof *pids);
-    oshrun_output_init(options->pes, options->tag_output);
-    if ((why = start_pes(options, path, pids))) {
+    local.pids = base_calloc((size_t)count, sizeof *local.pids);
+    oshrun_output_init(count, local.options->tag_output);
+    if ((why = start_pes(&pes.running))) {
         oshrun_sweep();
         base_fatal("%s", why);
     }
-    int status = oshrun_supervise(path, page, pids);
-    free(pids);
-    return status;
+    return oshrun_supervise(&pes, oshrun_output_start());
 }
 
-int oshrun_run_here(struct oshrun_options *options)
+static void display_map(int count)
+{
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, HOST_NAME_MAX);
+    fprintf(stderr, "%s: %s\n", host, count > 1 ? base_reason("PEs 0-%d", count - 1) : "PE 0");
+}
+
+static void print_dry_run(const struct oshrun_options *options)
+{
+    for (size_t i = 0; i < options->program_count; i++) {
+        int pes = options->program_count > 1 ? options->programs[i].pes : options->pes;
+        printf("# %d PE%s on this host, with no other launcher\n", pes, pes > 1 ? "s" : "");
+        command_print(&options->programs[i].words, stdout);
+    }
+}
+
+int oshrun_run_here(const struct oshrun_options *options, hwloc_topology_t topology)
 {
     if (!options->dry_run)
         oshrun_become_supervisor();
-    const char *why = oshrun_topology_load(&topology);
-    if (why)
-        base_fatal("%s", why);
-    if (!options->pes)
-        options->pes = oshrun_default_pes(topology, options);
-    cpus = hwloc_bitmap_alloc();
-    if ((why = check_bindings(options)))
-        base_fatal("%s", why);
+    local.options = options;
+    local.topology = topology;
+    local.cpus = hwloc_bitmap_alloc();
+    if (options->display_map)
+        display_map(options->pes);
+    for (int pe = 0; pe < options->pes; pe++) {
+        const char *why = choose_cpus(pe);
+        if (why)
+            base_fatal("%s", why);
+        if (options->report_bindings)
+            oshrun_binding_report(STDERR_FILENO, pe, local.cpus);
+    }
     if (options->dry_run) {
         print_dry_run(options);
         return 0;
     }
 
-    char *path = oshrun_find_program(options->program[0]);
-    if (!path) {
-        int error = errno;
-        base_warn("cannot run %s: %s", options->program[0], strerror(error));
-        return command_failure_status(error);
+    for (size_t i = 0; i < options->program_count; i++) {
+        const char *name = options->programs[i].words.words[0];
+        if (!oshrun_find_program(name)) {
+            int error = errno;
+            base_warn("%s", oshrun_cannot_run(name, error, false));
+            return command_failure_status(error);
+        }
     }
-    int status = run(options, path);
-    free(path);
-    return status;
+    return run(options->pes);
 }

@@ -2,9 +2,11 @@
 #ifndef OSHRUN_LOCAL_H
 #define OSHRUN_LOCAL_H
 
+#include <hwloc.h>
+
 #include "tools/oshrun/options.h"
 
-/* Starts the PEs and returns the job's status. It fills in options->pes if that is 0. */
-int oshrun_run_here(struct oshrun_options *options);
+/* Starts the PEs and returns the job's status. */
+int oshrun_run_here(const struct oshrun_options *options, hwloc_topology_t topology);
 
 #endif

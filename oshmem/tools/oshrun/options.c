@@ -5,6 +5,7 @@
 
 #include "base/message.h"
 #include "base/settings.h"
+#include "tools/oshrun/foreign.h"
 
 /* clang-format off */
 #define OPTIONS(X)                                                                                 \
@@ -16,10 +17,15 @@
     X(MAP_BY, "--map-by", "PART[:PE=CORES]", "deal PEs out by slot, node, core, numa, socket...")  \
     X(BIND_TO, "--bind-to", "PART", "bind PEs to none, hwthread, core, numa, socket...")           \
     X(REPORT_BINDINGS, "--report-bindings", "", "show each PE's cores, components and paths")      \
+    X(DISPLAY, "--display", "map,bind", "show each host's PEs, or the same as the above")           \
     X(EXPORT, "-x", "NAME[=VALUE]", "give every PE this environment variable")                     \
+    X(GENV, "--genv", "NAME VALUE", "the same")                                                    \
+    X(ENV, "--env", "NAME VALUE", "the same, for one of several programs")                         \
     X(MCA, "--mca", "NAME VALUE", "set SHMEM_NAME, or else a parameter of Open MPI")               \
     X(FOLDER, "--wdir", "FOLDER", "start the PEs in this folder")                                  \
     X(TAG_OUTPUT, "--tag-output", "", "begin each line of output with its PE")                     \
+    X(OUTPUT, "--output", "tag", "the same")                                                       \
+    X(STDIN, "--stdin", "PE", "give standard input to this PE (default: 0), or to none")           \
     X(CHECK, "--check", "", "check every call for mistakes")                                       \
     X(TIMEOUT, "--timeout", "SECONDS", "then say what each PE is doing, and end the job")          \
     X(PROFILE, "--profile", "FILE", "write a profile, as HTML or .json")                           \
@@ -54,13 +60,15 @@ const char *oshrun_launcher_name(enum oshrun_launcher launcher)
 
 void oshrun_print_help(FILE *out)
 {
-    fputs("Usage: oshrun [OPTION...] PROGRAM [ARGUMENT...]\n"
+    fputs("Usage: oshrun [OPTION...] PROGRAM [ARGUMENT...] [: -n COUNT PROGRAM...]\n"
           "Runs an OpenSHMEM program on this host, or on several.\n\n",
           out);
     for (size_t i = 0; i < OPTION_COUNT; i++)
         fprintf(out, "  %-37s %s\n", base_reason("%s %s", table[i].names, table[i].values),
                 table[i].help);
-    fputs("\nSend oshrun SIGUSR1 to see what each PE is doing. `man oshrun` says more.\n", out);
+    fputs("\nOpen MPI's and Hydra's common spellings, such as -ppn and --display-map, work too.\n"
+          "Send oshrun SIGUSR1 to see what each PE is doing. `man oshrun` says more.\n",
+          out);
 }
 
 int oshrun_parse_count(const char *text, size_t length)
@@ -105,10 +113,10 @@ static size_t next_field(const char **cursor, size_t last_length)
     return strcspn(*cursor, ":,");
 }
 
-static const char *take_bind_to(struct oshrun_options *options, const char *text)
+static const char *take_bind_to(struct oshrun_layout *layout, const char *text)
 {
     size_t length = next_field(&text, 0);
-    enum oshrun_level level = options->bind_to = find_level(text, length);
+    enum oshrun_level level = layout->bind_to = find_level(text, length);
     if (level != OSHRUN_NONE && level < OSHRUN_HWTHREAD)
         return base_reason("--bind-to takes none, hwthread, core, l1cache, l2cache, l3cache, numa "
                            "or socket, not \"%s\"",
@@ -119,33 +127,42 @@ static const char *take_bind_to(struct oshrun_options *options, const char *text
     return NULL;
 }
 
-static const char *take_map_by(struct oshrun_options *options, const char *text)
+/* Takes "socket" or "ppr:2:socket". */
+static const char *take_map_part(struct oshrun_options *options, const char **text, size_t *length)
 {
+    struct oshrun_layout *layout = &options->layout;
     const char *why = NULL;
-    int per_part = 0;
-    size_t length = *text == ':' ? 0 : next_field(&text, 0);
-    bool only_modifiers = *text == ':';
-    if (is_word(text, length, "ppr")) {
-        length = next_field(&text, length);
-        why = take_count("--map-by ppr:N", text, length, &per_part);
-        length = next_field(&text, length);
+    layout->pes_per_part = 0;
+    if (is_word(*text, *length, "ppr")) {
+        *length = next_field(text, *length);
+        why = take_count("--map-by ppr:N", *text, *length, &layout->pes_per_part);
+        *length = next_field(text, *length);
     }
-    options->map_by = find_level(text, length);
-    if (options->map_by <= OSHRUN_NONE && !only_modifiers && !why)
+    layout->map_by = find_level(*text, *length);
+    if (layout->map_by <= OSHRUN_NONE && !why)
         why = base_reason("--map-by takes slot, node, hwthread, core, l1cache, l2cache, l3cache, "
                           "numa or socket, after ppr:N: if you like, not \"%s\"",
-                          text);
-    if (per_part && options->map_by <= OSHRUN_NODE) {
-        options->pes_per_host = per_part;
-        options->map_by = OSHRUN_SLOT;
-    } else {
-        options->pes_per_part = per_part;
+                          *text);
+    if (layout->pes_per_part && layout->map_by <= OSHRUN_NODE) {
+        options->pes_per_host = layout->pes_per_part;
+        layout->pes_per_part = 0;
+        layout->map_by = OSHRUN_SLOT;
     }
+    return why;
+}
+
+static const char *take_map_by(struct oshrun_options *options, const char *text)
+{
+    size_t length = strcspn(text, ":,");
+    const char *why = *text == ':' ? NULL : take_map_part(options, &text, &length);
     while (!why && (length = next_field(&text, length))) {
         if (!strncasecmp(text, "pe=", 3))
-            why = take_count("--map-by PE=N", text + 3, length - 3, &options->cores_per_pe);
+            why = take_count("--map-by PE=N", text + 3, length - 3, &options->layout.cores_per_pe);
+        else if (is_word(text, length, "hwtcpus"))
+            options->layout.hwthreads = true;
         else if (!is_word(text, length, "oversubscribe"))
-            why = base_reason("--map-by has no modifier \"%.*s\"; it takes PE=N and OVERSUBSCRIBE",
+            why = base_reason("--map-by has no modifier \"%.*s\"; it takes PE=N, HWTCPUS and "
+                              "OVERSUBSCRIBE",
                               (int)length, text);
     }
     return why;
@@ -161,11 +178,44 @@ static const char *take_launcher(struct oshrun_options *options, const char *nam
 
 static void set_variable(struct oshrun_options *options, const char *name, const char *value)
 {
-    size_t bytes = strlen(name) + strlen(value) + 2;
-    char *text = base_calloc(bytes, 1);
-    snprintf(text, bytes, "%s=%s", name, value);
-    command_add(&options->variables, text);
-    free(text);
+    command_add(&options->variables, base_reason("%s=%s", name, value));
+}
+
+static const char *take_variable(struct command *variables, const char *typed, const char *name,
+                                 const char *value)
+{
+    if (*name == '=' || *name == '-')
+        return base_reason("%s takes NAME or NAME=VALUE, not \"%s\"", typed, name);
+    command_add(variables, value ? base_reason("%s=%s", name, value) : name);
+    return NULL;
+}
+
+static void report_bindings(struct oshrun_options *options)
+{
+    options->report_bindings = true;
+    set_variable(options, "SHMEM_REPORT_BINDINGS", "1");
+}
+
+static const char *take_display(struct oshrun_options *options, const char *text)
+{
+    for (size_t length = 0; (length = next_field(&text, length));) {
+        if (is_word(text, length, "bind") || is_word(text, length, "bindings"))
+            report_bindings(options);
+        else if (is_word(text, length, "map") || !strncasecmp(text, "alloc", 5))
+            options->display_map = true;
+        else
+            return base_reason("--display takes map and bind, not \"%.*s\"", (int)length, text);
+    }
+    return NULL;
+}
+
+static const char *take_reader(struct oshrun_options *options, const char *text)
+{
+    options->reader =
+        strcmp(text, "none") ? oshrun_parse_count(text, strlen(text)) : OSHRUN_NO_READER;
+    return options->reader || !strcmp(text, "0")
+               ? NULL
+               : base_reason("--stdin takes one PE's number or none, not \"%s\"", text);
 }
 
 static bool is_setting(const char *name)
@@ -185,7 +235,7 @@ static bool is_setting(const char *name)
 /* What is not ours goes to Open MPI, which a program may use beside Isomer. */
 static const char *take_mca(struct oshrun_options *options, const char *key, const char *value)
 {
-    if (!*key || *key == '-' || strchr(key, '='))
+    if (*key == '-' || strchr(key, '='))
         return base_reason("--mca takes a name and a value as two words, not \"%s\"", key);
     char name[256];
     snprintf(name, sizeof name, "SHMEM_%s", key);
@@ -210,9 +260,15 @@ static const char *take(struct oshrun_options *options, enum option option, cons
                         const char *const values[2])
 {
     const char *value = values[0];
+    struct oshrun_program *program = &options->programs[options->program_count - 1];
+    bool later = options->program_count > 1;
+    if (later && ((option >= PER_HOST && option <= BIND_TO) || option == FOLDER))
+        return base_reason("%s holds for the whole job, so put it before the first program; the "
+                           "programs' PEs fill the hosts in order",
+                           typed);
     switch (option) {
     case PES:
-        return take_count(typed, value, strlen(value), &options->pes);
+        return take_count(typed, value, strlen(value), &program->pes);
     case PER_HOST:
         return take_count(typed, value, strlen(value), &options->pes_per_host);
     case HOST:
@@ -226,16 +282,20 @@ static const char *take(struct oshrun_options *options, enum option option, cons
     case MAP_BY:
         return take_map_by(options, value);
     case BIND_TO:
-        return take_bind_to(options, value);
+        return take_bind_to(&options->layout, value);
     case REPORT_BINDINGS:
-        options->report_bindings = true;
-        set_variable(options, "SHMEM_REPORT_BINDINGS", "1");
+        report_bindings(options);
         break;
+    case DISPLAY:
+        return take_display(options, value);
     case EXPORT:
-        if (*value == '=' || *value == '-')
-            return base_reason("-x takes NAME or NAME=VALUE, not \"%s\"", value);
-        command_add(&options->variables, value);
-        break;
+        return take_variable(later && strchr(value, '=') ? &program->variables
+                                                         : &options->variables,
+                             typed, value, NULL);
+    case GENV:
+        return take_variable(&options->variables, typed, value, values[1]);
+    case ENV:
+        return take_variable(&program->variables, typed, value, values[1]);
     case MCA:
         return take_mca(options, value, values[1]);
     case FOLDER:
@@ -244,6 +304,15 @@ static const char *take(struct oshrun_options *options, enum option option, cons
     case TAG_OUTPUT:
         options->tag_output = true;
         break;
+    case OUTPUT:
+        options->tag_output = true;
+        return strcasecmp(value, "tag")
+                   ? base_reason("--output takes only tag, not \"%s\"; the shell "
+                                 "can merge streams and write files",
+                                 value)
+                   : NULL;
+    case STDIN:
+        return take_reader(options, value);
     case CHECK:
         set_variable(options, "SHMEM_CHECK", "1");
         break;
@@ -268,63 +337,144 @@ static const char *take(struct oshrun_options *options, enum option option, cons
 }
 
 /* Like mpirun, it takes one dash or two before any name. */
-static enum option find_option(const char *typed)
+static bool is_among(const char *typed, const char *names)
 {
     typed += typed[1] == '-' ? 2 : 1;
     size_t typed_length = strcspn(typed, "=");
-    for (enum option option = 0; option < OPTION_COUNT; option++) {
-        const char *cursor = table[option].names, *name;
-        for (size_t length; (length = base_next_word(&cursor, &name));) {
-            size_t dashes = strspn(name, "-");
-            if (length - dashes == typed_length && !strncmp(name + dashes, typed, typed_length))
-                return option;
-        }
+    const char *name;
+    for (size_t length; (length = base_next_word(&names, &name));) {
+        size_t dashes = strspn(name, "-");
+        if (length - dashes == typed_length && !strncmp(name + dashes, typed, typed_length))
+            return true;
     }
-    return OPTION_COUNT;
+    return false;
+}
+
+static enum option find_option(const char *typed)
+{
+    enum option option = 0;
+    while (option < OPTION_COUNT && !is_among(typed, table[option].names))
+        option++;
+    return option;
+}
+
+static const struct oshrun_foreign *find_foreign(const char *typed)
+{
+    for (const struct oshrun_foreign *each = oshrun_foreign_options; each->names; each++)
+        if (is_among(typed, each->names))
+            return each;
+    return NULL;
+}
+
+static bool is_option(const char *word)
+{
+    return word && *word == '-' && (find_option(word) != OPTION_COUNT || find_foreign(word));
+}
+
+/* Puts the values in the places of the pattern's percent signs. */
+static const char *fill_in(const char *pattern, const char *const *values)
+{
+    const char *place = strchr(pattern, '%');
+    return place ? base_reason("%.*s%s%s", (int)(place - pattern), pattern, *values,
+                               fill_in(place + 1, values + 1))
+                 : pattern;
 }
 
 /* Takes the option at **cursor with its values, and steps past them. */
 static const char *take_next(struct oshrun_options *options, char ***cursor)
 {
-    const char *typed = *(*cursor)++, *equals = strchr(typed, '=');
-    enum option option = find_option(typed);
-    if (option == OPTION_COUNT)
+    const char *word = *(*cursor)++, *equals = strchr(word, '=');
+    const char *typed = base_reason("%.*s", (int)strcspn(word, "="), word);
+    if (!is_option(typed))
         return base_reason("there is no option %s; oshrun --help lists them", typed);
-
-    const char *syntax = table[option].values, *values[2] = {"", ""};
-    int wanted = !*syntax ? 0 : strchr(syntax, ' ') ? 2 : 1, found = 0;
-    if (equals) {
-        values[found++] = equals + 1;
-        typed = base_reason("%.*s", (int)(equals - typed), typed);
+    enum option option = find_option(typed);
+    const char *pattern = NULL;
+    if (option == OPTION_COUNT) {
+        const struct oshrun_foreign *foreign = find_foreign(typed);
+        if (foreign->advice)
+            return base_reason("%s is another launcher's option; %s", typed, foreign->advice);
+        option = foreign->option ? find_option(foreign->option) : IGNORED;
+        pattern = foreign->value;
     }
-    while (found < wanted && **cursor)
+
+    const char *syntax = table[option].values, *values[2] = {equals ? equals + 1 : "", NULL};
+    if (pattern)
+        syntax = strstr(pattern, "%=%") ? "NAME VALUE" : strchr(pattern, '%') ? "a value" : "";
+    int wanted = !*syntax ? 0 : strstr(syntax, "NAME ") ? 2 : 1, found = equals != NULL;
+    while (found < wanted && **cursor) {
         values[found++] = *(*cursor)++;
+        if ((option == GENV || option == ENV) && strchr(values[0], '='))
+            wanted = found; /* Hydra takes NAME=VALUE as well */
+    }
     if (found > wanted)
         return base_reason("%s takes no value", typed);
     if (found < wanted || (wanted && !*values[0]))
         return base_reason("%s needs %s", typed, syntax);
+    if (pattern)
+        values[0] = fill_in(pattern, values);
     return take(options, option, typed, values);
+}
+
+/* Takes options, then a program with its arguments, up to a colon that another option follows. */
+static const char *take_program(struct oshrun_options *options, char ***cursor)
+{
+    options->programs =
+        base_realloc(options->programs, options->program_count + 1, sizeof *options->programs);
+    struct oshrun_program *program = &options->programs[options->program_count++];
+    *program = (struct oshrun_program){0};
+    while (**cursor && ***cursor == '-' && strcmp(**cursor, "--") != 0) {
+        const char *why = take_next(options, cursor);
+        if (why || options->help || options->version)
+            return why;
+    }
+    *cursor += **cursor && !strcmp(**cursor, "--");
+    while (**cursor) {
+        const char *word = *(*cursor)++;
+        if (!strcmp(word, ":") && is_option(**cursor))
+            break;
+        command_add(&program->words, word);
+    }
+    return program->words.count ? NULL
+                                : "no program to run; try oshrun -n 4 ./program, or oshrun --help";
 }
 
 const char *oshrun_options_parse(struct oshrun_options *options, char **arguments)
 {
     *options = (struct oshrun_options){0};
-    while (*arguments && **arguments == '-') {
-        if (!strcmp(*arguments, "--")) {
-            arguments++;
-            break;
-        }
-        const char *why = take_next(options, &arguments);
+    do {
+        const char *why = take_program(options, &arguments);
         if (why || options->help || options->version)
             return why;
+    } while (*arguments);
+
+    for (size_t i = 0; i < options->program_count; i++) {
+        const struct oshrun_program *program = &options->programs[i];
+        if (!program->pes && options->program_count > 1)
+            return base_reason("each of several programs needs its own -n, and %s has none",
+                               program->words.words[0]);
+        if ((options->pes += program->pes) > OSHRUN_MAX_PES)
+            return base_reason("a job has at most %d PEs", OSHRUN_MAX_PES);
     }
-    options->program = arguments;
-    return *arguments ? NULL : "no program to run; try oshrun -n 4 ./program, or oshrun --help";
+    return NULL;
+}
+
+const struct oshrun_program *oshrun_program_of(const struct oshrun_options *options, int pe)
+{
+    size_t i = 0;
+    while (i + 1 < options->program_count && (pe -= options->programs[i].pes) >= 0)
+        i++;
+    return &options->programs[i];
 }
 
 void oshrun_options_free(struct oshrun_options *options)
 {
+    for (size_t i = 0; i < options->program_count; i++) {
+        command_free(&options->programs[i].words);
+        command_free(&options->programs[i].variables);
+    }
+    free(options->programs);
     command_free(&options->host_lists);
     command_free(&options->hostfiles);
     command_free(&options->variables);
+    *options = (struct oshrun_options){0};
 }

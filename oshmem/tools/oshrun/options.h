@@ -23,23 +23,42 @@ enum oshrun_level {
 
 enum oshrun_launcher { OSHRUN_ANY_LAUNCHER, OSHRUN_SRUN, OSHRUN_PRTERUN, OSHRUN_MPIRUN };
 
-/* A count that is 0, or a text that is NULL, was not given. */
-struct oshrun_options {
-    int pes, pes_per_host;
+/* How the PEs of one host share its cores. */
+struct oshrun_layout {
     enum oshrun_level bind_to, map_by;
     int pes_per_part; /* N of --map-by ppr:N:PART, for a part smaller than a host */
     int cores_per_pe; /* N of --map-by PART:PE=N */
+    bool hwthreads;   /* count as cores */
+};
+
+/* One of the programs between colons. Its PEs follow those of the one before. */
+struct oshrun_program {
+    int pes;
+    struct command words;     /* with its arguments */
+    struct command variables; /* NAME=VALUE, for it alone */
+};
+
+enum { OSHRUN_NO_READER = -1 };
+
+/* A count that is 0, or a text that is NULL, was not given. */
+struct oshrun_options {
+    int pes, pes_per_host;
+    int reader; /* the PE that gets standard input */
+    struct oshrun_layout layout;
     enum oshrun_launcher launcher;
     struct command host_lists, hostfiles;
     struct command variables; /* NAME or NAME=VALUE, in the order given */
     const char *profile, *folder;
-    bool tag_output, report_bindings, dry_run, help, version;
-    char **program; /* with its arguments; points into argv */
+    bool tag_output, report_bindings, display_map, dry_run, help, version;
+    struct oshrun_program *programs;
+    size_t program_count;
 };
 
 /* Returns NULL, or what is wrong. Free the options in either case. */
 const char *oshrun_options_parse(struct oshrun_options *options, char **arguments);
 void oshrun_options_free(struct oshrun_options *options);
+
+const struct oshrun_program *oshrun_program_of(const struct oshrun_options *options, int pe);
 
 void oshrun_print_help(FILE *out);
 

@@ -182,42 +182,44 @@ static bool open_terminal(int ends[2])
     return true;
 }
 
-/* Returns the end to write to, or -1. */
-static int open_stream(size_t index, struct sink *sink, bool terminal)
+bool oshrun_output_channel(bool terminal, int ends[2])
 {
-    int ends[2];
-    if (!(terminal && open_terminal(ends)) && pipe2(ends, O_CLOEXEC))
-        return -1;
-    streams[index].sink = sink;
-    sources[index].fd = ends[0];
-    return ends[1];
+    return (terminal && open_terminal(ends)) || !pipe2(ends, O_CLOEXEC);
+}
+
+void oshrun_output_attach(int pe, const int fds[2])
+{
+    for (int i = 0; i < 2; i++) {
+        size_t index = 2 * (size_t)pe + (size_t)i;
+        streams[index].sink = sink_of[i];
+        sources[index].fd = fds[i];
+        if (tagging) /* as Open MPI writes it, for the scripts that read it */
+            snprintf(streams[index].tag, sizeof streams->tag, "[1,%d]<%s>:", pe,
+                     i ? "stderr" : "stdout");
+    }
 }
 
 int oshrun_output_open(int pe, int ends[2])
 {
     bool alone = stream_count == 3 && !tagging; /* then there is nothing to keep apart */
+    int channels[2][2] = {{-1, -1}, {-1, -1}};
     for (int i = 0; i < 2; i++) {
-        size_t index = 2 * (size_t)pe + (size_t)i;
-        ends[i] = alone ? fcntl(i + 1, F_DUPFD_CLOEXEC, 0)
-                        : open_stream(index, sink_of[i], i == 0 && sinks[0].terminal);
-        if (ends[i] < 0) {
-            int error = errno;
-            if (i)
-                close(ends[0]);
-            return error;
-        }
-        if (tagging) /* as Open MPI writes it, for the scripts that read it */
-            snprintf(streams[index].tag, sizeof streams->tag, "[1,%d]<%s>:", pe,
-                     i ? "stderr" : "stdout");
+        if (alone ? (channels[i][1] = fcntl(i + 1, F_DUPFD_CLOEXEC, 0)) < 0
+                  : !oshrun_output_channel(i == 0 && sinks[0].terminal, channels[i]))
+            return errno;
+        ends[i] = channels[i][1];
     }
+    oshrun_output_attach(pe, (int[]){channels[0][0], channels[1][0]});
     return 0;
 }
 
 FILE *oshrun_output_start(void)
 {
-    int fd = open_stream(stream_count - 1, sink_of[1], false);
-    if (fd < 0 || !(notes = fdopen(fd, "w")))
+    int ends[2];
+    if (!oshrun_output_channel(false, ends) || !(notes = fdopen(ends[1], "w")))
         base_fatal("cannot make a pipe: %s", base_explain_errno(errno));
+    streams[stream_count - 1].sink = sink_of[1];
+    sources[stream_count - 1].fd = ends[0];
     pthread_t thread;
     base_thread_start(&thread, "isomer-output", carry, NULL);
     pthread_detach(thread);

@@ -11,6 +11,12 @@ void oshrun_output_init(int pes, bool tagged);
 /* Makes a PE's stdout and stderr, which the caller closes. Returns 0 or an errno. */
 int oshrun_output_open(int pe, int streams[2]);
 
+/* The same for a PE elsewhere, whose output arrives on these two. They are closed at their end. */
+void oshrun_output_attach(int pe, const int streams[2]);
+
+/* A pipe, or a pseudo-terminal if one is wanted and to be had. Returns false and errno. */
+bool oshrun_output_channel(bool terminal, int ends[2]);
+
 /* Returns a stream for oshrun's own lines while the job runs. */
 FILE *oshrun_output_start(void);
 

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <hwloc/glibc-sched.h>
 #include <limits.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -14,6 +15,7 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/shm.h>
+#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -24,6 +26,7 @@
 enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
 
 static sigset_t heard, first_mask;
+static int signal_fd = -1, other_fd = -1;
 static struct rlimit first_file_limit;
 static pid_t front;
 static time_t started;
@@ -48,9 +51,9 @@ static void block_signals(void)
     }
 }
 
-static bool from_keyboard(const siginfo_t *info)
+static bool from_keyboard(int number, int code)
 {
-    return info->si_code == SI_KERNEL && (info->si_signo == SIGINT || info->si_signo == SIGQUIT);
+    return code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
 }
 
 static _Noreturn void stand_in_front(pid_t supervisor)
@@ -58,7 +61,8 @@ static _Noreturn void stand_in_front(pid_t supervisor)
     int status;
     while (waitpid(supervisor, &status, WNOHANG) != supervisor) {
         siginfo_t info;
-        if (sigwaitinfo(&heard, &info) > 0 && info.si_signo != SIGCHLD && !from_keyboard(&info))
+        if (sigwaitinfo(&heard, &info) > 0 && info.si_signo != SIGCHLD &&
+            !from_keyboard(info.si_signo, info.si_code))
             kill(supervisor, info.si_signo);
     }
     if (WIFEXITED(status))
@@ -67,7 +71,7 @@ static _Noreturn void stand_in_front(pid_t supervisor)
     _exit(128 + WTERMSIG(status));
 }
 
-void oshrun_become_supervisor(void)
+static void prepare(void)
 {
     /* A closed stream's number must not be given to one of our own files. */
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -76,11 +80,26 @@ void oshrun_become_supervisor(void)
 
     getrlimit(RLIMIT_NOFILE, &first_file_limit);
     block_signals();
-    front = getpid();
     started = time(NULL);
+    signal_fd = signalfd(-1, &heard, SFD_CLOEXEC | SFD_NONBLOCK);
     exec_error =
         mmap(NULL, sizeof *exec_error, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t supervisor = exec_error == MAP_FAILED ? -1 : fork();
+    if (signal_fd < 0 || exec_error == MAP_FAILED)
+        base_fatal("cannot prepare for a job: %s", base_explain_errno(errno));
+}
+
+void oshrun_become_parent(void)
+{
+    prepare();
+    prctl(PR_SET_NAME, "isomer-proxy");
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void oshrun_become_supervisor(void)
+{
+    prepare();
+    front = getpid();
+    pid_t supervisor = fork();
     if (supervisor < 0)
         base_fatal("cannot start a process: %s; check ulimit -u", strerror(errno));
     if (supervisor > 0)
@@ -91,6 +110,14 @@ void oshrun_become_supervisor(void)
     prctl(PR_SET_PDEATHSIG, SIGCHLD);
 }
 
+void oshrun_hear_stops(void)
+{
+    sigaddset(&heard, SIGTSTP);
+    sigaddset(&heard, SIGCONT);
+    sigprocmask(SIG_BLOCK, &heard, NULL);
+    signalfd(signal_fd, &heard, 0);
+}
+
 struct oshrun_signal oshrun_wait(uint64_t deadline_ns)
 {
     if (front && getppid() != front) {
@@ -99,11 +126,18 @@ struct oshrun_signal oshrun_wait(uint64_t deadline_ns)
     }
     uint64_t now = base_now_ns();
     struct timespec time = base_timespec(deadline_ns > now ? deadline_ns - now : 0);
-    siginfo_t info;
-    if (sigtimedwait(&heard, &info, deadline_ns == OSHRUN_NEVER ? NULL : &time) < 0 ||
-        info.si_signo == SIGCHLD)
+    struct pollfd sources[] = {{signal_fd, POLLIN, 0}, {other_fd, POLLIN, 0}};
+    ppoll(sources, BASE_COUNT(sources), deadline_ns == OSHRUN_NEVER ? NULL : &time, NULL);
+    struct signalfd_siginfo info;
+    if (read(signal_fd, &info, sizeof info) < 0 || info.ssi_signo == SIGCHLD)
         return (struct oshrun_signal){0};
-    return (struct oshrun_signal){.number = info.si_signo, .pass_on = !from_keyboard(&info)};
+    int number = (int)info.ssi_signo;
+    return (struct oshrun_signal){number, .pass_on = !from_keyboard(number, info.ssi_code)};
+}
+
+void oshrun_wait_also(int fd)
+{
+    other_fd = fd;
 }
 
 void oshrun_wake(void)
@@ -131,7 +165,7 @@ static bool is_executable(const char *path)
     return S_ISREG(status.st_mode) && !access(path, X_OK);
 }
 
-char *oshrun_find_on_path(const char *name, bool (*accept)(const char *path))
+const char *oshrun_find_on_path(const char *name, bool (*accept)(const char *path))
 {
     const char *folder = getenv("PATH");
     for (folder = folder ? folder : "/usr/bin:/bin"; *folder; folder += *folder == ':') {
@@ -139,19 +173,26 @@ char *oshrun_find_on_path(const char *name, bool (*accept)(const char *path))
         int length = (int)strcspn(folder, ":");
         if (length && snprintf(path, sizeof path, "%.*s/%s", length, folder, name) < PATH_MAX &&
             is_executable(path) && (!accept || accept(path)))
-            return strdup(path);
+            return base_reason("%s", path);
         folder += length;
     }
     return NULL;
 }
 
-char *oshrun_find_program(const char *name)
+const char *oshrun_find_program(const char *name)
 {
-    char *path = strchr(name, '/') ? NULL : oshrun_find_on_path(name, NULL);
-    if (!path && is_executable(name) &&
-        asprintf(&path, "%s%s", strchr(name, '/') ? "" : "./", name) < 0)
-        return NULL;
+    const char *path = strchr(name, '/') ? NULL : oshrun_find_on_path(name, NULL);
+    if (!path && is_executable(name))
+        path = base_reason("%s%s", strchr(name, '/') ? "" : "./", name);
     return path;
+}
+
+const char *oshrun_cannot_run(const char *name, int error, bool found)
+{
+    return base_reason("cannot run %s: %s%s", name, strerror(error),
+                       found && error == ENOENT ? "; its interpreter is missing"
+                       : error == ENOEXEC ? "; it is not a program for this machine, or lacks #!"
+                                          : "");
 }
 
 /* oshrun has threads, so this makes system calls only. */
@@ -160,6 +201,8 @@ static _Noreturn void become(const struct oshrun_child *child, pid_t parent, con
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent)
         _exit(1);
+    if (child->own_group)
+        setpgid(0, 0);
     if (cpus)
         sched_setaffinity(0, CPU_ALLOC_SIZE(MAX_CPUS), cpus);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -168,7 +211,7 @@ static _Noreturn void become(const struct oshrun_child *child, pid_t parent, con
     sigprocmask(SIG_SETMASK, &first_mask, NULL);
     execve(child->path, child->arguments, child->environment);
     *exec_error = errno;
-    _exit(127);
+    _exit(OSHRUN_EXEC_FAILED);
 }
 
 pid_t oshrun_spawn(const struct oshrun_child *child)
@@ -186,6 +229,26 @@ pid_t oshrun_spawn(const struct oshrun_child *child)
 int oshrun_exec_error(void)
 {
     return *exec_error;
+}
+
+static bool is_dumping_core(pid_t pid)
+{
+    char line[128];
+    snprintf(line, sizeof line, "/proc/%d/status", (int)pid);
+    FILE *status = fopen(line, "re");
+    if (!status)
+        return false;
+    bool dumping = false;
+    while (!dumping && fgets(line, sizeof line, status))
+        dumping = !strcmp(line, "CoreDumping:\t1\n");
+    fclose(status);
+    return dumping;
+}
+
+void oshrun_kill(pid_t pid, int number)
+{
+    if (number != SIGKILL || !is_dumping_core(pid))
+        kill(pid, number);
 }
 
 /* A segment is marked for removal just after it is made, and a kill can fall between the two. */
@@ -238,6 +301,11 @@ void oshrun_sweep(void)
         while (killed--)
             oshrun_reap(&how, 0);
     }
+}
+
+int oshrun_status_of(int how)
+{
+    return WIFSIGNALED(how) ? 128 + WTERMSIG(how) : WEXITSTATUS(how);
 }
 
 const char *oshrun_signal_text(int number)

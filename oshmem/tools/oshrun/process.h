@@ -13,6 +13,12 @@
  * passes on signals and the status, so that someone is left to clean up when it is killed. */
 void oshrun_become_supervisor(void);
 
+/* The same with no fork, for a proxy. */
+void oshrun_become_parent(void);
+
+/* From now on oshrun_wait() returns SIGTSTP and SIGCONT too, and this process does not stop. */
+void oshrun_hear_stops(void);
+
 struct oshrun_signal {
     int number;   /* 0 if none came, and SIGKILL if oshrun was killed */
     bool pass_on; /* false when the terminal has sent it to our children too */
@@ -21,30 +27,42 @@ struct oshrun_signal {
 /* Returns on a signal, when a child ends, after oshrun_wake(), or at the deadline. */
 struct oshrun_signal oshrun_wait(uint64_t deadline_ns);
 
+/* Makes oshrun_wait() return also while `fd` can be read. -1 ends that. */
+void oshrun_wait_also(int fd);
+
 /* Any thread may call it. */
 void oshrun_wake(void);
 
 /* Raises the limit on open files, for oshrun alone. Returns NULL or a reason. */
 const char *oshrun_reserve_descriptors(size_t count);
 
-/* Looks on PATH for an executable that `accept`, if given, agrees to. The caller frees it. */
-char *oshrun_find_on_path(const char *name, bool (*accept)(const char *path));
+/* Looks on PATH for an executable that `accept`, if given, agrees to. */
+const char *oshrun_find_on_path(const char *name, bool (*accept)(const char *path));
 
 /* Looks on PATH and then in this folder, as mpirun does. On failure errno says why. */
-char *oshrun_find_program(const char *name);
+const char *oshrun_find_program(const char *name);
+
+/* Explains the errno of a search, or of the exec of a program that was `found`. */
+const char *oshrun_cannot_run(const char *name, int error, bool found);
 
 struct oshrun_child {
     const char *path;
     char **arguments, **environment;
     int streams[3];            /* its stdin, stdout and stderr */
     hwloc_const_cpuset_t cpus; /* NULL or empty leaves it unbound */
+    bool own_group;            /* keeps the terminal's signals from it */
 };
 
 /* Returns the process id, or -1 and errno. */
 pid_t oshrun_spawn(const struct oshrun_child *child);
 
-/* The errno of an exec that failed in some child, or 0. */
+enum { OSHRUN_EXEC_FAILED = 127 };
+
+/* The errno of an exec that failed in some child, which then exits with that status, or 0. */
 int oshrun_exec_error(void);
+
+/* kill for a child, which spares one that is writing its core file. */
+void oshrun_kill(pid_t pid, int number);
 
 /* waitpid for any child, which also removes what a killed one could not. */
 pid_t oshrun_reap(int *how, int flags);
@@ -52,7 +70,10 @@ pid_t oshrun_reap(int *how, int flags);
 /* Kills and reaps every descendant that is left. */
 void oshrun_sweep(void);
 
-/* "SIGSEGV (Segmentation fault)". It lasts as long as a base_reason. */
+/* What a shell would make of waitpid's status. */
+int oshrun_status_of(int how);
+
+/* "SIGSEGV (Segmentation fault)". */
 const char *oshrun_signal_text(int number);
 
 #endif

@@ -72,12 +72,6 @@ static const char *explain(const char *step, pmix_status_t status)
     return base_reason("%s failed: %s", step, PMIx_Error_string(status));
 }
 
-static void copy_words(char **words, struct command *copy)
-{
-    for (; *words; words++)
-        command_add(copy, *words);
-}
-
 static char *rank_list(void)
 {
     size_t bytes = 10 * (size_t)job_pes, used = 0;
@@ -131,7 +125,7 @@ const char *oshrun_server_start(int pes, hwloc_topology_t topology)
     setenv("PMIX_MCA_gds", "hash", 1);    /* the other stores leave files when killed */
     setenv("PMIX_MCA_psec", "native", 1); /* munge is slow to find that it is not running */
     oshrun_environment_keep_mpi_whole();
-    copy_words(environ, &job_environment);
+    command_add_all(&job_environment, environ);
 
     char host[256] = "localhost";
     gethostname(host, sizeof host - 1);
@@ -156,12 +150,7 @@ const char *oshrun_server_admit(int pe, struct command *environment)
     if (why)
         return why;
 
-    copy_words(job_environment.words, environment);
-    /* Wrapper scripts written for Open MPI read these, to choose a GPU or a log file. */
-    command_add(environment, base_reason("OMPI_COMM_WORLD_RANK=%d", pe));
-    command_add(environment, base_reason("OMPI_COMM_WORLD_LOCAL_RANK=%d", pe));
-    command_add(environment, base_reason("OMPI_COMM_WORLD_SIZE=%d", job_pes));
-    command_add(environment, base_reason("OMPI_COMM_WORLD_LOCAL_SIZE=%d", job_pes));
+    command_add_all(environment, job_environment.words);
     why = explain("PMIx_server_setup_fork", PMIx_server_setup_fork(&proc, &environment->words));
     while (environment->words[environment->count])
         environment->count++;

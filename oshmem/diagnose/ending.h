@@ -1,0 +1,22 @@
+/* How a PE ends the whole job: for a fatal error, for shmem_global_exit, or at the time limit.
+ * Under oshrun it only writes on the status page. Under another launcher the PEs see to it. */
+#ifndef DIAGNOSE_ENDING_H
+#define DIAGNOSE_ENDING_H
+
+#include "diagnose/status.h"
+#include "memheap/segment.h"
+
+/* Hooks into fatal errors. `page` is this PE's status page so far, or NULL. */
+void diagnose_ending_use_page(struct diagnose_status *page, bool is_oshruns);
+
+/* `flag` is symmetric and zero. Another PE sets it to make this one exit. */
+void diagnose_ending_start(const struct memheap_segment *segment, atomic_uchar *flag);
+void diagnose_ending_stop(void);
+
+/* Tells every PE of shmem_global_exit. The caller then exits. */
+void diagnose_ending_announce(int status);
+
+/* Does not return if another PE has called shmem_global_exit. */
+void diagnose_ending_follow(void);
+
+#endif

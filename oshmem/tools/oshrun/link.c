@@ -1,0 +1,344 @@
+#include "tools/oshrun/link.h"
+
+#include <arpa/inet.h>
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <netdb.h>
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "base/settings.h"
+#include "tools/oshrun/process.h"
+
+enum { PROBE_SECONDS = 5, LONGEST_TRY_SECONDS = 8, ANSWER_SECONDS = 30 };
+#define BACKGROUND_NAP_US 200000
+
+static struct oshrun_hello own; /* its secret is the job's */
+static atomic_int sending;
+
+static void set_option(int fd, int level, int name, int value)
+{
+    setsockopt(fd, level, name, &value, sizeof value);
+}
+
+static void limit_time(int fd, int name, int seconds)
+{
+    setsockopt(fd, SOL_SOCKET, name, &(struct timeval){.tv_sec = seconds}, sizeof(struct timeval));
+}
+
+/* The kernel answers these probes, so a process that is stopped or busy does not count as silent.
+ */
+static void watch_for_silence(int fd, int link)
+{
+    set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+    set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, PROBE_SECONDS);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, PROBE_SECONDS);
+    set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, OSHRUN_SILENCE_SECONDS / PROBE_SECONDS - 1);
+    if (link == OSHRUN_CONTROL) /* on the others it would also end a wait for a slow reader */
+        set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, OSHRUN_SILENCE_SECONDS * 1000);
+}
+
+/* ---- Messages ---- */
+
+bool oshrun_link_send(int fd, const void *data, size_t bytes)
+{
+    for (const char *next = data; bytes;) {
+        ssize_t sent = write(fd, next, bytes);
+        if (sent < 0 && errno != EINTR)
+            return false;
+        next += BASE_MAX(sent, 0);
+        bytes -= (size_t)BASE_MAX(sent, 0);
+    }
+    return true;
+}
+
+bool oshrun_link_receive(int fd, void *data, size_t bytes)
+{
+    for (char *next = data; bytes;) {
+        errno = 0;
+        ssize_t got = read(fd, next, bytes);
+        if (got <= 0 && errno != EINTR)
+            return false;
+        next += BASE_MAX(got, 0);
+        bytes -= (size_t)BASE_MAX(got, 0);
+    }
+    return true;
+}
+
+bool oshrun_link_send_words(int fd, const struct command *words)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < words->count; i++)
+        bytes += strlen(words->words[i]) + 1;
+    char *text = base_calloc(sizeof bytes + bytes, 1), *next = mempcpy(text, &bytes, sizeof bytes);
+    for (size_t i = 0; i < words->count; i++)
+        next = stpcpy(next, words->words[i]) + 1;
+    bool sent = oshrun_link_send(fd, text, sizeof bytes + bytes);
+    free(text);
+    return sent;
+}
+
+bool oshrun_link_receive_words(int fd, struct command *words)
+{
+    size_t bytes;
+    if (!oshrun_link_receive(fd, &bytes, sizeof bytes))
+        return false;
+    char *text = base_calloc(bytes + 1, 1);
+    bool whole = oshrun_link_receive(fd, text, bytes);
+    for (const char *word = text; word < text + bytes; word += strlen(word) + 1)
+        command_add(words, word);
+    free(text);
+    return whole;
+}
+
+/* ---- Streams ---- */
+
+struct copy {
+    int from, to;
+    bool to_link;
+};
+
+/* Reading a terminal from the background fails, since this thread blocks SIGTTIN. Polling first
+ * keeps a read from lying in wait for the shell's input after Ctrl-Z. */
+static ssize_t read_stream(int fd, char *data, size_t bytes)
+{
+    for (;;) {
+        poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, -1);
+        ssize_t got = read(fd, data, bytes);
+        if (got < 0 && errno == EIO && tcgetpgrp(fd) > 0 && fd == STDIN_FILENO)
+            usleep(BACKGROUND_NAP_US);
+        else if (got >= 0 || (errno != EAGAIN && errno != EINTR))
+            return got;
+    }
+}
+
+static void *run_copy(void *argument)
+{
+    struct copy *copy = argument;
+    char data[64 * BASE_KIB];
+    for (ssize_t got; (got = read_stream(copy->from, data, sizeof data)) > 0;)
+        if (!oshrun_link_send(copy->to, data, (size_t)got))
+            break;
+    close(copy->from);
+    /* The other side closes when it has read all. The kernel would not keep it for a slow reader.
+     */
+    if (copy->to_link && !shutdown(copy->to, SHUT_WR))
+        oshrun_link_receive(copy->to, data, 1);
+    close(copy->to);
+    sending -= copy->to_link;
+    free(copy);
+    oshrun_wake();
+    return NULL;
+}
+
+void oshrun_link_copy(int from, int to)
+{
+    struct copy *copy = base_calloc(1, sizeof *copy);
+    *copy = (struct copy){from, to, .to_link = send(to, "", 0, MSG_NOSIGNAL) == 0};
+    sending += copy->to_link;
+    pthread_t thread;
+    base_thread_start(&thread, "isomer-copy", run_copy, copy);
+    pthread_detach(thread);
+}
+
+int oshrun_link_sending(void)
+{
+    return sending;
+}
+
+/* ---- Addresses ---- */
+
+/* Those by which another host might reach this one, each after a blank. */
+static const char *own_addresses(void)
+{
+    const char *list = "";
+    struct ifaddrs *all = NULL;
+    getifaddrs(&all);
+    for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
+        char text[NI_MAXHOST];
+        if (each->ifa_addr && (each->ifa_flags & (IFF_UP | IFF_LOOPBACK)) == IFF_UP &&
+            !getnameinfo(each->ifa_addr, sizeof(struct sockaddr_in6), text, sizeof text, NULL, 0,
+                         NI_NUMERICHOST) &&
+            !strchr(text, '%')) /* such an IPv6 address has a meaning on one cable only */
+            list = base_reason("%s %s", list, text);
+    }
+    freeifaddrs(all);
+    return list;
+}
+
+static struct addrinfo *resolve(const char *address, int port)
+{
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICHOST}, *found;
+    return getaddrinfo(address, base_reason("%d", port), &hints, &found) ? NULL : found;
+}
+
+/* ---- oshrun's side ---- */
+
+/* Returns the socket and sets *port, or returns -1 and errno. */
+static int listen_at(const char *address, int *port)
+{
+    struct addrinfo *place = resolve(address, *port);
+    int fd = place ? socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0) : -1;
+    if (fd >= 0) {
+        set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 0);
+        set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+        if (bind(fd, place->ai_addr, place->ai_addrlen) || listen(fd, INT_MAX) ||
+            getsockname(fd, place->ai_addr, &place->ai_addrlen)) {
+            close(fd);
+            fd = -1;
+        } else { /* an IPv6 address has its port in the same place */
+            *port = ntohs(((struct sockaddr_in *)(void *)place->ai_addr)->sin_port);
+        }
+    }
+    if (place)
+        freeaddrinfo(place);
+    return fd;
+}
+
+static const char *read_ports(int *first, int *last)
+{
+    const char *text = base_setting_text(BASE_SETTING_OSHRUN_PORTS), *dash = strchrnul(text, '-');
+    *first = oshrun_parse_count(text, (size_t)(dash - text));
+    *last = *dash ? oshrun_parse_count(dash + 1, strlen(dash + 1)) : *first;
+    return !*text || (*first && *first <= *last && *last <= UINT16_MAX)
+               ? NULL
+               : base_reason("SHMEM_OSHRUN_PORTS takes a range such as 60001-63000, not \"%s\"",
+                             text);
+}
+
+const char *oshrun_link_listen(bool only_here, int reader, int *listener)
+{
+    unsigned long long secret[2];
+    if (getrandom(secret, sizeof secret, 0) != sizeof secret)
+        return base_reason("getrandom: %s", strerror(errno));
+    snprintf(own.secret, sizeof own.secret, "%016llx%016llx", secret[0], secret[1]);
+
+    int port, last;
+    const char *addresses = only_here ? "" : own_addresses(), *why = read_ports(&port, &last);
+    if (why)
+        return why;
+    const char *any = !*addresses ? "127.0.0.1" : strchr(addresses, ':') ? "::" : "0.0.0.0";
+    while ((*listener = listen_at(any, &port)) < 0)
+        if (errno != EADDRINUSE || port++ >= last)
+            return base_reason("cannot listen for the PEs%s: %s",
+                               last ? " on any of SHMEM_OSHRUN_PORTS" : "", strerror(errno));
+    setenv(OSHRUN_CONTACT_VARIABLE,
+           base_reason(ISOMER_VERSION " %s %d %d%s", own.secret, reader, port, addresses), 1);
+    return NULL;
+}
+
+int oshrun_link_accept(int listener)
+{
+    int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
+    if (fd >= 0)
+        set_option(fd, SOL_SOCKET, SO_RCVLOWAT, sizeof own);
+    return fd;
+}
+
+bool oshrun_link_admit(int fd, struct oshrun_hello *hello)
+{
+    if (recv(fd, hello, sizeof *hello, MSG_DONTWAIT) != sizeof *hello)
+        return false;
+    int difference = 0; /* in the same time, however much of it is right */
+    for (size_t i = 0; i < sizeof own.secret; i++)
+        difference |= hello->secret[i] ^ own.secret[i];
+    hello->host[HOST_NAME_MAX] = '\0';
+    set_option(fd, SOL_SOCKET, SO_RCVLOWAT,
+               hello->link == OSHRUN_CONTROL ? sizeof(struct oshrun_note) : 1);
+    watch_for_silence(fd, hello->link);
+    return !difference && oshrun_link_send(fd, "", 1);
+}
+
+/* ---- A proxy's side ---- */
+
+static int connect_to(const char *address, int port, int link, int seconds)
+{
+    struct addrinfo *place = resolve(address, port);
+    if (!place)
+        return -1;
+    int fd = socket(place->ai_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+    limit_time(fd, SO_SNDTIMEO, seconds);
+    limit_time(fd, SO_RCVTIMEO, ANSWER_SECONDS);
+    own.link = link;
+    bool admitted = fd >= 0 && !connect(fd, place->ai_addr, place->ai_addrlen) &&
+                    oshrun_link_send(fd, &own, sizeof own) &&
+                    oshrun_link_receive(fd, &(char){0}, 1);
+    int error = errno == EINPROGRESS ? ETIMEDOUT : errno;
+    freeaddrinfo(place);
+    if (!admitted) {
+        close(fd);
+        errno = error;
+        return -1;
+    }
+    limit_time(fd, SO_SNDTIMEO, 0);
+    limit_time(fd, SO_RCVTIMEO, 0);
+    watch_for_silence(fd, link);
+    return fd;
+}
+
+/* An address that this host has too, such as a container bridge's, cannot lead to another host. If
+ * it has them all, oshrun is here. */
+static void find_candidates(char **addresses, struct command *candidates)
+{
+    const char *ours = own_addresses();
+    for (; *addresses; addresses++)
+        if (base_word_index(ours, *addresses, strlen(*addresses)) < 0)
+            command_add(candidates, *addresses);
+    if (!candidates->count)
+        command_add(candidates, "127.0.0.1");
+}
+
+/* Tries each in turn, at first briefly. Returns the one that answered, or NULL and errno. */
+static const char *find_oshrun(const struct command *candidates, int port, int *control)
+{
+    for (int seconds = 1; seconds <= LONGEST_TRY_SECONDS; seconds *= 2)
+        for (size_t i = 0; i < candidates->count; i++)
+            if ((*control = connect_to(candidates->words[i], port, OSHRUN_CONTROL, seconds)) >= 0)
+                return candidates->words[i];
+    return NULL;
+}
+
+static const char *connect_all(char **contact, int links[OSHRUN_LINKS])
+{
+    snprintf(own.secret, sizeof own.secret, "%s", contact[0]);
+    int reader = (int)strtol(contact[1], NULL, 10), port = (int)strtol(contact[2], NULL, 10);
+    struct command candidates = {0};
+    find_candidates(contact + 3, &candidates);
+    const char *address = find_oshrun(&candidates, port, &links[OSHRUN_CONTROL]), *why = NULL;
+    links[STDIN_FILENO] = -1;
+    for (int link = own.pe != reader; address && link < OSHRUN_CONTROL; link++)
+        if ((links[link] = connect_to(address, port, link, ANSWER_SECONDS)) < 0)
+            address = NULL;
+    if (!address)
+        why = base_reason("%s cannot reach oshrun at port %d of %s%s: %s; if a firewall is in the "
+                          "way, set SHMEM_OSHRUN_PORTS to ports that it lets through",
+                          own.host, port, candidates.words[0],
+                          candidates.count > 1 ? " or its other addresses" : "",
+                          strerror(errno ? errno : ECONNRESET));
+    command_free(&candidates);
+    return why;
+}
+
+const char *oshrun_link_connect(int pe, int links[OSHRUN_LINKS])
+{
+    own.pe = pe;
+    gethostname(own.host, HOST_NAME_MAX);
+    const char *text = getenv(OSHRUN_CONTACT_VARIABLE), *why;
+    struct command contact = {0};
+    command_add_words(&contact, text ? text : "");
+    unsetenv(OSHRUN_CONTACT_VARIABLE);
+    if (contact.count < 4)
+        why = OSHRUN_PROXY_OPTION " is for oshrun's own use";
+    else if (strcmp(contact.words[0], ISOMER_VERSION) != 0)
+        why =
+            base_reason("%s has Isomer " ISOMER_VERSION ", and the job was started by %s; install "
+                        "the same on every host",
+                        own.host, contact.words[0]);
+    else
+        why = connect_all(contact.words + 1, links);
+    command_free(&contact);
+    return why;
+}

@@ -1,0 +1,84 @@
+/* The TCP connections between oshrun and the proxies that a launcher starts for it, and what they
+ * carry. Launchers differ in what they pass on, so nothing that matters goes through them.
+ *
+ *     proxy                                oshrun
+ *     hello on each connection       ->
+ *                                    <-    one byte
+ *                                    <-    start, once all proxies are there
+ *     a note when its PE changes     ->
+ *                                    <-    orders, of which the last is to leave
+ */
+#ifndef OSHRUN_LINK_H
+#define OSHRUN_LINK_H
+
+#include "tools/oshrun/job.h"
+#include "tools/oshrun/options.h"
+
+/* How a proxy finds oshrun. It holds the job's secret, so it is never on a command line. */
+#define OSHRUN_CONTACT_VARIABLE "ISOMER_OSHRUN"
+#define OSHRUN_PROXY_OPTION "--proxy"
+
+/* A connection fails when the other host has not answered for this long. */
+enum { OSHRUN_SILENCE_SECONDS = 60 };
+
+/* A proxy's connections: the PE's standard streams by their numbers, and this one. Only the PE that
+ * reads has the first. */
+enum { OSHRUN_CONTROL = 3, OSHRUN_LINKS };
+
+struct oshrun_hello {
+    char secret[33];
+    char host[HOST_NAME_MAX + 1];
+    int pe, link;
+};
+
+/* Three lists of words follow: the command, variables to set, and variables to set if absent. */
+struct oshrun_start {
+    int local_index, local_count;
+    struct oshrun_layout layout;
+    bool terminal, report_bindings;
+};
+
+struct oshrun_note {
+    enum diagnose_pe_state state;
+    char doing[DIAGNOSE_DOING_BYTES];
+    struct diagnose_news news;
+    bool asks_to_report, is_answer, ended;
+    struct oshrun_end end;
+};
+
+struct oshrun_order {
+    struct diagnose_news news;
+    int signal;  /* for the PE, or 0 */
+    bool answer; /* with a note */
+    bool sweep;  /* kill what the PE left behind */
+    bool leave;  /* with `status`, once the PE's output is through */
+    int status;
+};
+
+/* Listens, on loopback alone if `only_here`, and sets the contact variable. Returns NULL or a
+ * reason. */
+const char *oshrun_link_listen(bool only_here, int reader, int *listener);
+
+/* Returns a connection that is readable once its hello is there, or -1 and errno. */
+int oshrun_link_accept(int listener);
+
+/* Reads that hello, and answers it if it has the secret. */
+bool oshrun_link_admit(int fd, struct oshrun_hello *hello);
+
+/* A proxy's side. A connection that it does not need is -1. Returns NULL or a reason. */
+const char *oshrun_link_connect(int pe, int links[OSHRUN_LINKS]);
+
+/* These wait for all of it. After a failure errno is 0 if the other side closed. */
+bool oshrun_link_send(int fd, const void *data, size_t bytes);
+bool oshrun_link_receive(int fd, void *data, size_t bytes);
+bool oshrun_link_send_words(int fd, const struct command *words);
+bool oshrun_link_receive_words(int fd, struct command *words);
+
+/* Copies on a thread of its own until either side ends, then closes both and calls oshrun_wake().
+ */
+void oshrun_link_copy(int from, int to);
+
+/* How many copies to a connection are still going. */
+int oshrun_link_sending(void);
+
+#endif

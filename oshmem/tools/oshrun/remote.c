@@ -1,0 +1,331 @@
+#include "tools/oshrun/remote.h"
+
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tools/oshrun/environment.h"
+#include "tools/oshrun/hosts.h"
+#include "tools/oshrun/link.h"
+#include "tools/oshrun/output.h"
+#include "tools/oshrun/process.h"
+
+enum { FILES_PER_PE = 3, FILES_OF_OUR_OWN = 32 };
+#define FOR_ANSWERS (2 * BASE_SECOND)
+
+struct proxy {
+    int links[OSHRUN_LINKS]; /* -1 until made; the control's is -1 again once closed */
+    bool ended, owes_answer, silent;
+};
+
+static struct {
+    const struct oshrun_options *options;
+    int listener, events;
+    struct proxy *proxies;
+    int first_missing;
+    struct oshrun_hosts hosts; /* as the proxies name them */
+    int *host_of;
+    struct diagnose_news news; /* as the proxies have it */
+    struct oshrun_end *ends;   /* in the order they came */
+    int ends_come, ends_taken, answers_owed;
+    bool any_left_early;
+    atomic_bool ended_by_us, ended_by_launcher;
+    struct oshrun_pes pes;
+} remote;
+
+static void watch(int fd, int label)
+{
+    if (epoll_ctl(remote.events, EPOLL_CTL_ADD, fd,
+                  &(struct epoll_event){.events = EPOLLIN, .data.fd = label}))
+        base_fatal("cannot watch the PEs' connections: %s", base_explain_errno(errno));
+}
+
+/* The label of a connection that can be read, or -1. */
+static int next_ready(int wait_ms)
+{
+    struct epoll_event event;
+    return epoll_wait(remote.events, &event, 1, wait_ms) == 1 ? event.data.fd : -1;
+}
+
+/* ---- Letting the proxies in ---- */
+
+const char *oshrun_remote_listen(const struct oshrun_options *options, bool only_here)
+{
+    size_t pes = (size_t)options->pes;
+    const char *why = oshrun_reserve_descriptors(FILES_PER_PE * pes + FILES_OF_OUR_OWN);
+    if (why || (why = oshrun_link_listen(only_here, options->reader, &remote.listener)))
+        return why;
+    remote.options = options;
+    remote.proxies = base_calloc(pes, sizeof *remote.proxies);
+    remote.host_of = base_calloc(pes, sizeof *remote.host_of);
+    remote.ends = base_calloc(pes, sizeof *remote.ends);
+    for (size_t pe = 0; pe < pes; pe++)
+        memset(remote.proxies[pe].links, -1, sizeof remote.proxies->links);
+    remote.events = epoll_create1(EPOLL_CLOEXEC);
+    watch(remote.listener, remote.listener);
+    oshrun_wait_also(remote.events);
+    return NULL;
+}
+
+static void admit(int fd)
+{
+    struct oshrun_hello hello;
+    epoll_ctl(remote.events, EPOLL_CTL_DEL, fd, NULL);
+    if (!oshrun_link_admit(fd, &hello)) {
+        close(fd);
+        return;
+    }
+    if (hello.pe < 0 || hello.pe >= remote.options->pes)
+        base_fatal("the launcher started PE %d in a job of %d", hello.pe, remote.options->pes);
+    remote.proxies[hello.pe].links[(unsigned)hello.link % OSHRUN_LINKS] = fd;
+    if (hello.link != OSHRUN_CONTROL)
+        return;
+    const char *why = oshrun_hosts_add(&remote.hosts, hello.host, strlen(hello.host),
+                                       (struct oshrun_host){.slots = 1});
+    if (why)
+        base_fatal("the host of PE %d: %s", hello.pe, why);
+    remote.host_of[hello.pe] = oshrun_hosts_index(&remote.hosts, hello.host);
+}
+
+int oshrun_remote_gather(void)
+{
+    for (int fd; (fd = next_ready(0)) >= 0;) {
+        if (fd != remote.listener)
+            admit(fd);
+        else if ((fd = oshrun_link_accept(fd)) >= 0)
+            watch(fd, fd);
+        else if (errno == EMFILE || errno == ENFILE)
+            base_fatal("cannot take a PE's connection: %s", base_explain_errno(errno));
+    }
+    /* A proxy connects its stderr last. */
+    for (; remote.first_missing < remote.options->pes; remote.first_missing++)
+        if (remote.proxies[remote.first_missing].links[STDERR_FILENO] < 0)
+            return remote.first_missing;
+    return -1;
+}
+
+/* ---- Orders and notes ---- */
+
+static void order(int pe, struct oshrun_order order)
+{
+    int control = remote.proxies[pe].links[OSHRUN_CONTROL];
+    diagnose_news_merge(&order.news, &remote.news);
+    if (control >= 0 && !oshrun_link_send(control, &order, sizeof order) && errno != EPIPE &&
+        errno != ECONNRESET)
+        remote.proxies[pe].silent = true; /* the next read would not tell why */
+}
+
+static void order_all(struct oshrun_order what)
+{
+    for (int pe = 0; pe < remote.options->pes; pe++)
+        order(pe, what);
+}
+
+static const char *host_name(int pe)
+{
+    return remote.hosts.at[remote.host_of[pe]].name;
+}
+
+static void note_end(int pe, const struct oshrun_end *end)
+{
+    struct oshrun_end *kept = &remote.ends[remote.ends_come++];
+    *kept = *end;
+    kept->pe = pe;
+    snprintf(kept->host, sizeof kept->host, "%s", host_name(pe));
+    remote.proxies[pe].ended = true;
+    /* A launcher may end the job for a PE that left too early, which oshrun explains better. */
+    remote.any_left_early |= !end->how && remote.pes.page->slots[pe].state != DIAGNOSE_PE_FINALIZED;
+    if (end->by_launcher && !remote.ended_by_us && !remote.any_left_early)
+        remote.ended_by_launcher = true;
+}
+
+static void note_answer(struct proxy *proxy)
+{
+    remote.answers_owed -= proxy->owes_answer;
+    proxy->owes_answer = false;
+}
+
+static void lose(int pe, bool silent)
+{
+    struct proxy *proxy = &remote.proxies[pe];
+    close(proxy->links[OSHRUN_CONTROL]);
+    proxy->links[OSHRUN_CONTROL] = -1;
+    note_answer(proxy);
+    for (int fd = STDOUT_FILENO; silent && fd <= STDERR_FILENO; fd++)
+        shutdown(proxy->links[fd], SHUT_RD); /* or its output would never end */
+    if (proxy->ended)
+        return;
+    struct oshrun_end end = {.how = W_EXITCODE(1, 0), .by_launcher = !silent};
+    if (silent)
+        snprintf(end.failure, sizeof end.failure,
+                 "PE %d is lost: its host has not answered for %d s", pe, OSHRUN_SILENCE_SECONDS);
+    else
+        snprintf(end.failure, sizeof end.failure,
+                 "PE %d is lost: the launcher, or something else, killed its proxy", pe);
+    note_end(pe, &end);
+}
+
+static void read_note(int pe)
+{
+    struct proxy *proxy = &remote.proxies[pe];
+    struct diagnose_status *page = remote.pes.page;
+    struct oshrun_note note;
+    if (!oshrun_link_receive(proxy->links[OSHRUN_CONTROL], &note, sizeof note)) {
+        lose(pe, proxy->silent || (errno && errno != ECONNRESET && errno != EPIPE));
+        return;
+    }
+    if (note.is_answer)
+        note_answer(proxy);
+    if (proxy->ended)
+        return;
+    page->slots[pe].state = (int)note.state;
+    diagnose_status_write(&page->slots[pe], note.doing);
+    if (note.news.exiting && !page->news.exiting)
+        diagnose_news_merge(&page->news, &note.news);
+    if (note.asks_to_report && !page->news.reporter && !remote.ended_by_us)
+        page->news.reporter = pe + 1;
+    if (!note.ended)
+        return;
+    note_end(pe, &note.end);
+    /* Only the launcher can see whether others now wait in vain in MPI_Init. */
+    if (note.end.by_launcher || (!note.end.how && note.state == DIAGNOSE_PE_STARTING))
+        order(pe, (struct oshrun_order){.leave = true, .status = oshrun_status_of(note.end.how)});
+}
+
+/* ---- What the supervisor asks for ---- */
+
+static bool reap(struct oshrun_end *end)
+{
+    for (int pe; remote.ends_taken == remote.ends_come; read_note(pe))
+        if ((pe = next_ready(0)) < 0)
+            return false;
+    *end = remote.ends[remote.ends_taken++];
+    return true;
+}
+
+static void signal_pe(int pe, int number)
+{
+    if (!remote.proxies[pe].ended)
+        order(pe, (struct oshrun_order){.signal = number});
+}
+
+static void sweep(void)
+{
+    remote.ended_by_us = !remote.ended_by_launcher;
+    order_all((struct oshrun_order){.sweep = true});
+}
+
+static void spread(bool ending)
+{
+    remote.ended_by_us = ending && !remote.ended_by_launcher;
+    if (diagnose_news_merge(&remote.news, &remote.pes.page->news))
+        order_all((struct oshrun_order){0});
+    if (remote.ends_taken == remote.options->pes)
+        oshrun_wait_also(-1); /* nobody will read what comes now */
+}
+
+static void refresh(void)
+{
+    for (int pe = 0; pe < remote.options->pes; pe++) {
+        struct proxy *proxy = &remote.proxies[pe];
+        if (proxy->ended || proxy->owes_answer)
+            continue;
+        proxy->owes_answer = true;
+        remote.answers_owed++;
+        order(pe, (struct oshrun_order){.answer = true});
+    }
+    uint64_t deadline = base_now_ns() + FOR_ANSWERS;
+    for (uint64_t now; remote.answers_owed && (now = base_now_ns()) < deadline;) {
+        int pe = next_ready((int)((deadline - now) / BASE_MS) + 1);
+        if (pe >= 0)
+            read_note(pe);
+    }
+    for (int pe = 0; pe < remote.options->pes; pe++) {
+        if (remote.proxies[pe].owes_answer) {
+            remote.pes.page->slots[pe].state = DIAGNOSE_PE_RUNNING;
+            diagnose_status_write(&remote.pes.page->slots[pe],
+                                  base_reason("no answer from %s", host_name(pe)));
+        }
+    }
+    oshrun_wake(); /* some may have ended */
+}
+
+static void abandon(void)
+{
+    for (int pe = 0; pe < remote.options->pes; pe++)
+        if (!remote.proxies[pe].ended)
+            lose(pe, true);
+    oshrun_wake();
+}
+
+/* ---- Starting the PEs ---- */
+
+static void start_pe(int pe, const struct command *shared, const struct command *defaults)
+{
+    const struct oshrun_options *options = remote.options;
+    const struct oshrun_program *program = oshrun_program_of(options, pe);
+    struct oshrun_host *host = &remote.hosts.at[remote.host_of[pe]];
+    struct oshrun_start start = {.local_index = host->pes++,
+                                 .local_count = host->slots,
+                                 .layout = options->layout,
+                                 .terminal = isatty(STDOUT_FILENO),
+                                 .report_bindings = options->report_bindings};
+    struct command variables = {0};
+    command_add_all(&variables, shared->words);
+    oshrun_environment_of_pe(options, pe, start.local_index, start.local_count, &variables);
+
+    /* A proxy that is gone by now is noticed when its notes are read. */
+    const int *links = remote.proxies[pe].links;
+    oshrun_link_send(links[OSHRUN_CONTROL], &start, sizeof start);
+    oshrun_link_send_words(links[OSHRUN_CONTROL], &program->words);
+    oshrun_link_send_words(links[OSHRUN_CONTROL], &variables);
+    oshrun_link_send_words(links[OSHRUN_CONTROL], defaults);
+    command_free(&variables);
+    watch(links[OSHRUN_CONTROL], pe);
+    oshrun_output_attach(pe, &links[STDOUT_FILENO]);
+    if (links[STDIN_FILENO] >= 0)
+        oshrun_link_copy(STDIN_FILENO, links[STDIN_FILENO]);
+}
+
+const struct oshrun_pes *oshrun_remote_start(const struct command *variables,
+                                             const struct command *defaults)
+{
+    const struct oshrun_options *options = remote.options;
+    close(remote.listener);
+    close(remote.events); /* it may hold strangers' connections */
+    remote.events = epoll_create1(EPOLL_CLOEXEC);
+    oshrun_wait_also(remote.events);
+    if (options->display_map)
+        oshrun_hosts_display(&remote.hosts, remote.host_of, options->pes, stderr);
+
+    remote.pes = (struct oshrun_pes){
+        .page = oshrun_environment_make_page(options->pes),
+        .running = options->pes,
+        .reap = reap,
+        .signal = signal_pe,
+        .sweep = sweep,
+        .spread = spread,
+        .refresh = refresh,
+        .abandon = abandon,
+    };
+    oshrun_output_init(options->pes, options->tag_output);
+    for (int pe = 0; pe < options->pes; pe++)
+        start_pe(pe, variables, defaults);
+    return &remote.pes;
+}
+
+bool oshrun_remote_ended_by_us(void)
+{
+    return remote.ended_by_us;
+}
+
+bool oshrun_remote_ended_by_launcher(void)
+{
+    return remote.ended_by_launcher;
+}
+
+void oshrun_remote_dismiss(int status)
+{
+    order_all((struct oshrun_order){.leave = true, .status = status});
+}
