@@ -25,7 +25,15 @@
 #define BASE_KIB ((size_t)1 << 10)
 #define BASE_MIB ((size_t)1 << 20)
 #define BASE_GIB ((size_t)1 << 30)
+
+/* The longest line of the architecture's processors in common use. */
+#if defined(__s390x__)
+#define BASE_CACHE_LINE 256
+#elif defined(__powerpc64__) || defined(__aarch64__)
+#define BASE_CACHE_LINE 128
+#else
 #define BASE_CACHE_LINE 64
+#endif
 
 #define BASE_US UINT64_C(1000)
 #define BASE_MS UINT64_C(1000000)

@@ -2,8 +2,10 @@
 
 #include <sched.h>
 
-/* About 10 microseconds of spinning covers a neighbour that is running. */
-enum { SPINS = 400 };
+/* Spinning covers an answer from a neighbour that is running, or a round trip on a network. */
+#define SPIN_NS (10 * BASE_US)
+#define NETWORK_SPIN_NS (100 * BASE_US)
+enum { SPINS_PER_READING = 32 }; /* of the clock, which costs as much as a spin */
 #define YIELD_NS (2 * BASE_MS)
 #define LONGEST_SLEEP_NS (4 * BASE_MS)
 #define WATCH_INTERVAL_NS (20 * BASE_MS)
@@ -15,7 +17,9 @@ static inline void relax(void)
 #if defined(__x86_64__) || defined(__i386__)
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
-    __asm__ volatile("yield");
+    __asm__ volatile("isb"); /* most cores ignore yield */
+#elif defined(__powerpc64__)
+    __asm__ volatile("or 1,1,1; or 2,2,2"); /* lowers this thread's priority, and raises it again */
 #endif
 }
 
@@ -45,8 +49,7 @@ static void watch(struct base_wait *wait, uint64_t now)
 void base_wait_step(struct base_wait *wait)
 {
     bool worked = base_progress();
-    if (!worked && wait->spins < SPINS && !base_wait_hooks.crowded) {
-        wait->spins++;
+    if (!worked && !wait->spun && !base_wait_hooks.crowded && ++wait->spins % SPINS_PER_READING) {
         relax();
         return;
     }
@@ -55,11 +58,10 @@ void base_wait_step(struct base_wait *wait)
     watch(wait, now);
     if (worked || !wait->idle_since_ns)
         wait->idle_since_ns = now;
-    if (worked) {
-        wait->spins = 0; /* the next request is probably on its way */
-        return;
-    }
     uint64_t idle = now - wait->idle_since_ns;
+    wait->spun = idle >= (base_wait_hooks.progress ? NETWORK_SPIN_NS : SPIN_NS);
+    if (worked || !(wait->spun || base_wait_hooks.crowded))
+        return; /* after work, the next request is probably on its way */
     if (idle < YIELD_NS)
         sched_yield();
     else /* oversleeps by at most a small part of the time already waited */

@@ -21,13 +21,13 @@ struct base_wait {
 
     /* The loop's own state; it starts as zero. */
     unsigned spins;
-    bool watched;
+    bool spun, watched;
     uint64_t idle_since_ns, next_watch_ns;
     uint64_t watched_since_ns, next_probe_ns;
     const char *departure; /* how `peer` left, once that is known */
 };
 
-/* Filled in by the runtime. Each may be NULL. */
+/* job/ sets `progress`, `sleep` and `crowded`, and diagnose/ the rest. Each may be NULL. */
 struct base_wait_hooks {
     _Atomic(bool (*)(void)) progress;     /* returns whether there was work */
     _Atomic(void (*)(uint64_t ns)) sleep; /* may return early, when there is work */
@@ -43,7 +43,7 @@ void base_wait_step(struct base_wait *wait);
 /* Drives the SPML once, for a routine that tests instead of waiting. */
 static inline bool base_progress(void)
 {
-    /* Acquire pairs with the runtime's store, which follows the SPML's set-up. */
+    /* Acquire pairs with job/'s store, which follows the SPML's set-up. */
     bool (*progress)(void) = atomic_load_explicit(&base_wait_hooks.progress, memory_order_acquire);
     return progress && progress();
 }
