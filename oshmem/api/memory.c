@@ -9,10 +9,15 @@ static void *allocate(struct api_call call, size_t bytes, size_t alignment, long
     /* The standard's two hints ask for what every block already has. A word with unknown bits was
      * not written for Isomer, so its program expects memory that the CPU can touch. */
     long others = hints & ~(SHMEM_MALLOC_ATOMICS_REMOTE | SHMEM_MALLOC_SIGNAL_REMOTE);
-    unsigned wanted = others == SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
+    if (others & ~(SHMEMX_MALLOC_CUDA | SHMEMX_MALLOC_NO_BARRIER))
+        others = 0;
+    unsigned wanted = others & SHMEMX_MALLOC_CUDA ? SSHMEM_CUDA : 0;
     void *block = NULL;
     if (bytes)
-        API_WATCH_FOR(block, block = job_allocate(bytes, alignment, wanted, zeroed),
+        API_WATCH_FOR(block,
+                      block = others & SHMEMX_MALLOC_NO_BARRIER
+                                  ? job_allocate_unchecked(bytes, wanted)
+                                  : job_allocate(bytes, alignment, wanted, zeroed),
                       DIAGNOSE_ALLOCATION, .team = team_world(), .bytes = bytes);
     return block;
 }
@@ -73,3 +78,9 @@ API(void *, shmem_calloc, size_t count, size_t size)
     }
 HEAP_ROUTINES(shmem_malloc, shmem_align, shmem_realloc, shmem_free)
 HEAP_ROUTINES(shmalloc, shmemalign, shrealloc, shfree)
+
+size_t shmemx_heap_size(void)
+{
+    API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
+    return job_heap_bytes();
+}

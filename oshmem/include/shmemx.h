@@ -10,6 +10,8 @@
 
 /* For shmem_malloc_with_hints: memory on the PE's CUDA device. */
 #define SHMEMX_MALLOC_CUDA (1L << 16)
+/* And: do not wait for the other PEs. The program synchronises before it uses their blocks. */
+#define SHMEMX_MALLOC_NO_BARRIER (1L << 2)
 
 /* The PEs of this host, whether or not they can load and store each other's memory. */
 #define SHMEMX_TEAM_NODE ISOMER_CAST(shmem_team_t, 3L)
@@ -24,6 +26,10 @@ double shmemx_wtime(void);
 #ifndef HAVE_SHMEMX_WTIME
 #define HAVE_SHMEMX_WTIME 1
 #endif
+
+/* The bytes of the default heap, used or not: SHMEM_SYMMETRIC_SIZE, or where the heap grows, a PE's
+ * share of its host's memory. It is the same on every PE, and never changes. */
+size_t shmemx_heap_size(void);
 
 /* The component in use for "spml", for "sshmem" (the default heap's), for "scoll" (the world
  * team's barrier) or for "topo". NULL for any other word. */

@@ -16,8 +16,9 @@
 static struct heap {
     const struct memheap_segment *first;
     size_t fixed_bytes; /* 0 when the heap grows */
-    size_t max_alignment;
+    size_t max_alignment, promised_bytes;
     unsigned hints;
+    uint64_t unchecked; /* a hash of the allocations since the last one with a barrier */
     bool warned_of_argument, warned_of_room[2]; /* in another space, and in the default one */
 } heap;
 
@@ -118,6 +119,18 @@ static const char *create(struct job_segment_request request, size_t needed, con
     return why;
 }
 
+/* Collective. Programs size their data by it, so it is the same on every PE, and small enough for
+ * all the PEs of a host to fill at once. */
+static size_t promise(const struct memheap_segment *first)
+{
+    if (heap.fixed_bytes || heap.hints & SSHMEM_HUGEPAGES || !first->memory->is_host)
+        return first->bytes;
+    size_t share = host_memory_limit().bytes / (size_t)rte_job.n_local;
+    struct team_value bytes = {.mine = BASE_MIN(share, memheap_range_left())};
+    team_agree(team_world(), NULL, &bytes, 1);
+    return BASE_MAX(bytes.least - bytes.least % MEMHEAP_GRANULE_BYTES, first->bytes);
+}
+
 struct memheap_segment *job_heap_start(size_t alignment)
 {
     struct job_segment_request request = {
@@ -129,6 +142,7 @@ struct memheap_segment *job_heap_start(size_t alignment)
         base_fatal("cannot make %s: %s", what, why);
     heap.first = segment;
     heap.max_alignment = BASE_MIN(alignment, segment->memory->max_alignment);
+    heap.promised_bytes = promise(segment);
     memheap_supply(segment);
     open_spaces_by_setting();
     return segment;
@@ -139,13 +153,20 @@ const struct memheap_segment *job_heap_segment(void)
     return heap.first;
 }
 
+size_t job_heap_bytes(void)
+{
+    return heap.promised_bytes;
+}
+
 /* ---- Blocks ---- */
+
+#define NOT_A_BLOCK UINT64_C(1) /* as a position: blocks are aligned */
 
 /* The barrier of a heap call. It carries the arguments, so checking them costs no second round. */
 static void agree(size_t bytes, uint64_t other, const char *other_name)
 {
     core_complete_default();
-    struct team_value values[] = {{.mine = bytes}, {.mine = other}};
+    struct team_value values[] = {{.mine = bytes}, {.mine = other ^ heap.unchecked}};
     team_agree(team_world(), NULL, values, BASE_COUNT(values));
     if (BASE_UNLIKELY(!team_all_equal(values[0])))
         base_fatal(
@@ -153,7 +174,19 @@ static void agree(size_t bytes, uint64_t other, const char *other_name)
             "heap calls, with the same size, on every PE",
             bytes, (size_t)(bytes == values[0].most ? values[0].least : values[0].most));
     if (BASE_UNLIKELY(!team_all_equal(values[1])))
-        base_fatal("PEs passed different %s; make the same heap calls on every PE", other_name);
+        base_fatal("PEs passed different %s%s; make the same heap calls on every PE", other_name,
+                   heap.unchecked ? ", or earlier different sizes with SHMEMX_MALLOC_NO_BARRIER"
+                                  : "");
+    heap.unchecked = 0;
+}
+
+/* The same for a call on a block. Returns its size, or 0 if no PE's pointer is a block. */
+static size_t agree_on_block(const void *pointer, size_t bytes)
+{
+    size_t old_bytes = memheap_block_bytes(pointer);
+    agree(bytes, old_bytes ? memheap_position(memheap_find(pointer), pointer) : NOT_A_BLOCK,
+          "blocks");
+    return old_bytes;
 }
 
 static void *refuse(bool *warned, size_t bytes, const char *why)
@@ -218,12 +251,24 @@ void *job_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed)
     return block ? block : grow_and_take(bytes, aligned, hints, zeroed);
 }
 
+void *job_allocate_unchecked(size_t bytes, unsigned hints)
+{
+    void *block =
+        memheap_allocate(memheap_space_for(with_defaults(hints)), bytes, MEMHEAP_GRAIN, false);
+    if (!block)
+        return job_allocate(bytes, MEMHEAP_GRAIN, hints, false);
+    heap.unchecked =
+        (heap.unchecked ^ bytes ^ (uint64_t)hints << 56) * UINT64_C(0x9e3779b97f4a7c15) + 1;
+    return block;
+}
+
 void *job_reallocate(void *pointer, size_t bytes)
 {
-    size_t old_bytes = memheap_block_bytes(pointer);
-    const struct memheap_segment *segment = memheap_find(pointer);
-    agree(bytes, memheap_position(segment, pointer), "blocks");
+    size_t old_bytes = agree_on_block(pointer, bytes);
+    if (!old_bytes)
+        return NULL;
 
+    const struct memheap_segment *segment = memheap_find(pointer);
     void *block = pointer;
     if (!memheap_resize(pointer, bytes)) {
         unsigned hints = with_defaults(segment->memory->hint);
@@ -243,7 +288,6 @@ void *job_reallocate(void *pointer, size_t bytes)
 
 void job_free(void *pointer)
 {
-    memheap_block_bytes(pointer);
-    agree(0, memheap_position(memheap_find(pointer), pointer), "blocks");
-    memheap_free(pointer);
+    if (agree_on_block(pointer, 0))
+        memheap_free(pointer);
 }

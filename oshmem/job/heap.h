@@ -13,10 +13,17 @@ struct memheap_segment *job_heap_start(size_t alignment);
 /* The heap's first segment. */
 const struct memheap_segment *job_heap_segment(void);
 
+/* The answer of shmemx_heap_size. */
+size_t job_heap_bytes(void);
+
 /* Collective, and each is a barrier. Sizes are at least 1, and pointers are not NULL. `hints` are
  * sshmem's, beside the default heap's. A failure gives NULL on every PE. */
 void *job_allocate(size_t bytes, size_t alignment, unsigned hints, bool zeroed);
 void *job_reallocate(void *pointer, size_t bytes);
 void job_free(void *pointer);
+
+/* Collective, but a barrier only if the heap has no room. The next barrier of a heap call checks
+ * that all PEs passed the same. */
+void *job_allocate_unchecked(size_t bytes, unsigned hints);
 
 #endif

@@ -88,12 +88,16 @@ void memheap_range_release(void)
     memheap_index.heap_base = range_bytes = 0;
 }
 
+size_t memheap_range_left(void)
+{
+    return range_bytes - (memheap_index.heap_granules << MEMHEAP_GRANULE_SHIFT);
+}
+
 const char *memheap_range_next(size_t bytes, void **address)
 {
-    size_t used = memheap_index.heap_granules << MEMHEAP_GRANULE_SHIFT;
-    if (bytes > range_bytes - used)
+    if (bytes > memheap_range_left())
         return base_reason("the heap may span %s of address space%s", base_size_text(range_bytes),
                            host_address_space_left() == SIZE_MAX ? "" : "; raise ulimit -v");
-    *address = (void *)(memheap_index.heap_base + used);
+    *address = (void *)(memheap_index.heap_base + range_bytes - memheap_range_left());
     return NULL;
 }

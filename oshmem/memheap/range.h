@@ -14,6 +14,8 @@ const char *memheap_range_reserve(size_t fixed_bytes, size_t *alignment);
  * their own memory, and another thread may have been given those addresses since. */
 void memheap_range_release(void);
 
+size_t memheap_range_left(void);
+
 /* Where the heap's next segment goes, or a reason why `bytes` more do not fit. */
 const char *memheap_range_next(size_t bytes, void **address);
 

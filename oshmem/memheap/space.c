@@ -152,18 +152,20 @@ enum memheap_place memheap_place_of(const void *pointer)
 
 size_t memheap_block_bytes(const void *pointer)
 {
-    const struct memheap_segment *segment = memheap_find(pointer);
-    if (!segment || segment->kind != MEMHEAP_HEAP)
-        base_fatal("%p is not a block of the symmetric heap; pass only what shmem_malloc and its "
-                   "kin returned",
-                   pointer);
-    const struct memheap_block *block = block_at(segment, pointer);
-    if (!block->requested)
-        base_fatal("%p was already freed, or is not a block; free each block once", pointer);
-    if (address_of(block) != pointer)
-        base_fatal("%p is not a block, but %td bytes into the one at %p; pass that", pointer,
-                   (const char *)pointer - address_of(block), (void *)address_of(block));
-    return block->requested;
+    enum memheap_place place = memheap_place_of(pointer);
+    if (place == MEMHEAP_NOT_HEAP) {
+        BASE_SLIP("%p is not a block of the symmetric heap; pass only what shmem_malloc and its "
+                  "kin returned",
+                  pointer);
+        return 0;
+    }
+    const struct memheap_block *block = block_at(memheap_find(pointer), pointer);
+    if (place == MEMHEAP_FREED)
+        BASE_SLIP("%p was already freed, or is not a block; free each block once", pointer);
+    else if (place == MEMHEAP_INSIDE_BLOCK)
+        BASE_SLIP("%p is not a block, but %td bytes into the one at %p; pass that", pointer,
+                  (const char *)pointer - address_of(block), (void *)address_of(block));
+    return place == MEMHEAP_BLOCK_START ? block->requested : 0;
 }
 
 bool memheap_resize(void *pointer, size_t bytes)

@@ -63,7 +63,7 @@ void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignme
 enum memheap_place { MEMHEAP_BLOCK_START, MEMHEAP_NOT_HEAP, MEMHEAP_FREED, MEMHEAP_INSIDE_BLOCK };
 enum memheap_place memheap_place_of(const void *pointer);
 
-/* The size of the block at `pointer`. Anything else ends the job, saying what it is instead. */
+/* The size of the block at `pointer`. Anything else is a slip, and gives 0. */
 size_t memheap_block_bytes(const void *pointer);
 
 /* These take the start of a block. */

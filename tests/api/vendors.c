@@ -4,7 +4,8 @@
 Test(vendors, routines_do_what_their_owners_do)
 {
     job_expect_silent(job_ok(JOB(.program = "api/vendors", .npes = 3)));
-    job_expect_silent(job_ok(JOB(.program = "api/vendors", .hosts = "2+1")));
+    job_expect_silent(job_ok(JOB(.program = "api/vendors", .hosts = "2+1",
+                                 .env = LIST("SHMEM_SYMMETRIC_SIZE=8388608"))));
 }
 
 static void bash(const char *script)

@@ -8,6 +8,12 @@
     {                                                                  \
         expect_only_line(job_run(MISTAKE(#name, .npes = 2)), 1, line); \
     }
+/* A slip that is harmless if all PEs make it. Here one does, and a second line says so. */
+#define AT_ODDS(name, line)                                       \
+    Test(always, name)                                            \
+    {                                                             \
+        expect_line(job_run(MISTAKE(#name, .npes = 2)), 1, line); \
+    }
 #define CHECKED(name, line)                                                                        \
     Test(checked, name)                                                                            \
     {                                                                                              \
@@ -58,13 +64,15 @@ ALWAYS(signal_operator, "PE 1: shmem_long_put_signal: the signal operator 99 is 
 ALWAYS(clear_unheld, "PE 1: shmem_clear_lock: lock 0x* is not held by this PE; *")
 ALWAYS(set_twice, "PE 1: shmem_set_lock: this PE already holds lock 0x*; *")
 
-ALWAYS(free_twice, "PE 1: shmem_free: 0x* was already freed*; *")
-ALWAYS(free_global, "PE 1: shmem_free: 0x* is not a block of the symmetric heap; *")
-ALWAYS(free_inside, "PE 1: shmem_free: 0x* is not a block, but 16 bytes into *; *")
-ALWAYS(realloc_freed, "PE 1: shmem_realloc: 0x* was already freed*; *")
+AT_ODDS(free_twice, "PE 1: shmem_free: 0x* was already freed*; *")
+AT_ODDS(free_global, "PE 1: shmem_free: 0x* is not a block of the symmetric heap; *")
+AT_ODDS(free_inside, "PE 1: shmem_free: 0x* is not a block, but 16 bytes into *; *")
+AT_ODDS(realloc_freed, "PE 1: shmem_realloc: 0x* was already freed*; *")
 ALWAYS(free_different, "PE ?: shmem_free: PEs passed different blocks; *")
 #define BOTH_SIZES "PEs passed different sizes: [12]000 bytes here and [12]000 on another PE; *"
 ALWAYS(malloc_sizes, "PE ?: shmem_malloc: " BOTH_SIZES)
+AT_ODDS(free_good_and_bad, "PE ?: shmem_free: PEs passed different blocks; *")
+ALWAYS(sizes_without_barrier, "PE ?: shmem_free: *different sizes with SHMEMX_MALLOC_NO_BARRIER; *")
 ALWAYS(realloc_sizes, "PE ?: shmem_realloc: " BOTH_SIZES)
 ALWAYS(malloc_sizes_one_grows, "PE ?: shmem_malloc: PEs passed different sizes: *1000000000 *; *")
 

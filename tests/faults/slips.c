@@ -24,6 +24,11 @@ SLIP(barrier, 3, "PE ?: shmem_barrier_all: called after shmem_finalize; *")
 SLIP(free, 3, "PE ?: shmem_free: called after shmem_finalize; *")
 SLIP(destroy, 3, "PE ?: shmem_team_destroy: called after shmem_finalize; *")
 
+SLIP(free_twice, 3, "PE ?: shmem_free: 0x* was already freed*; *")
+SLIP(free_inside, 3, "PE ?: shmem_free: 0x* is not a block, but * bytes into *; *")
+SLIP(free_global, 3, "PE ?: shmem_free: 0x* is not a block of the symmetric heap; *")
+SLIP(realloc_freed, 3, "PE ?: shmem_realloc: 0x* was already freed*; *")
+
 SLIP(between_members, 1, "PE 1: shmem_long_sum_to_all: this PE is not in the active set *")
 SLIP(before_members, 1, "PE 0: shmem_barrier: this PE is not in the active set *")
 SLIP(after_members, 1, "PE 2: shmem_sync: this PE is not in the active set *")

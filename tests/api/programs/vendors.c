@@ -120,6 +120,42 @@ static void hints_give_host_memory(void)
     shmem_free(block);
 }
 
+/* PE 0 has allocated all its blocks before the others begin. */
+static void no_barrier_means_none(void)
+{
+    static int go;
+    long *blocks[3];
+    if (me)
+        shmem_int_wait_until(&go, SHMEM_CMP_EQ, 1);
+    for (int i = 0; i < 3; i++)
+        blocks[i] = shmem_malloc_with_hints(sizeof(long), SHMEMX_MALLOC_NO_BARRIER | i);
+    for (int pe = 1; !me && pe < npes; pe++)
+        shmem_int_atomic_set(&go, 1, pe);
+    shmem_barrier_all();
+    for (int i = 0; i < 3; i++) {
+        shmem_long_p(blocks[i], me, right);
+        shmem_barrier_all();
+        CHECK_EQ(*blocks[i], left);
+        shmem_free(blocks[i]);
+    }
+}
+
+static void the_heap_size_is_the_same_everywhere_and_can_be_had(void)
+{
+    size_t bytes = shmemx_heap_size();
+    if (getenv("SHMEM_SYMMETRIC_SIZE"))
+        CHECK_EQ(bytes, atol(getenv("SHMEM_SYMMETRIC_SIZE")));
+    else
+        CHECK(bytes > 128 << 20);
+    char *all = shmem_malloc_with_hints(bytes, SHMEMX_MALLOC_NO_BARRIER);
+    CHECK(all);
+    shmem_barrier_all();
+    shmem_char_p(&all[bytes - 1], 7, right);
+    shmem_barrier_all();
+    CHECK(all[bytes - 1] == 7 && shmemx_heap_size() == bytes);
+    shmem_free(all);
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
@@ -130,6 +166,7 @@ int main(int argc, char **argv)
     left = (me + npes - 1) % npes;
     RUN_CASES(argc, argv, CASE(blocked_strides), CASE(scans), CASE(signals),
               CASE(exact_width_accesses), CASE(exact_width_bits), CASE(exact_width_reductions),
-              CASE(hints_give_host_memory));
+              CASE(hints_give_host_memory), CASE(no_barrier_means_none),
+              CASE(the_heap_size_is_the_same_everywhere_and_can_be_had));
     shmem_finalize();
 }

@@ -1,6 +1,7 @@
 /* Makes the mistake that the first argument names. Most are PE 1's, while the others wait in a
  * barrier; with a second argument every PE makes it. */
 #include <pthread.h>
+#include <shmemx.h>
 #include <stdint.h>
 
 #include "tests/support/check.h"
@@ -100,6 +101,9 @@ static void put_in_another_thread(shmem_ctx_t ctx)
     X(malloc_sizes_one_grows, shmem_malloc(me == 1 ? 1000000000 : 1000))                     \
     X(realloc_sizes, shmem_realloc(block, me == 1 ? 2000 : 1000))                            \
     X(free_different, void *other = shmem_malloc(8); shmem_free(me == 1 ? other : block))    \
+    X(free_good_and_bad, shmem_free(me == 1 ? freed : block))                                \
+    X(sizes_without_barrier, shmem_malloc_with_hints(me == 1 ? 20 : 10,                      \
+                                 SHMEMX_MALLOC_NO_BARRIER); shmem_free(block))               \
     X(routines, if (me == 1) shmem_long_sum_reduce(WORLD, dest, source, 1))                  \
     X(heap_call_and_barrier, if (me == 1) shmem_malloc(8))                                   \
     X(operators, (me == 1 ? shmem_long_max_reduce : shmem_long_sum_reduce)(WORLD, dest, source, 1)) \

@@ -26,6 +26,11 @@ int main(int argc, char **argv)
     TWICE(before_members, shmem_barrier(1, 0, 2, sync_array))
     TWICE(after_members, shmem_sync(0, 0, 2, sync_array))
 
+    TWICE(free_twice, shmem_free(freed))
+    TWICE(free_inside, shmem_free(block + 1 + me))
+    TWICE(free_global, shmem_free(&dest))
+    TWICE(realloc_freed, CHECK(!shmem_realloc(freed, 16)))
+
     /* The PEs are still in step, and their heaps alike. */
     long *next = shmem_malloc(64);
     CHECK(next == freed);
