@@ -73,11 +73,10 @@ def measure_all(suites: list[Suite], arguments: argparse.Namespace) -> Measured:
     libraries = [find_isomer(build)]
     if arguments.EARLIER:
         libraries.append(find_earlier(build, arguments.EARLIER))
-    if not arguments.scale:
-        peers = find_peers(build, arguments.OPENMPI.split())
-        libraries += peers
-        if not peers and not arguments.OPENMPI:
-            print("There is no Open MPI to compare with: name one with OPENMPI=PREFIX.")
+    peers = find_peers(build, arguments.OPENMPI.split())
+    libraries += peers
+    if not peers and not arguments.OPENMPI:
+        print("There is no Open MPI to compare with: name one with OPENMPI=PREFIX.")
     for library in libraries:
         library.build()
     if arguments.ROWS:

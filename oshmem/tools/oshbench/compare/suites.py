@@ -271,5 +271,5 @@ FOOTPRINT = (
 
 SCALE_SUITES = tuple(
     Suite(f"scale-{pes}", f"{pes} PEs", Placement(pes, pes // 4, cores=None), FOOTPRINT, 3, 90)
-    for pes in (4, 16, 64)
+    for pes in (4, 16, 64, 256)
 )

@@ -144,9 +144,9 @@ def earlier_section(measured: list[tuple[Suite, Results]]) -> str:
     )
 
 
-def failure_list(results: Results) -> str:
+def failure_list(results: Results, where: str = "") -> str:
     return "\n".join(
-        f"- {library}, {name}: {why} in {count} of the rounds."
+        f"- {library}, {name}{where}: {why} in {count} of the rounds."
         for library, rows in results.failures.items()
         for name, reasons in rows.items()
         for why, count in Counter(reasons).items()
@@ -182,14 +182,14 @@ def suite_section(suite: Suite, results: Results) -> str:
     return paragraphs(figures, failure_list(results), caption(results))
 
 
-def projection(row: Row, measured: list[tuple[Suite, Results]]) -> list[str]:
+def projection(row: Row, library: str, measured: list[tuple[Suite, Results]]) -> list[str]:
     """Extends the line through the two largest jobs.
 
     Times and PSS are left out: they depend on how many PEs share the one real machine."""
     if len(measured) < 2 or not row.name.endswith((".private", ".connections")):
         return ["", ""]
     (small, before), (large, after) = measured[-2:]
-    low, high = before.median(ISOMER, row.name), after.median(ISOMER, row.name)
+    low, high = before.median(library, row.name), after.median(library, row.name)
     if low is None or high is None:
         return ["", ""]
     slope = max(0, (high - low) / (large.placement.pes - small.placement.pes))
@@ -201,12 +201,14 @@ def scale_section(measured: list[tuple[Suite, Results]]) -> str:
     largest = measured[-1][1]
     if largest.skipped:
         return f"Skipped: {plain(largest.skipped)}."
-    header = ["for one PE", *(suite.title for suite, _ in measured)]
+    header = ["for one PE", "library", *(suite.title for suite, _ in measured)]
     header += ["each further PE adds", f"{PROJECTED_PES:,} PEs, projected"]
     lines = [
-        [row.title, *(figure(results, ISOMER, row.name) for _, results in measured)]
-        + projection(row, measured)
+        [row.title if library == ISOMER else "", library]
+        + [figure(results, library, row.name) for _, results in measured]
+        + projection(row, library, measured)
         for row in FOOTPRINT
+        for library in largest.libraries
     ]
-    failures = (failure_list(results) for _, results in measured)
-    return paragraphs(table(header, lines, left=1), *failures, caption(largest))
+    failures = (failure_list(results, f" at {suite.title}") for suite, results in measured)
+    return paragraphs(table(header, lines, left=2), *failures, caption(largest))
