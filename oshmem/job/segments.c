@@ -51,16 +51,14 @@ static const char *find_place(struct attempt *attempt)
                           base_size_text(limit.bytes));
     else if (attempt->kind == MEMHEAP_HEAP)
         why = memheap_range_next(bytes, &attempt->request.address);
-    else if (!(attempt->request.address = memheap_reserve(NULL, bytes)))
+    else if (!(attempt->request.address = memheap_reserve(bytes)))
         why = base_explain_errno(ENOMEM);
     return why;
 }
 
 /* Keeps the address range, so that nothing else settles inside the heap's. */
-static void discard(const struct sshmem_component *component, struct sshmem_region *region,
-                    struct attempt *attempt)
+static void reclaim_place(struct attempt *attempt)
 {
-    component->ops->destroy(region);
     if (attempt->request.address &&
         !memheap_reclaim(attempt->request.address, attempt->request.bytes)) {
         attempt->request.address = NULL;
@@ -74,15 +72,13 @@ static const char *create_here(const struct sshmem_component *component, struct 
     const char *why = component->query(&attempt->request);
     if (why)
         return why;
+    if (attempt->request.address)
+        memheap_mark(attempt->request.address);
     why = component->ops->create(&attempt->request, &region);
+    if (!why && (why = spml_life()->expose(memheap_segment_count(), &region.memory)))
+        component->ops->destroy(&region);
     if (why) {
-        if (attempt->request.address) /* a failure may have unmapped it */
-            memheap_reserve(attempt->request.address, attempt->request.bytes);
-        return why;
-    }
-    why = spml_life()->expose(memheap_segment_count(), &region.memory);
-    if (why) {
-        discard(component, &region, attempt);
+        reclaim_place(attempt);
         return why;
     }
     attempt->segment = memheap_segment_prepare(attempt->kind, attempt->memory, region.memory.base,
@@ -137,7 +133,8 @@ static void undo(struct attempt *attempt)
     struct memheap_segment *segment = attempt->segment;
     if (segment) {
         spml_life()->withdraw(segment->number);
-        discard(segment->component, &segment->region, attempt);
+        segment->component->ops->destroy(&segment->region);
+        reclaim_place(attempt);
         memheap_segment_abandon(segment);
     }
     attempt->segment = NULL;

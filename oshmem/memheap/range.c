@@ -1,7 +1,10 @@
 #include "memheap/range.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "host/limits.h"
@@ -20,9 +23,24 @@ static void *reserve(void *address, size_t bytes, int placement)
     return start == MAP_FAILED ? NULL : start;
 }
 
-void *memheap_reserve(void *address, size_t bytes)
+void *memheap_reserve(size_t bytes)
 {
-    return reserve(address, bytes, address ? MAP_FIXED : 0);
+    return reserve(NULL, bytes, 0);
+}
+
+#define MARK UINT32_C(0x9e3779b9)
+
+void memheap_mark(void *address)
+{
+    if (mprotect(address, host_page_bytes(), PROT_READ | PROT_WRITE) == 0)
+        *(uint32_t *)address = MARK;
+}
+
+/* A wait of no length compares a word for us, where a load could fault. */
+static bool is_marked(void *address)
+{
+    return syscall(SYS_futex, address, FUTEX_WAIT_PRIVATE, MARK, &(struct timespec){0}) == 0 ||
+           errno == ETIMEDOUT || errno == EINTR;
 }
 
 static void release_from(size_t offset)
@@ -33,7 +51,7 @@ static void release_from(size_t offset)
 
 bool memheap_reclaim(void *address, size_t bytes)
 {
-    void *start = reserve(address, bytes, MAP_FIXED_NOREPLACE);
+    void *start = is_marked(address) ? address : reserve(address, bytes, MAP_FIXED_NOREPLACE);
     if (start == address)
         return true;
     if (start) /* an old kernel takes the address for a hint */
@@ -48,7 +66,7 @@ bool memheap_reclaim(void *address, size_t bytes)
 
 static bool reserve_aligned(size_t bytes, size_t alignment)
 {
-    char *start = memheap_reserve(NULL, bytes + alignment);
+    char *start = memheap_reserve(bytes + alignment);
     if (!start)
         return false;
     size_t gap = -(uintptr_t)start & (alignment - 1);

@@ -19,11 +19,16 @@ size_t memheap_range_left(void);
 /* Where the heap's next segment goes, or a reason why `bytes` more do not fit. */
 const char *memheap_range_next(size_t bytes, void **address);
 
-/* PROT_NONE pages, at `address` or with NULL anywhere. NULL when there is no room. */
-void *memheap_reserve(void *address, size_t bytes);
+/* PROT_NONE pages, anywhere. NULL when there is no room. */
+void *memheap_reserve(size_t bytes);
 
-/* Reserves again the place of a segment that was destroyed before it entered the table. Returns
- * false if another thread has mapped something there; the heap's range then ends at `address`. */
+/* Before a segment is made over reserved pages. A failure may or may not leave a hole there, and
+ * the mark tells the old pages from what another thread has put in the hole. */
+void memheap_mark(void *address);
+
+/* Makes sure that the place of a segment that failed, or was destroyed before it entered the table,
+ * is reserved. Returns false if another thread has mapped something there; the heap's range then
+ * ends at `address`. */
 bool memheap_reclaim(void *address, size_t bytes);
 
 #endif

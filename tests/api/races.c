@@ -24,6 +24,11 @@ Test(races, failed_growth_leaves_another_threads_new_mapping_alone)
     job_ok(RACE("mapping_in_failed_growth", .npes = 2, UNHOOKED("SHMEM_SSHMEM=mmap")));
 }
 
+Test(races, a_failed_component_leaves_another_threads_new_mapping_alone)
+{
+    job_ok(RACE("mapping_in_failed_creation", .npes = 1, UNHOOKED("SHMEM_SSHMEM=mmap,sysv")));
+}
+
 Test(races, global_exit_does_not_wait_for_a_thread_that_reads)
 {
     const struct job_result *result = job_run(RACE("blocked_reader", .npes = 2));

@@ -1,5 +1,6 @@
 /* Each case ends the library's life in its own way, so a job runs one. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -75,6 +76,20 @@ int shmdt(const void *address)
     return take_if_free(((int (*)(const void *))dlsym(RTLD_NEXT, "shmdt"))(address));
 }
 
+/* An old kernel can fail a fixed mapping after it has removed what was there. */
+static int mappings_to_fail;
+
+void *mmap(void *address, size_t bytes, int protection, int flags, int fd, off_t offset)
+{
+    if (!mappings_to_fail || address != wanted || flags != (MAP_SHARED | MAP_FIXED))
+        return ((__typeof__(&mmap))dlsym(RTLD_NEXT, "mmap"))(address, bytes, protection, flags, fd,
+                                                             offset);
+    mappings_to_fail--;
+    munmap(address, bytes);
+    errno = ENOMEM;
+    return MAP_FAILED;
+}
+
 static void check_taken_page(void)
 {
     CHECK_THAT(taken, "the address never came free, so nothing was tested");
@@ -109,6 +124,17 @@ static void mapping_in_failed_growth(void)
     shmem_finalize();
     if (me == 0)
         check_taken_page();
+}
+
+static void mapping_in_failed_creation(void)
+{
+    size_t first_segment_bytes = 128 << 20;
+    wanted = (char *)shmem_malloc(1) + first_segment_bytes;
+    mappings_to_fail = 1;
+    CHECK(!shmem_malloc(first_segment_bytes));
+    check_taken_page();
+    shmem_finalize();
+    check_taken_page();
 }
 
 static atomic_bool thread_runs;
@@ -150,8 +176,11 @@ static void two_searches(void)
 
 int main(int argc, char **argv)
 {
-    static const struct check_case cases[] = {CASE(slow_sender), CASE(mapping_in_finalize),
-                                              CASE(mapping_in_failed_growth), CASE(blocked_reader),
+    static const struct check_case cases[] = {CASE(slow_sender),
+                                              CASE(mapping_in_finalize),
+                                              CASE(mapping_in_failed_growth),
+                                              CASE(mapping_in_failed_creation),
+                                              CASE(blocked_reader),
                                               CASE(two_searches)};
     page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     shmem_init();
