@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "host/symbols.h"
 #include "memheap/space.h"
 #include "rte/rte.h"
 
@@ -11,6 +12,10 @@ _Static_assert((int)ISOMER_GRANULE_SHIFT == (int)MEMHEAP_GRANULE_SHIFT,
 static struct isomer_context contexts[ISOMER_CONTEXT_SLOTS];
 struct isomer_direct core_direct_tables = {.contexts = contexts};
 bool core_nic_atomics;
+
+/* The copy for the code in programs. Its gates also shut for a tool that replaces routines. */
+struct isomer_direct isomer_direct_1 = {.contexts = contexts};
+static bool intercepted;
 
 static unsigned open_pes;
 static const uintptr_t **distances; /* NULL until the start */
@@ -53,13 +58,21 @@ static void measure_distances(const struct memheap_segment *globals, size_t gran
 }
 
 /* Relaxed, as ISOMER_PEEK says. */
-#define SET(field, value) __atomic_store_n(&core_direct_tables.field, value, __ATOMIC_RELAXED)
+#define SET_IN(tables, field, value) __atomic_store_n(&(tables).field, value, __ATOMIC_RELAXED)
+#define SET(field, value) \
+    (SET_IN(core_direct_tables, field, value), SET_IN(isomer_direct_1, field, value))
+
+static void set_gate(enum isomer_gate gate, bool shut)
+{
+    SET_IN(core_direct_tables, gates[gate], shut ? 0 : open_pes);
+    SET_IN(isomer_direct_1, gates[gate], shut || intercepted ? 0 : open_pes);
+}
 
 static void set_gates(void)
 {
-    SET(gates[ISOMER_GATE_VALUE], open_pes);
-    SET(gates[ISOMER_GATE_BUFFER], memheap_foreign_spaces() ? 0 : open_pes);
-    SET(gates[ISOMER_GATE_ATOMIC], core_nic_atomics ? 0 : open_pes);
+    set_gate(ISOMER_GATE_VALUE, false);
+    set_gate(ISOMER_GATE_BUFFER, memheap_foreign_spaces() != NULL);
+    set_gate(ISOMER_GATE_ATOMIC, core_nic_atomics);
 }
 
 void core_direct_update(void)
@@ -85,7 +98,8 @@ void core_direct_update(void)
 void core_direct_start(bool watched)
 {
     distances = base_calloc((size_t)rte_job.n_pes, sizeof *distances);
-    core_direct_tables.distances = distances;
+    SET(distances, distances);
+    intercepted = host_defined_earlier("shmem_");
     open_pes = watched ? 0 : (unsigned)rte_job.n_pes;
     core_direct_update();
 }

@@ -112,6 +112,11 @@ void isomer_header_needs_isomer_library(void);
 #include "isomer/features.h"
 #ifndef ISOMER_VERSION /* which Isomer's own sources have */
 #include "isomer/linking.h"
+/* A sanitizer would take the accesses to other PEs' memory for the program's own. */
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) && \
+    !defined(__CUDACC__) && !defined(ISOMER_SANITIZED) && !defined(ISOMER_NO_INLINE)
+#include "isomer/inline.h"
+#endif
 #endif
 
 #if defined(__cplusplus) && __cplusplus >= 201103L

@@ -34,6 +34,14 @@ struct isomer_direct {
     const struct isomer_context *contexts; /* by the low bits of the handle */
 };
 
+/* Programs have the layout above compiled in, and the number names it. A release that changes the
+ * layout keeps this one with its gates shut, and such programs fall back to calls. */
+#ifdef __cplusplus
+extern "C" __attribute__((__visibility__("default"))) struct isomer_direct isomer_direct_1;
+#else
+extern __attribute__((__visibility__("default"))) struct isomer_direct isomer_direct_1;
+#endif
+
 /* Never compiled on its own, so that any inline function may use it. */
 #define ISOMER_ALWAYS_INLINE extern __inline__ __attribute__((__gnu_inline__, __always_inline__))
 

@@ -1,6 +1,5 @@
-/* Reports that no program could avoid. Only the executable can tell a sanitizer to leave them out,
- * hence these weak definitions. A file that has its own defines ISOMER_NO_SANITIZER_DEFAULTS. */
-#if !defined(ISOMER_SANITIZERS_H) && !defined(ISOMER_NO_SANITIZER_DEFAULTS)
+/* Programs that are built with a sanitizer. */
+#ifndef ISOMER_SANITIZERS_H
 #define ISOMER_SANITIZERS_H
 
 #ifdef __has_feature
@@ -9,6 +8,14 @@
 #define ISOMER_HAS_FEATURE(name) 0
 #endif
 
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+    ISOMER_HAS_FEATURE(address_sanitizer) || ISOMER_HAS_FEATURE(thread_sanitizer)
+#define ISOMER_SANITIZED 1
+#endif
+
+/* Reports that no program could avoid. Only the executable can tell a sanitizer to leave them out,
+ * hence these weak definitions. A file that has its own defines ISOMER_NO_SANITIZER_DEFAULTS. */
+#ifndef ISOMER_NO_SANITIZER_DEFAULTS
 #define ISOMER_SANITIZER_DEFAULT(name, text)                                   \
     __attribute__((weak, used, visibility("default"))) const char *name(void); \
     const char *name(void)                                                     \
@@ -38,4 +45,5 @@ ISOMER_SANITIZER_DEFAULT(__tsan_default_suppressions, "race:^spml_copy_for_peer$
 }
 #endif
 
+#endif
 #endif
