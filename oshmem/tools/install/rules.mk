@@ -2,7 +2,7 @@
 INSTALLER := oshmem/tools/install
 PREFIX ?= /opt/isomer
 
-.PHONY: install uninstall dist deb test-install
+.PHONY: install uninstall dist deb rpm spack test-install
 install uninstall: export ISOMER_PREFIX = $(PREFIX)
 
 install: all
@@ -18,6 +18,13 @@ deb: all
 	@oshmem/tools/packages check deb
 	@$(INSTALLER)/deb $(BUILD) $(VERSION)
 
+rpm: dist
+	@oshmem/tools/packages check rpm
+	@$(INSTALLER)/rpm $(BUILD) $(VERSION)
+
+spack: dist
+	@$(INSTALLER)/spack $(BUILD) $(VERSION)
+
 test-install: dist
-	@oshmem/tools/packages install build deb test-install
+	@oshmem/tools/packages install build deb rpm test-install
 	@tests/install/run $(BUILD)/isomer-$(VERSION).tar.gz
