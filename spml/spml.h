@@ -71,11 +71,11 @@ struct spml_life_cycle {
     /* Start-up, in this order. `open` may rte_publish, and an rte_fence follows it. It returns NULL
      * or a reason. A job can open and close an SPML many times. */
     const char *(*open)(spml_receiver *receiver);
-    /* Whether a NIC does this PE's atomics. If all PEs say so, all atomics come here. If
-     * only some do, all call `avoid_nic_atomics`, and then the target's CPU does every one. */
+    /* Whether a NIC would do this PE's atomics. If all PEs say so, all call `use_nic_atomics`, and
+     * then every atomic must come here. Otherwise the target's CPU does each one. */
     bool (*nic_atomics)(void);
-    void (*avoid_nic_atomics)(void);
-    /* Local, and valid until close. Peers use a segment only after a fence that follows. */
+    void (*use_nic_atomics)(void);
+    /* Local, and valid until close. Peers use a segment only after an agreement that follows. */
     const char *(*expose)(int number, const struct spml_segment *segment);
     void (*withdraw)(int number); /* a segment that no peer has used */
     /* Called on all PEs, once, as soon as some PE needs the operations below. From then on they
@@ -83,12 +83,9 @@ struct spml_life_cycle {
      * calls it, and pays for no thread and no polling. */
     void (*serve)(void);
 
-    /* Shut-down. All contexts are destroyed and all PEs have met. `stop` drops remote keys and
-     * withdraws the segments. Then sshmem detaches, and PEs that `serve` meet again. `disconnect`
-     * closes the endpoints, an rte_fence follows, sshmem destroys its memory, and `close` frees the
-     * rest. `progress` and `sleep` may be called until `close`. */
+    /* Shut-down. `stop` follows the end of all contexts, and the PE still serves others. Then comes
+     * an rte_fence, sshmem destroys its memory, and `close` frees the rest. */
     void (*stop)(void);
-    void (*disconnect)(void);
     void (*close)(void);
 };
 
@@ -99,10 +96,12 @@ struct spml_ops {
     bool (*progress)(void);
     void (*sleep)(uint64_t ns);
 
-    /* Cheap: resources are taken at first use. `private_use` says that one thread at a time uses
-     * it. Destroying follows a quiet. */
+    /* `private_use` says that one thread at a time uses it, which may get it a UCX worker of its
+     * own. Other resources are taken at first use. Destroying follows a quiet. */
     struct spml_context *(*context_create)(bool private_use);
     void (*context_destroy)(struct spml_context *context);
+    /* Whether small operations are to travel in batches even where UCX could do each at once. */
+    void (*session)(struct spml_context *context, bool batch);
 
     /* Without `nbi`, a put returns when `source` is reusable, and a get or a fetching atomic when
      * the result is there. `result` has `width` bytes, or is NULL. Sizes are never 0. */
@@ -112,15 +111,20 @@ struct spml_ops {
                      unsigned width);
     void (*atomic)(struct spml_context *context, struct spml_target target,
                    const struct spml_atomic *atomic, void *result, bool nbi);
+    /* An atomic that takes effect after the context's earlier puts to that PE. Unlike a fence, it
+     * holds back nothing that follows. */
+    void (*signal)(struct spml_context *context, struct spml_target target,
+                   const struct spml_atomic *atomic);
 
     /* Sends header and data, joined, to the receiver on `pe`, without delay. It returns when both
      * are reusable. A quiet on the context waits until the receiver has had the message. */
     void (*send)(struct spml_context *context, int pe, const void *header, size_t header_bytes,
                  const void *data, size_t data_bytes);
 
-    /* For one PE or SPML_ALL_PES. Whatever follows a fence, gets included, takes effect after the
-     * puts and atomics before it. A quiet completes everything, nbi results included. */
-    void (*fence)(struct spml_context *context, int pe);
+    /* Whatever follows, gets included, takes effect after the puts and atomics before it to the
+     * same PE. It does not wait. */
+    void (*fence)(struct spml_context *context);
+    /* Completes everything, nbi results included, for one PE or SPML_ALL_PES. */
     void (*quiet)(struct spml_context *context, int pe);
     /* A quiet for all PEs, which may leave out `pe` if what the context sends there next is sure to
      * take effect after all before it. It returns whether it left anything incomplete. */
@@ -152,10 +156,11 @@ static inline const struct spml_ops *spml(void)
     return spml_selected->ops;
 }
 
-/* For sshmem/ucx, while this component is open. The second has UCX put memory at `address`, and
+/* For sshmem/ucx, while this component is open. Allocating puts memory at `address`, and
  * returns NULL or a reason. */
 extern const struct spml_component spml_ucx;
 bool spml_ucx_has_transport(const char *name);
+bool spml_ucx_has_nic(void); /* one for RDMA, which pins what UCX allocates */
 const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *segment);
 void spml_ucx_free(const struct spml_segment *segment);
 

@@ -54,12 +54,8 @@ void api_strided(struct api_call call, shmem_ctx_t ctx, void *dest, const void *
 static void put_then_signal(struct core_context *context, struct spml_transfer *put,
                             uint64_t *sig_addr, const struct spml_atomic *update)
 {
-    int pe = put->target.pe;
-    if (put->blocks.block_bytes) {
-        core_transfer(context, put);
-        core_fence(context, pe);
-    }
-    core_atomic(context, "sig_addr", sig_addr, update, NULL, pe, false);
+    core_transfer(context, put);
+    core_signal(context, sig_addr, update, put->target.pe);
 }
 
 void api_put_signal_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,

@@ -1,6 +1,5 @@
 /* Contexts and their sessions. */
 #include "api/api.h"
-#include "base/wait.h"
 #include "core/context.h"
 
 static int create(shmem_team_t team, long options, shmem_ctx_t *ctx)
@@ -55,22 +54,20 @@ API(int, shmem_ctx_get_team, shmem_ctx_t ctx, shmem_team_t *team)
     return ctx == SHMEM_CTX_INVALID ? -1 : 0;
 }
 
-/* Every context already batches wherever that helps, so a session has nothing to switch on. */
 API(void, shmem_ctx_session_start, shmem_ctx_t ctx, long options,
     const shmem_ctx_session_config_t *config, long config_mask)
 {
     API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
-    (void)options;
     (void)config;
     (void)config_mask;
-    if (ctx != SHMEM_CTX_INVALID)
-        core_context((uintptr_t)ctx);
+    struct core_context *context = ctx == SHMEM_CTX_INVALID ? NULL : core_context((uintptr_t)ctx);
+    if (context && options & SHMEM_CTX_SESSION_BATCH)
+        core_context_session(context, true);
 }
 
-/* The burst is over, so what it left in batches need not wait for more. */
 API(void, shmem_ctx_session_stop, shmem_ctx_t ctx)
 {
     API_ENTER(API_CALL, DIAGNOSE_COMMUNICATING);
-    if (ctx != SHMEM_CTX_INVALID && core_spml_if_any(core_context((uintptr_t)ctx)))
-        base_progress();
+    if (ctx != SHMEM_CTX_INVALID)
+        core_context_session(core_context((uintptr_t)ctx), false);
 }

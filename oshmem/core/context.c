@@ -33,7 +33,7 @@ static void set_up(struct core_context *context, const struct core_members *memb
                    enum core_sharing sharing)
 {
     context->members = *members;
-    context->spml_to_neighbour = false;
+    context->spml_to_neighbour = context->in_session = false;
     context->sharing = sharing;
     context->creator = pthread_self();
     uintptr_t handle = context->handle.value;
@@ -100,10 +100,20 @@ struct spml_context *core_spml_slow(struct core_context *context, int pe)
     if (BASE_LIKELY(own))
         return own;
     struct spml_context *made = spml()->context_create(context->sharing != CORE_SHARED);
+    if (context->in_session)
+        spml()->session(made, true);
     if (atomic_compare_exchange_strong(&context->spml, &own, made))
         return made;
     spml()->context_destroy(made); /* another thread was first */
     return own;
+}
+
+void core_context_session(struct core_context *context, bool batch)
+{
+    context->in_session = batch;
+    struct spml_context *own = core_spml_if_any(context);
+    if (own)
+        spml()->session(own, batch);
 }
 
 void core_fence(struct core_context *context, int pe)
@@ -113,7 +123,7 @@ void core_fence(struct core_context *context, int pe)
     struct spml_context *own = core_spml_if_any(context);
     if (!own)
         return;
-    spml()->fence(own, pe);
+    spml()->fence(own);
 
     /* The SPML cannot hold back a store, so what it carries to a neighbour must arrive first. */
     if (!atomic_load_explicit(&context->spml_to_neighbour, memory_order_relaxed))

@@ -17,6 +17,7 @@ struct core_context {
     struct core_members members;                         /* borrowed from the team */
     _Atomic(struct spml_context *) spml;                 /* made when the SPML is first needed */
     atomic_bool spml_to_neighbour; /* it has used the SPML for a PE that stores reach too */
+    atomic_bool in_session;        /* one that asks for batches */
     enum core_sharing sharing;
     pthread_t creator;
     _Atomic uintptr_t team; /* 0 until the context is whole */
@@ -59,6 +60,8 @@ void core_context_destroy(struct core_context *context);
 
 /* Destroys a team's contexts. */
 void core_contexts_destroy_team(uintptr_t team);
+
+void core_context_session(struct core_context *context, bool batch);
 
 void core_contexts_quiet(void);
 void core_contexts_stop(void);

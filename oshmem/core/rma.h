@@ -64,4 +64,21 @@ BASE_INLINE void core_atomic(struct core_context *context, const char *what, con
         spml()->atomic(core_spml(context, pe), core_target(segment, word, pe), atomic, result, nbi);
 }
 
+/* Updates a signal after the context's earlier puts to `pe`. */
+BASE_INLINE void core_signal(struct core_context *context, const uint64_t *word,
+                             const struct spml_atomic *update, int pe)
+{
+    const struct memheap_segment *segment =
+        core_symmetric("sig_addr", word, sizeof *word, sizeof *word, CORE_ATOMIC_WRITE);
+    char *view = core_view(segment, word, pe);
+    if (view && !core_nic_atomics) {
+        core_fence(context, pe);
+        core_atomic_direct(view, update, NULL);
+    } else {
+        memheap_settle();
+        core_fence_stores();
+        spml()->signal(core_spml(context, pe), core_target(segment, word, pe), update);
+    }
+}
+
 #endif

@@ -55,7 +55,7 @@ static int state_of(int pe, struct base_wait *wait)
     if (view) {
         found.state = view->state;
     } else {
-        struct spml_context *context = spml()->context_create(true);
+        struct spml_context *context = spml()->context_create(false);
         struct spml_atomic fetch = {.op = SPML_FETCH, .width = sizeof found};
         spml()->atomic(context, core_target(word_segment, word, pe), &fetch, &found, false);
         spml()->quiet(context, pe);

@@ -78,9 +78,6 @@ void job_disconnect(void)
     spml_life()->stop();
     for (int i = 0; i < memheap_segment_count(); i++)
         job_segment_drop_views(memheap_segment(i));
-    if (serving) /* a PE that has not stopped yet would take a closed connection for a failure */
-        rte_fence();
-    spml_life()->disconnect();
     rte_fence();
 
     base_wait_hooks.progress = NULL;

@@ -103,8 +103,8 @@ static size_t agree_on_terms(int thread_level, size_t heap_alignment, const char
     set_thread_level(thread_level);
     diagnose_mode.threads_anywhere = terms[THREADS].most;
     core_nic_atomics = terms[NIC_ATOMICS].least;
-    if (!team_all_equal(terms[NIC_ATOMICS]))
-        spml_life()->avoid_nic_atomics();
+    if (core_nic_atomics)
+        spml_life()->use_nic_atomics();
     return terms[ALIGNMENT].least;
 }
 

@@ -47,7 +47,6 @@ static const struct spml_life_cycle life_cycle = {
     .expose = local_expose,
     .withdraw = local_withdraw,
     .stop = nothing_to_release,
-    .disconnect = nothing_to_release,
     .close = nothing_to_release,
 };
 

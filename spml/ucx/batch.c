@@ -32,9 +32,9 @@ static bool take_into(struct reader *in, void *dest, size_t bytes)
 /* The segment that holds every block of the access, or NULL. */
 static const struct spml_segment *locate(const struct spml_batch_sink *sink,
                                          const struct spml_record *record,
-                                         struct spml_record_blocks blocks, bool writes)
+                                         struct spml_record_blocks blocks)
 {
-    if (record->segment > SPML_KEY_SEGMENT || (writes && record->segment == SPML_KEY_SEGMENT))
+    if (record->segment >= SPML_MAX_SEGMENTS)
         return NULL;
     const struct spml_segment *segment = &sink->segments[record->segment];
     if (!record->bytes || !blocks.count || record->bytes > segment->bytes)
@@ -91,7 +91,7 @@ void spml_batch_settle(struct spml_batch_sink *sink)
 BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_record *record,
                             struct spml_record_blocks blocks, const char *data)
 {
-    const struct spml_segment *segment = locate(sink, record, blocks, true);
+    const struct spml_segment *segment = locate(sink, record, blocks);
     if (!segment)
         return outside;
     if (sink->unsettled != segment->access)
@@ -114,7 +114,7 @@ BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_reco
 static const char *get(struct spml_batch_sink *sink, const struct spml_record *record,
                        struct spml_record_blocks blocks)
 {
-    const struct spml_segment *segment = locate(sink, record, blocks, false);
+    const struct spml_segment *segment = locate(sink, record, blocks);
     if (!segment)
         return outside;
     for (size_t done = 0, chunk; done < record->bytes; done += chunk) {
@@ -144,8 +144,7 @@ static const char *atomic(struct spml_batch_sink *sink, const struct spml_record
         return truncated;
     if (record->op > SPML_XOR || (atomic.width != 4 && atomic.width != 8))
         return "an atomic has an unknown operation or width";
-    const struct spml_segment *segment =
-        locate(sink, record, (struct spml_record_blocks){1, 0}, true);
+    const struct spml_segment *segment = locate(sink, record, (struct spml_record_blocks){1, 0});
     if (!segment)
         return outside;
     char *word = (char *)segment->base + record->offset;
@@ -171,6 +170,17 @@ static const char *apply_blocks(struct spml_batch_sink *sink, const struct spml_
         return get(sink, record, blocks);
     const char *data = take(in, total);
     return data ? put(sink, record, blocks, data) : truncated;
+}
+
+static __attribute__((noinline)) const char *give_key(struct spml_batch_sink *sink, int segment)
+{
+    struct spml_packed_key key;
+    if (segment != SPML_PROBE_SEGMENT &&
+        (segment >= SPML_MAX_SEGMENTS || !sink->segments[segment].bytes))
+        return "a key is asked for a segment that does not exist";
+    sink->pack_key(sink, segment, &key);
+    memcpy(sink->reserve(sink, sizeof key), &key, sizeof key);
+    return NULL;
 }
 
 static const char *apply_record(struct spml_batch_sink *sink, struct reader *in)
@@ -201,6 +211,8 @@ static const char *apply_record(struct spml_batch_sink *sink, struct reader *in)
             return truncated;
         sink->receiver(data, record.bytes);
         return NULL;
+    case SPML_RECORD_KEY:
+        return give_key(sink, record.segment);
     default:
         return "a record is of an unknown kind";
     }

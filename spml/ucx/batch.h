@@ -10,6 +10,7 @@
  *     ATOMIC                   the width      the operand
  *     FETCH_ATOMIC             the width      the operand, the comparand    the old value
  *     MESSAGE                  the length     the message
+ *     KEY                                                                   spml_packed_key
  *
  * Results travel back as bare bytes, in the order of their records. */
 #ifndef SPML_UCX_BATCH_H
@@ -27,6 +28,7 @@ enum spml_record_kind {
     SPML_RECORD_ATOMIC,
     SPML_RECORD_FETCH_ATOMIC,
     SPML_RECORD_MESSAGE,
+    SPML_RECORD_KEY,
 };
 
 struct spml_record {
@@ -47,17 +49,25 @@ enum {
     SPML_BATCH_BYTES = 63 * 1024,
     /* From this size on, data is sent from where it lies instead of being copied first. */
     SPML_BULK_BYTES = 16 * 1024,
-    /* One more segment holds the remote keys of the others. It can only be read. */
-    SPML_KEY_SEGMENT = SPML_MAX_SEGMENTS,
+    /* One more segment, of one word, which peers read to see their writes land. No record can. */
+    SPML_PROBE_SEGMENT = SPML_MAX_SEGMENTS,
+};
+
+/* What another PE needs for UCX's own operations on a segment. */
+struct spml_packed_key {
+    uint64_t base;
+    uint64_t bytes; /* of `rkey`; 0 if the segment cannot be reached so */
+    char rkey[1008];
 };
 
 /* Where a batch takes effect. */
 struct spml_batch_sink {
-    const struct spml_segment *segments; /* SPML_KEY_SEGMENT + 1 of them; unused ones are empty */
+    const struct spml_segment *segments; /* SPML_MAX_SEGMENTS of them; unused ones are empty */
     spml_receiver *receiver;
     /* Both add at most SPML_BATCH_BYTES to the results: room to fill, or bytes that stay put. */
     void *(*reserve)(struct spml_batch_sink *sink, size_t bytes);
     void (*lend)(struct spml_batch_sink *sink, const void *data, size_t bytes);
+    void (*pack_key)(struct spml_batch_sink *sink, int segment, struct spml_packed_key *key);
     const struct spml_access *unsettled; /* has writes under way */
 };
 

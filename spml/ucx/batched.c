@@ -1,12 +1,11 @@
 /* Operations as records in batches. */
-#include <sched.h>
-
-#include "spml/ucx/link.h"
 #include "spml/ucx/progress.h"
+#include "spml/ucx/segments.h"
 
 enum {
     /* A sender waits while a peer lags by this much, which bounds the memory of both. */
     MAX_UNSENT = 16,
+    MAX_KEPT_FOR_GPU = 64,
     MAX_RESULTS_COST = 2 << 20,
     MAX_BATCH_RESULTS_COST = MAX_RESULTS_COST / 2,
     MAX_OPEN_BATCHES = 256,
@@ -22,123 +21,107 @@ _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is on
 #define AGE_PER_BATCH_NS (50 * BASE_US)
 #define LONGEST_AGE_NS (4 * BASE_MS)
 
-static TAILQ_HEAD(, spml_link) open_links = TAILQ_HEAD_INITIALIZER(open_links);
-static unsigned open_count, overdue_count;
-static uint64_t aging_since_ns; /* when the thread first saw open batches, or 0 */
-
-/* It is held for a few stores, and taken after spml_lock. */
-static void lock_context(struct spml_context *context)
-{
-    /* Acquire pairs with the release in unlock_context. */
-    while (BASE_UNLIKELY(atomic_exchange_explicit(&context->locked, true, memory_order_acquire)))
-        sched_yield();
-}
-
-static void unlock_context(struct spml_context *context)
-{
-    atomic_store_explicit(&context->locked, false, memory_order_release);
-}
-
 static bool lags(const struct spml_peer *peer)
 {
-    return peer->unsent >= MAX_UNSENT || peer->results_cost >= MAX_RESULTS_COST;
+    return peer->unsent >= MAX_UNSENT || peer->results_cost >= MAX_RESULTS_COST ||
+           peer->last_for_gpu >= peer->acknowledged + MAX_KEPT_FOR_GPU;
 }
 
-/* Takes spml_lock, at a time when the peer can be sent more. */
-static void lock_with_room(struct spml_peer *peer)
+static void await_room(struct spml_link *link)
 {
-    for (spml_lock(); lags(peer); spml_lock()) {
-        spml_unlock();
-        SPML_WAIT_UNTIL(!lags(peer));
-    }
+    while (lags(link->peer))
+        SPML_WAIT_UNTIL(link->worker, !lags(link->peer));
 }
 
 static void post(struct spml_link *link, struct spml_message *message)
 {
+    struct spml_envelope *envelope = &message->envelope;
+    envelope->wants_answer |= envelope->for_gpu;
     spml_link_mark_busy(link);
     link->last_message = spml_stream_post(link->peer, message);
-    if (message->envelope.wants_answer)
+    if (envelope->wants_answer)
         link->last_answered = link->last_message;
-    spml_stream_flush();
+    if (envelope->for_gpu)
+        link->peer->last_for_gpu = link->last_message;
+    spml_stream_flush(link->worker);
 }
 
-static void ship(struct spml_link *link, bool wants_answer)
+void spml_batch_ship(struct spml_link *link)
 {
+    struct spml_worker *worker = link->worker;
     struct spml_message *batch = link->batch;
-    lock_context(link->context);
+    if (!batch)
+        return;
     link->batch = NULL;
-    unlock_context(link->context);
-
-    TAILQ_REMOVE(&open_links, link, among_open);
-    if (--open_count == 0)
-        aging_since_ns = 0;
-    overdue_count -= link->overdue;
+    TAILQ_REMOVE(&worker->open_links, link, among_open);
+    if (--worker->open_count == 0)
+        worker->aging_since_ns = 0;
+    worker->overdue_count -= link->overdue;
     link->overdue = false;
-    batch->envelope.wants_answer = wants_answer || link->batch_results_cost;
+    batch->envelope.wants_answer |= link->batch_results_cost != 0;
     STAILQ_CONCAT(&link->peer->results, &link->batch_results);
     link->peer->results_cost += link->batch_results_cost;
     link->batch_results_cost = 0;
     post(link, batch);
 }
 
-bool spml_batches_ship(void)
+bool spml_batches_ship(struct spml_worker *worker)
 {
-    unsigned were_open = open_count;
-    for (struct spml_link *link = TAILQ_FIRST(&open_links), *next; link; link = next) {
+    unsigned were_open = worker->open_count;
+    for (struct spml_link *link = TAILQ_FIRST(&worker->open_links), *next; link; link = next) {
         next = TAILQ_NEXT(link, among_open);
         if (!lags(link->peer)) {
-            ship(link, false);
+            spml_batch_ship(link);
         } else if (!link->overdue) {
             link->overdue = true;
-            overdue_count++;
+            worker->overdue_count++;
         }
     }
-    return open_count != were_open;
+    return worker->open_count != were_open;
 }
 
-void spml_batches_ship_overdue(void)
+void spml_batches_ship_overdue(struct spml_worker *worker)
 {
-    for (struct spml_link *link = TAILQ_FIRST(&open_links), *next; link && overdue_count;
-         link = next) {
+    for (struct spml_link *link = TAILQ_FIRST(&worker->open_links), *next;
+         link && worker->overdue_count; link = next) {
         next = TAILQ_NEXT(link, among_open);
         if (link->overdue && !lags(link->peer))
-            ship(link, false);
+            spml_batch_ship(link);
     }
 }
 
-uint64_t spml_batches_ship_aged(void)
+uint64_t spml_batches_ship_aged(struct spml_worker *worker)
 {
-    if (!open_count)
+    if (!worker->open_count)
         return 0;
     uint64_t now = base_now_ns();
-    uint64_t age = BASE_MIN(AGE_NS + open_count * AGE_PER_BATCH_NS, LONGEST_AGE_NS);
-    if (!aging_since_ns)
-        aging_since_ns = now;
-    if (now - aging_since_ns < age)
-        return age - (now - aging_since_ns);
-    spml_batches_ship();
-    aging_since_ns = 0;
+    uint64_t age = BASE_MIN(AGE_NS + worker->open_count * AGE_PER_BATCH_NS, LONGEST_AGE_NS);
+    if (!worker->aging_since_ns)
+        worker->aging_since_ns = now;
+    if (now - worker->aging_since_ns < age)
+        return age - (now - worker->aging_since_ns);
+    spml_batches_ship(worker);
+    worker->aging_since_ns = 0;
     return age;
 }
 
 uint64_t spml_batch_complete(struct spml_link *link)
 {
     if (link->batch) {
-        ship(link, true);
+        link->batch->envelope.wants_answer = true;
+        spml_batch_ship(link);
     } else if (link->last_message > BASE_MAX(link->last_answered, link->peer->acknowledged)) {
-        struct spml_message *empty = spml_message_new(SPML_MESSAGE_BATCH);
+        struct spml_message *empty = spml_message_new(link->worker, SPML_MESSAGE_BATCH);
         empty->envelope.wants_answer = true;
         post(link, empty);
     }
     return link->last_message;
 }
 
-bool spml_batch_only_writes(struct spml_link *link)
+void spml_batch_await(struct spml_link *link)
 {
-    lock_context(link->context);
-    bool reads = link->batch_results_cost || link->peer->results_cost;
-    unlock_context(link->context);
-    return !reads && (link->batch || link->last_message > link->peer->acknowledged);
+    uint64_t message = spml_batch_complete(link);
+    SPML_WAIT_UNTIL(link->worker, link->peer->acknowledged >= message);
 }
 
 static bool has_room(const struct spml_link *link, size_t bytes)
@@ -147,56 +130,53 @@ static bool has_room(const struct spml_link *link, size_t bytes)
            link->batch_results_cost < MAX_BATCH_RESULTS_COST;
 }
 
-/* Sends the full batch, if there is one, and returns with an empty one and the context's lock. */
-static __attribute__((noinline)) void open_batch(struct spml_link *link)
+bool spml_batch_make_room(struct spml_link *link, size_t bytes)
 {
-    lock_with_room(link->peer);
-    if (link->batch) {
-        ship(link, false);
-        spml_drive(); /* a PE that only sends still serves the others */
-    }
-    if (open_count >= MAX_OPEN_BATCHES)
-        spml_batches_ship();
+    struct spml_worker *worker = link->worker;
+    if (has_room(link, bytes))
+        return true;
+    if (lags(link->peer))
+        return false;
+    spml_batch_ship(link);
+    if (worker->open_count >= MAX_OPEN_BATCHES)
+        spml_batches_ship(worker);
     spml_link_mark_busy(link);
-    TAILQ_INSERT_TAIL(&open_links, link, among_open);
-    open_count++;
-    lock_context(link->context);
-    link->batch = spml_message_new(SPML_MESSAGE_BATCH);
-    spml_unlock();
+    TAILQ_INSERT_TAIL(&worker->open_links, link, among_open);
+    worker->open_count++;
+    link->batch = spml_message_new(worker, SPML_MESSAGE_BATCH);
+    return true;
 }
 
-/* Adds a record to the link's batch, and returns room for the `bytes` that follow it. The caller
- * fills that, then unlocks the context. */
-BASE_INLINE char *begin_record(struct spml_link *link, struct spml_record record, size_t bytes)
+static __attribute__((noinline)) void open_batch(struct spml_link *link, size_t bytes)
 {
-    lock_context(link->context);
-    if (BASE_UNLIKELY(!has_room(link, sizeof record + bytes))) {
-        unlock_context(link->context);
-        open_batch(link);
-    }
-    char *out = link->batch->space + link->batch->bytes;
-    link->batch->bytes += sizeof record + bytes;
+    if (link->batch) /* a PE that only sends still serves the others */
+        spml_drive(link->worker);
+    while (!spml_batch_make_room(link, bytes))
+        await_room(link);
+}
+
+/* Adds a record to the link's batch, and returns room for the `bytes` that follow it. */
+BASE_INLINE char *add_record(struct spml_link *link, struct spml_record record, size_t bytes)
+{
+    if (BASE_UNLIKELY(!has_room(link, sizeof record + bytes)))
+        open_batch(link, sizeof record + bytes);
+    struct spml_message *batch = link->batch;
+    if (BASE_UNLIKELY(spml_segments[record.segment].access))
+        batch->envelope.for_gpu = true;
+    char *out = batch->space + batch->bytes;
+    batch->bytes += sizeof record + bytes;
     return spml_record_write(out, record);
 }
 
-/* Adds a record that has a result. */
-static void ask(struct spml_link *link, struct spml_record record, const void *rest, size_t bytes,
-                struct spml_result place)
+/* Says where the result of the last record goes. */
+static void expect(struct spml_link *link, void *dest, size_t block_bytes, size_t count,
+                   ptrdiff_t stride)
 {
     struct spml_result *result = base_realloc(NULL, 1, sizeof *result);
-    *result = place;
-    memcpy(begin_record(link, record, bytes), rest, bytes);
+    *result = (struct spml_result){
+        .dest = dest, .stride = stride, .count = count, .block_bytes = block_bytes};
     STAILQ_INSERT_TAIL(&link->batch_results, result, next);
     link->batch_results_cost += spml_result_cost(result);
-    unlock_context(link->context);
-}
-
-static void await_results(struct spml_link *link)
-{
-    spml_lock();
-    uint64_t message = spml_batch_complete(link);
-    spml_unlock();
-    SPML_WAIT_UNTIL(link->peer->acknowledged >= message);
 }
 
 static struct spml_target moved(struct spml_target target, ptrdiff_t bytes)
@@ -205,51 +185,45 @@ static struct spml_target moved(struct spml_target target, ptrdiff_t bytes)
     return target;
 }
 
-/* Sends the data from where it lies. With `answered`, a quiet that follows needs no message. */
+/* Sends the data from where it lies. A blocking put asks for an answer, so that a quiet that
+ * follows needs no message. */
 static void put_bulk(struct spml_link *link, struct spml_target dest, const char *source,
-                     size_t bytes, atomic_uint *pending, bool answered)
+                     size_t bytes, bool nbi)
 {
+    atomic_uint pending = 0;
     for (size_t done = 0, chunk; done < bytes; done += chunk) {
         chunk = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
-        lock_with_room(link->peer);
-        if (link->batch)
-            ship(link, false);
-        struct spml_message *message = spml_message_new(SPML_MESSAGE_PUT);
+        await_room(link);
+        spml_batch_ship(link);
+        struct spml_message *message = spml_message_new(link->worker, SPML_MESSAGE_PUT);
         message->envelope.put =
             spml_record_for(SPML_RECORD_PUT, moved(dest, (ptrdiff_t)done), chunk);
-        message->envelope.wants_answer = answered && done + chunk == bytes;
-        message->data = source + done;
-        message->bytes = chunk;
-        message->pending = pending;
+        message->envelope.wants_answer = !nbi && done + chunk == bytes;
+        message->envelope.for_gpu = spml_segments[dest.segment].access != NULL;
+        message->pending = nbi ? NULL : &pending;
+        spml_message_lend(message, source + done, chunk);
         post(link, message);
-        spml_unlock();
     }
+    SPML_WAIT_UNTIL(link->worker, pending == 0);
 }
 
 void spml_batched_put(struct spml_link *link, struct spml_target dest, const void *source,
                       size_t bytes, bool nbi)
 {
-    if (BASE_UNLIKELY(bytes >= SPML_BULK_BYTES)) {
-        atomic_uint pending = 0;
-        put_bulk(link, dest, source, bytes, nbi ? spml_link_requests(link) : &pending, !nbi);
-        SPML_WAIT_UNTIL(pending == 0);
-        return;
-    }
-    char *out = begin_record(link, spml_record_for(SPML_RECORD_PUT, dest, bytes), bytes);
-    if (bytes == sizeof(uint64_t)) /* the usual size needs no call */
-        memcpy(out, source, sizeof(uint64_t));
+    if (BASE_UNLIKELY(bytes >= SPML_BULK_BYTES))
+        put_bulk(link, dest, source, bytes, nbi);
     else
-        memcpy(out, source, bytes);
-    unlock_context(link->context);
+        spml_copy_block(add_record(link, spml_record_for(SPML_RECORD_PUT, dest, bytes), bytes),
+                        source, bytes);
 }
 
-static void get_contiguous(struct spml_link *link, char *dest, struct spml_target source,
-                           size_t bytes)
+static void get(struct spml_link *link, char *dest, struct spml_target source, size_t bytes)
 {
     for (size_t done = 0, chunk; done < bytes; done += chunk) {
         chunk = BASE_MIN(bytes - done, GET_BYTES);
-        ask(link, spml_record_for(SPML_RECORD_GET, moved(source, (ptrdiff_t)done), chunk), "", 0,
-            (struct spml_result){.dest = dest + done, .count = 1, .block_bytes = chunk});
+        add_record(link, spml_record_for(SPML_RECORD_GET, moved(source, (ptrdiff_t)done), chunk),
+                   0);
+        expect(link, dest + done, chunk, 1, 0);
     }
 }
 
@@ -259,17 +233,15 @@ static void add_blocks(struct spml_link *link, const struct spml_transfer *trans
 {
     size_t block = transfer->blocks.block_bytes;
     struct spml_record_blocks blocks = {count, spml_target_stride(transfer)};
-    if (!transfer->is_put) {
-        ask(link, spml_record_for(SPML_RECORD_GET_BLOCKS, target, block), &blocks, sizeof blocks,
-            (struct spml_result){.dest = local, spml_local_stride(transfer), count, block});
-        return;
-    }
-    char *out = begin_record(link, spml_record_for(SPML_RECORD_PUT_BLOCKS, target, block),
-                             sizeof blocks + count * block);
+    enum spml_record_kind kind = transfer->is_put ? SPML_RECORD_PUT_BLOCKS : SPML_RECORD_GET_BLOCKS;
+    char *out = add_record(link, spml_record_for(kind, target, block),
+                           sizeof blocks + (transfer->is_put ? count * block : 0));
     memcpy(out, &blocks, sizeof blocks);
-    spml_copy(&(struct spml_blocks){out + sizeof blocks, local, block, count, (ptrdiff_t)block,
-                                    spml_local_stride(transfer)});
-    unlock_context(link->context);
+    if (transfer->is_put)
+        spml_copy(&(struct spml_blocks){out + sizeof blocks, local, block, count, (ptrdiff_t)block,
+                                        spml_local_stride(transfer)});
+    else
+        expect(link, local, block, count, spml_local_stride(transfer));
 }
 
 void spml_batched_transfer(struct spml_link *link, const struct spml_transfer *transfer)
@@ -287,10 +259,10 @@ void spml_batched_transfer(struct spml_link *link, const struct spml_transfer *t
         else if (transfer->is_put)
             spml_batched_put(link, target, local, block, transfer->nbi);
         else
-            get_contiguous(link, local, target, block);
+            get(link, local, target, block);
     }
     if (!transfer->is_put && !transfer->nbi)
-        await_results(link);
+        spml_batch_await(link);
 }
 
 void spml_batched_atomic(struct spml_link *link, struct spml_target target,
@@ -301,17 +273,21 @@ void spml_batched_atomic(struct spml_link *link, struct spml_target target,
         fetches ? SPML_RECORD_FETCH_ATOMIC : SPML_RECORD_ATOMIC, target, atomic->width);
     record.op = (uint8_t)atomic->op;
     if (!fetches) {
-        memcpy(begin_record(link, record, sizeof(uint64_t)), &atomic->operand, sizeof(uint64_t));
-        unlock_context(link->context);
+        memcpy(add_record(link, record, sizeof(uint64_t)), &atomic->operand, sizeof(uint64_t));
         return;
     }
-    static uint64_t discarded; /* written only under spml_lock */
     uint64_t values[] = {atomic->operand, atomic->compare};
-    ask(link, record, values, sizeof values,
-        (struct spml_result){
-            .dest = result ? result : &discarded, .count = 1, .block_bytes = atomic->width});
+    memcpy(add_record(link, record, sizeof values), values, sizeof values);
+    expect(link, result ? result : &link->discarded, atomic->width, 1, 0);
     if (result && !nbi)
-        await_results(link);
+        spml_batch_await(link);
+}
+
+void spml_batched_ask_key(struct spml_link *link, int segment, struct spml_packed_key *key)
+{
+    add_record(link, spml_record_for(SPML_RECORD_KEY, (struct spml_target){.segment = segment}, 0),
+               0);
+    expect(link, key, sizeof *key, 1, 0);
 }
 
 void spml_batched_send(struct spml_link *link, const void *header, size_t header_bytes,
@@ -319,15 +295,10 @@ void spml_batched_send(struct spml_link *link, const void *header, size_t header
 {
     size_t bytes = header_bytes + data_bytes;
     struct spml_record record = {.kind = SPML_RECORD_MESSAGE, .bytes = (uint32_t)bytes};
-    char *out = begin_record(link, record, bytes);
+    char *out = add_record(link, record, bytes);
     if (header_bytes)
         memcpy(out, header, header_bytes);
     if (data_bytes)
         memcpy(out + header_bytes, data, data_bytes);
-    unlock_context(link->context);
-
-    spml_lock();
-    if (link->batch)
-        ship(link, false);
-    spml_unlock();
+    spml_batch_ship(link);
 }

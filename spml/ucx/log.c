@@ -15,35 +15,52 @@
 #include <ucs/debug/log_def.h>
 
 #include "base/message.h"
-#include "host/limits.h"
+#include "spml/ucx/pinning.h"
 
-static atomic_int hushes;
-static pthread_mutex_t first_error_lock = PTHREAD_MUTEX_INITIALIZER;
-static char first_error[BASE_REASON_BYTES];
+static atomic_bool silent;
+static _Thread_local struct {
+    bool on, can_do_without;
+    char error[BASE_REASON_BYTES];
+} caught;
 
-void spml_log_hush(void)
+void spml_log_silence(bool on)
 {
-    pthread_mutex_lock(&first_error_lock);
-    first_error[0] = '\0';
-    pthread_mutex_unlock(&first_error_lock);
-    hushes++;
+    silent = on;
 }
 
-void spml_log_resume(void)
+void spml_log_catch(bool can_do_without)
 {
-    hushes--;
+    caught.on = true;
+    caught.can_do_without = can_do_without;
+    *caught.error = '\0';
+}
+
+ucs_status_t spml_log_release(ucs_status_t status)
+{
+    caught.on = caught.can_do_without = false;
+    if (status == UCS_OK && *caught.error)
+        base_warn("UCX ERROR: %s", caught.error);
+    return status;
 }
 
 const char *spml_log_explain(ucs_status_t status)
 {
-    pthread_mutex_lock(&first_error_lock);
-    const char *reason = base_reason("%s", *first_error ? first_error : ucs_status_string(status));
-    pthread_mutex_unlock(&first_error_lock);
+    const char *reason =
+        base_reason("%s", *caught.error ? caught.error : ucs_status_string(status));
     if (strstr(reason, strerror(EMFILE)))
         return base_explain_errno(EMFILE);
     if (status == UCS_ERR_NO_MEMORY || strstr(reason, strerror(ENOMEM)))
         return base_reason("%s (%s)", base_explain_errno(ENOMEM), reason);
     return reason;
+}
+
+/* UCX tries for ever to pin its own buffers. Its message is all that tells. */
+static void end_if_unable_to_pin(const char *error)
+{
+    size_t limit = strstr(error, "ulimit -l") ? spml_pin_limit() : SIZE_MAX;
+    if (limit != SIZE_MAX && !caught.can_do_without && !silent)
+        base_fatal("UCX cannot pin memory for its NIC, since ulimit -l is %s; set it to unlimited",
+                   base_size_text(limit));
 }
 
 /* UCX's own handler writes to stdout, into the program's output. */
@@ -53,7 +70,8 @@ static BASE_PRINTF(6, 0) ucs_log_func_rc_t
                   va_list arguments)
 {
     (void)file, (void)line, (void)function, (void)component;
-    bool hushed = hushes && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN);
+    bool hushed =
+        (silent || caught.on) && (level == UCS_LOG_LEVEL_ERROR || level == UCS_LOG_LEVEL_WARN);
     char text[BASE_REASON_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
     /* When two PEs connect to each other at once, UCX 1.22's TCP moves the socket to another
@@ -62,6 +80,8 @@ static BASE_PRINTF(6, 0) ucs_log_func_rc_t
         base_debug("UCX %s: %s", ucs_log_level_names[level], text);
         return UCS_LOG_FUNC_RC_STOP;
     }
+    if (level == UCS_LOG_LEVEL_ERROR)
+        end_if_unable_to_pin(text);
     if (!hushed && (level == UCS_LOG_LEVEL_FATAL || *ucs_global_opts.log_file))
         return UCS_LOG_FUNC_RC_CONTINUE;
 
@@ -69,12 +89,8 @@ static BASE_PRINTF(6, 0) ucs_log_func_rc_t
     if (hushed && strstr(text, "invalid configuration"))
         return UCS_LOG_FUNC_RC_STOP;
     (hushed ? base_debug : base_warn)("UCX %s: %s", ucs_log_level_names[level], text);
-    if (hushed && level == UCS_LOG_LEVEL_ERROR) {
-        pthread_mutex_lock(&first_error_lock);
-        if (!*first_error)
-            memcpy(first_error, text, sizeof text);
-        pthread_mutex_unlock(&first_error_lock);
-    }
+    if (caught.on && level == UCS_LOG_LEVEL_ERROR && !*caught.error)
+        memcpy(caught.error, text, sizeof text);
     return UCS_LOG_FUNC_RC_STOP;
 }
 

@@ -2,13 +2,19 @@
 #ifndef SPML_UCX_LOG_H
 #define SPML_UCX_LOG_H
 
+#include <stdbool.h>
 #include <ucs/type/status.h>
 
-/* Between these two, UCX's warnings and errors are shown only under SHMEM_DEBUG. */
-void spml_log_hush(void);
-void spml_log_resume(void);
+/* These two go around a call that may fail. Meanwhile this thread's warnings appear only under
+ * SHMEM_DEBUG, and its first error is kept: for spml_log_explain if the call failed, and else it is
+ * shown after all. Running into ulimit -l ends the job, unless the caller `can_do_without`. */
+void spml_log_catch(bool can_do_without);
+ucs_status_t spml_log_release(ucs_status_t status); /* returns `status` */
 
-/* The reason for a failure since the last hush, in UCX's words if it had any. */
+/* The reason for that failure, in UCX's words if it had any. */
 const char *spml_log_explain(ucs_status_t status);
+
+/* For a PE that is ending, whose peers may be quicker to leave. */
+void spml_log_silence(bool on);
 
 #endif

@@ -1,92 +1,123 @@
-/* The peers that this PE talks to, each connected at first use. */
-#include <stdio.h>
+#include "spml/ucx/peer.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
 
 #include "base/message.h"
 #include "rte/rte.h"
+#include "spml/ucx/batch.h"
 #include "spml/ucx/log.h"
-#include "spml/ucx/worker.h"
 
 /* Long enough for a launcher to end the job, and to name the PE that really failed. */
 #define FAILURE_GRACE_NS (3 * BASE_SECOND)
 
-static struct spml_peer **peers; /* by PE */
-/* What is published under it is the worker's address, then a byte: whether the PE has a NIC. */
-static char address_key[32];
+static const char *greeting_key;
 
 /* Over TCP a peer takes a socket, or two if both ends connect at once. The usual soft limit would
  * stop at a thousand peers, and the program should keep the descriptors that it had. */
-static void allow_sockets(void)
+static void allow_sockets(int peers)
 {
     struct rlimit files;
     if (rte_job.n_hosts == 1 || getrlimit(RLIMIT_NOFILE, &files) != 0)
         return;
-    files.rlim_cur += BASE_MIN(2 * (rlim_t)rte_job.n_pes, files.rlim_max - files.rlim_cur);
+    files.rlim_cur += BASE_MIN(2 * (rlim_t)peers, files.rlim_max - files.rlim_cur);
     setrlimit(RLIMIT_NOFILE, &files);
 }
 
-void spml_peers_open(void)
+/* A greeting is a struct spml_transports, then UCX's address of the worker. */
+size_t spml_greeting_write(const struct spml_worker *worker, char *out, size_t room)
+{
+    ucp_address_t *address;
+    size_t bytes, head = sizeof spml_setup.transports;
+    ucs_status_t status = ucp_worker_get_address(worker->handle, &address, &bytes);
+    if (status != UCS_OK || head + bytes > room)
+        base_fatal("UCX has no address for this PE: %s", ucs_status_string(status));
+    memcpy(out, &spml_setup.transports, head);
+    memcpy(out + head, address, bytes);
+    ucp_worker_release_address(worker->handle, address);
+    return head + bytes;
+}
+
+void spml_peers_publish(void)
 {
     static unsigned opens;
     if (!opens)
-        allow_sockets();
-    snprintf(address_key, sizeof address_key, "ucx.address.%u", opens++);
-    peers = base_calloc((size_t)rte_job.n_pes, sizeof(struct spml_peer *));
-
-    ucp_address_t *address;
-    size_t bytes;
-    ucs_status_t status = ucp_worker_get_address(spml_worker.handle, &address, &bytes);
-    if (status != UCS_OK)
-        base_fatal("UCX has no address for this PE: %s", ucs_status_string(status));
-    unsigned char *value = memcpy(base_calloc(bytes + 1, 1), address, bytes);
-    value[bytes] = spml_worker.has_nic;
-    rte_publish(address_key, value, bytes + 1);
-    free(value);
-    ucp_worker_release_address(spml_worker.handle, address);
+        allow_sockets(rte_job.n_pes);
+    greeting_key = base_reason("ucx.address.%u", opens++);
+    char *greeting = base_realloc(NULL, SPML_BATCH_BYTES, 1);
+    size_t bytes = spml_greeting_write(spml_workers[SPML_MAIN_WORKER], greeting, SPML_BATCH_BYTES);
+    rte_publish(greeting_key, greeting, bytes);
+    free(greeting);
 }
 
-bool spml_peer_has_nic(int pe)
+/* A quiet can see UCX's puts land only where all enter through one NIC, or are stores: order.c. */
+static bool may_be_native(int pe, enum spml_nics theirs)
 {
-    size_t bytes;
-    unsigned char *value = rte_fetch(pe, address_key, &bytes);
-    bool has_nic = value[bytes - 1];
-    free(value);
-    return has_nic;
+    int64_t batch = base_setting_number(BASE_SETTING_SPML_UCX_BATCH);
+    bool has_nic = spml_ucx_has_nic();
+    if (batch != SPML_BATCH_AUTO)
+        return batch == SPML_BATCH_OFF;
+    if (pe == rte_job.pe || (rte_is_local(pe) && spml_setup.has_shared_memory))
+        return spml_setup.has_shared_memory && !has_nic;
+    return has_nic && theirs == SPML_ONE_NIC;
 }
 
-struct spml_peer *spml_peer(int pe)
+bool spml_greeting_read(struct spml_peer *peer, const char *greeting, size_t bytes)
 {
-    if (!peers[pe]) {
-        peers[pe] = base_calloc(1, sizeof(struct spml_peer));
-        peers[pe]->pe = pe;
-        STAILQ_INIT(&peers[pe]->results);
+    size_t head = sizeof peer->transports;
+    if (bytes <= head || peer->address || peer->endpoint)
+        return bytes > head;
+    memcpy(&peer->transports, greeting, head);
+    peer->address = memcpy(base_realloc(NULL, bytes - head, 1), greeting + head, bytes - head);
+    peer->native = may_be_native(peer->pe, peer->transports.nics);
+    return true;
+}
+
+struct spml_peer *spml_peer_from(struct spml_worker *worker, int pe, int index)
+{
+    uint32_t key = (uint32_t)pe * SPML_MAX_WORKERS + (uint32_t)index;
+    struct spml_peer *peer = spml_table_find(&worker->peers, key);
+    if (peer)
+        return peer;
+    peer = base_calloc(1, sizeof *peer);
+    peer->worker = worker;
+    peer->pe = pe;
+    STAILQ_INIT(&peer->results);
+    spml_table_add(&worker->peers, key, peer);
+    if (index != SPML_MAIN_WORKER || worker->index != SPML_MAIN_WORKER)
+        allow_sockets(1);
+    return peer;
+}
+
+struct spml_peer *spml_peer_of(struct spml_worker *worker, int pe)
+{
+    struct spml_peer *peer = spml_peer_from(worker, pe, SPML_MAIN_WORKER);
+    if (!peer->address && !peer->endpoint) {
+        size_t bytes;
+        spml_unlock(&worker->lock);
+        char *greeting = rte_fetch(pe, greeting_key, &bytes);
+        spml_lock(&worker->lock);
+        spml_greeting_read(peer, greeting, bytes);
+        free(greeting);
     }
-    return peers[pe];
+    return peer;
 }
 
-ucp_ep_h spml_try_endpoint(struct spml_peer *peer, int rail, const char **why)
+bool spml_is_native(int pe)
 {
-    ucp_ep_h *endpoint = &peer->rails[rail].endpoint;
-    if (*endpoint)
-        return *endpoint;
-    void *address = rte_fetch(peer->pe, address_key, NULL);
-    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS, .address = address};
-    spml_log_hush();
-    ucs_status_t status = ucp_ep_create(spml_worker.handle, &params, endpoint);
-    spml_log_resume();
-    free(address);
-    if (status != UCS_OK) {
-        *why = spml_log_explain(status);
-        *endpoint = NULL;
-    }
-    return *endpoint;
+    struct spml_worker *worker = spml_workers[SPML_MAIN_WORKER];
+    if (!may_be_native(pe, SPML_ONE_NIC))
+        return false;
+    spml_lock(&worker->lock);
+    bool native = spml_peer_of(worker, pe)->native;
+    spml_unlock(&worker->lock);
+    return native;
 }
 
 static _Noreturn void give_up(int pe, const char *why)
 {
-    spml_log_hush();
+    spml_log_silence(true);
     struct timespec grace = base_timespec(FAILURE_GRACE_NS);
     while (nanosleep(&grace, &grace) != 0)
         continue;
@@ -98,58 +129,48 @@ static _Noreturn void give_up(int pe, const char *why)
 
 void spml_peer_failed(int pe, ucs_status_t status)
 {
-    give_up(pe, ucs_status_string(status));
+    if (!spml_setup.stopped)
+        give_up(pe, ucs_status_string(status));
 }
 
-ucp_ep_h spml_endpoint(struct spml_peer *peer, int rail)
+ucp_ep_h spml_endpoint(struct spml_peer *peer)
 {
-    const char *why = NULL;
-    ucp_ep_h endpoint = spml_try_endpoint(peer, rail, &why);
-    if (!endpoint)
-        give_up(peer->pe, why);
-    return endpoint;
+    if (peer->endpoint)
+        return peer->endpoint;
+    ucp_ep_params_t params = {.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
+                              .address = peer->address};
+    spml_log_catch(false);
+    ucs_status_t status =
+        spml_log_release(ucp_ep_create(peer->worker->handle, &params, &peer->endpoint));
+    if (status != UCS_OK)
+        give_up(peer->pe, spml_log_explain(status));
+    free(peer->address);
+    peer->address = NULL;
+    if (spml_ucx_has_nic()) {
+        /* Two NICs may be on different networks, which leaves TCP. */
+        peer->on_nic = spml_endpoint_has_nic(peer->endpoint);
+        peer->native &=
+            peer->on_nic || base_setting_number(BASE_SETTING_SPML_UCX_BATCH) == SPML_BATCH_OFF;
+    }
+    return peer->endpoint;
 }
 
-/* A peer that has gone needs no farewell, so a failure counts as done. */
-static void closed(void *request, ucs_status_t status, void *pending)
+static void drop_key(struct spml_key key)
 {
-    (void)status;
-    --*(atomic_uint *)pending;
-    ucp_request_free(request);
+    if (key.rkey)
+        ucp_rkey_destroy(key.rkey);
 }
 
-void spml_peers_drop_keys(void)
+void spml_peers_clear(struct spml_worker *worker)
 {
-    for (int pe = 0; pe < rte_job.n_pes; pe++)
-        for (int i = 0; peers[pe] && i < SPML_RAILS; i++) {
-            struct spml_rail *rail = &peers[pe]->rails[i];
-            for (int segment = 0; segment < rail->key_count; segment++)
-                if (rail->keys[segment].rkey)
-                    ucp_rkey_destroy(rail->keys[segment].rkey);
-            free(rail->keys);
-            *rail = (struct spml_rail){.endpoint = rail->endpoint};
-        }
-}
-
-void spml_peers_disconnect(atomic_uint *pending)
-{
-    ucp_request_param_t params = {.op_attr_mask =
-                                      UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA,
-                                  .cb.send = closed,
-                                  .user_data = pending};
-    for (int pe = 0; pe < rte_job.n_pes; pe++)
-        for (int i = 0; peers[pe] && i < SPML_RAILS; i++) {
-            ucp_ep_h *endpoint = &peers[pe]->rails[i].endpoint;
-            if (*endpoint && UCS_PTR_IS_PTR(ucp_ep_close_nbx(*endpoint, &params)))
-                ++*pending;
-            *endpoint = NULL;
-        }
-}
-
-void spml_peers_close(void)
-{
-    for (int pe = 0; pe < rte_job.n_pes; pe++)
-        free(peers[pe]);
-    free(peers);
-    peers = NULL;
+    for (uint32_t i = 0; i < worker->peers.size; i++) {
+        struct spml_peer *peer = worker->peers.slots[i].value;
+        if (!peer)
+            continue;
+        for (int segment = 0; segment < peer->key_count; segment++)
+            drop_key(peer->keys[segment]);
+        drop_key(peer->probe);
+        free(peer->keys);
+        free(peer->address);
+    }
 }

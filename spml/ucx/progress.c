@@ -1,11 +1,12 @@
-/* The progress thread is in one of three states:
+/* For each worker, the progress thread is in one of three states:
  *
  *   standing back  The program waits in the library and drives UCX itself. The thread only looks
  *                  now and then whether that is still so. It does not watch UCX's descriptor, so
  *                  a message wakes nobody, and a round trip costs what it would without it.
  *   watching       The program is outside, but has just used the network. The thread serves
  *                  messages as they come, and sends batches as they age.
- *   asleep         Only a message, or the program's next use of the network, wakes it. */
+ *   asleep         A message wakes it, or the program's next use of the network. It still looks
+ *                  every few milliseconds, since some transports have no descriptor. */
 #include "spml/ucx/progress.h"
 
 #include <errno.h>
@@ -15,9 +16,8 @@
 #include <unistd.h>
 
 #include "base/message.h"
-#include "host/limits.h"
-#include "spml/ucx/link.h"
 #include "spml/ucx/log.h"
+#include "spml/ucx/order.h"
 
 #define SHORTEST_TICK_NS (200 * BASE_US)
 #define LONGEST_TICK_NS BASE_MS
@@ -25,137 +25,171 @@
  * often is hardly ever outside, and is looked at less. */
 #define BUSY_DRIVE_NS (4 * BASE_US)
 #define LONGEST_BUSY_TICK_NS (4 * BASE_MS)
-#define FOREVER UINT64_MAX
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static atomic_uint queued; /* threads that wait for the lock */
+#define LONGEST_IDLE_TICK_NS (4 * BASE_MS)
 
 static struct {
     pthread_t id;
     pid_t process; /* 0 when there is no thread */
-    int wake_fd, ucx_fd;
+    int wake_fd;
     atomic_bool stopping;
-    /* Hints from the program, which order nothing. */
-    atomic_uint program_drives;        /* since the thread last looked; roughly */
-    _Atomic uint64_t program_sleep_ns; /* how long a wait is sleeping, or 0 */
-    /* These two need the lock. */
-    bool program_locked; /* since the thread last looked */
-    bool asleep;
 } thread;
 
-void spml_lock(void)
+bool spml_drive(struct spml_worker *worker)
 {
-    if (pthread_mutex_trylock(&lock) == 0)
-        return;
-    queued++;
-    pthread_mutex_lock(&lock);
-    queued--;
-}
-
-/* What the program did under the lock may have left work that no event will announce. */
-void spml_unlock(void)
-{
-    bool wake = thread.asleep;
-    thread.asleep = false;
-    thread.program_locked = true;
-    pthread_mutex_unlock(&lock);
-    if (wake)
-        eventfd_write(thread.wake_fd, 1);
-}
-
-/* For those who poll: they would starve a thread that has something to post. */
-static bool try_lock(void)
-{
-    return !queued && pthread_mutex_trylock(&lock) == 0;
-}
-
-bool spml_drive(void)
-{
-    bool worked = ucp_worker_progress(spml_worker.handle) != 0;
-    spml_stream_flush();
+    bool worked = ucp_worker_progress(worker->handle) != 0;
+    spml_stream_flush(worker);
+    if (BASE_UNLIKELY(!STAILQ_EMPTY(&worker->gpu_turns)))
+        worked |= spml_receive_for_gpu(worker);
     if (worked) /* before the room that it made goes to a sender that never pauses */
-        spml_batches_ship_overdue();
+        spml_batches_ship_overdue(worker);
+    return spml_links_advance(worker) || worked;
+}
+
+static void note_drive(struct spml_worker *worker)
+{
+    unsigned drives = atomic_load_explicit(&worker->program_drives, memory_order_relaxed);
+    atomic_store_explicit(&worker->program_drives, drives + 1, memory_order_relaxed);
+}
+
+bool spml_drive_as_program(struct spml_worker *worker)
+{
+    note_drive(worker);
+    bool worked = spml_batches_ship(worker);
+    return spml_drive(worker) || worked;
+}
+
+static bool try_to_drive(struct spml_worker *worker)
+{
+    if (!spml_try_lock(&worker->lock)) {
+        note_drive(worker);
+        return false;
+    }
+    bool worked = spml_drive_as_program(worker);
+    spml_unlock(&worker->lock);
     return worked;
+}
+
+/* Driving another thread's worker would take the lock from its owner. */
+static bool is_ours_to_drive(struct spml_worker *worker)
+{
+    return worker->index == SPML_MAIN_WORKER ||
+           (atomic_load_explicit(&worker->lock.last, memory_order_relaxed) == spml_self &&
+            atomic_load_explicit(&worker->busy_links, memory_order_relaxed));
 }
 
 bool spml_progress(void)
 {
-    unsigned drives = atomic_load_explicit(&thread.program_drives, memory_order_relaxed);
-    atomic_store_explicit(&thread.program_drives, drives + 1, memory_order_relaxed);
-    if (!try_lock())
-        return false;
-    bool worked = spml_batches_ship();
-    worked |= spml_drive();
-    spml_unlock();
+    bool worked = false;
+    for (int i = 0, count = spml_worker_count; i < count; i++)
+        if (is_ours_to_drive(spml_workers[i]))
+            worked |= try_to_drive(spml_workers[i]);
     return worked;
 }
 
-/* Either descriptor may be -1. */
-static void wait_for(int wake_fd, int ucx_fd, uint64_t ns)
+void spml_progress_also(struct spml_worker *worker)
 {
-    struct pollfd fds[] = {{.fd = wake_fd, .events = POLLIN}, {.fd = ucx_fd, .events = POLLIN}};
-    struct timespec timeout = base_timespec(ns);
-    eventfd_t ignored;
-    if (ppoll(fds, BASE_COUNT(fds), ns == FOREVER ? NULL : &timeout, NULL) > 0 && fds[0].revents)
-        eventfd_read(wake_fd, &ignored);
+    if (!is_ours_to_drive(worker))
+        try_to_drive(worker);
 }
 
-/* Whether UCX is idle, and its descriptor will announce the next work. */
-static bool arm(void)
+/* Whether the worker is idle, and its descriptor will announce the next work. A completion that
+ * comes just before the arming raises no event, so there is one more look after it. */
+static bool arm(struct spml_worker *worker, bool *worked)
 {
-    return !spml_drive() && ucp_worker_arm(spml_worker.handle) == UCS_OK;
+    *worked = spml_drive(worker);
+    if (*worked || ucp_worker_arm(worker->handle) != UCS_OK)
+        return false;
+    *worked = spml_drive(worker);
+    return !*worked;
+}
+
+static void wait_for(struct pollfd *fds, int count, uint64_t ns)
+{
+    struct timespec timeout = base_timespec(ns);
+    ppoll(fds, (nfds_t)count, &timeout, NULL);
 }
 
 void spml_sleep(uint64_t ns)
 {
-    spml_lock();
-    bool armed = arm();
-    spml_unlock();
+    struct pollfd fds[SPML_MAX_WORKERS];
+    int count = 0;
+    bool armed = true, worked;
+    for (int i = 0, workers = spml_worker_count; i < workers && armed; i++) {
+        struct spml_worker *worker = spml_workers[i];
+        if (!is_ours_to_drive(worker))
+            continue;
+        spml_lock(&worker->lock);
+        armed = arm(worker, &worked);
+        spml_unlock(&worker->lock);
+        fds[count++] = (struct pollfd){.fd = worker->event_fd, .events = POLLIN};
+    }
     if (!armed) {
         sched_yield();
         return;
     }
-    atomic_store_explicit(&thread.program_sleep_ns, ns, memory_order_relaxed);
-    wait_for(-1, thread.ucx_fd, ns);
-    atomic_store_explicit(&thread.program_sleep_ns, 0, memory_order_relaxed);
+    _Atomic uint64_t *sleep_ns = &spml_workers[SPML_MAIN_WORKER]->program_sleep_ns;
+    atomic_store_explicit(sleep_ns, ns, memory_order_relaxed);
+    wait_for(fds, count, ns);
+    atomic_store_explicit(sleep_ns, 0, memory_order_relaxed);
 }
 
-/* Does the work that is due, then waits for more. */
-static void serve_once(void)
+/* Does the work that is due. Returns when to come again, and sets *fd if an event may be sooner. */
+static uint64_t visit(struct spml_worker *worker, int *fd)
 {
-    if (!try_lock()) {
-        wait_for(thread.wake_fd, -1, SHORTEST_TICK_NS);
-        return;
-    }
-    uint64_t timeout_ns = spml_batches_ship_aged();
-    if (!timeout_ns)
-        timeout_ns = thread.program_locked ? SHORTEST_TICK_NS : FOREVER;
-    bool worked = spml_drive();
-    bool armed = !worked && ucp_worker_arm(spml_worker.handle) == UCS_OK;
-    thread.program_locked = false;
-    thread.asleep = armed && timeout_ns == FOREVER;
-    pthread_mutex_unlock(&lock);
+    if (!spml_try_lock(&worker->lock))
+        return SHORTEST_TICK_NS;
+    bool program_used = worker->lock.streak, worked;
+    uint64_t age_ns = spml_batches_ship_aged(worker);
+    bool armed = arm(worker, &worked);
+    bool asleep = armed && !age_ns && !program_used;
+    spml_unlock_after_visit(&worker->lock, asleep ? thread.wake_fd : -1);
 
-    if (armed)
-        wait_for(thread.wake_fd, thread.ucx_fd, timeout_ns);
-    else if (!worked)
-        sched_yield();
+    worker->idle_tick_ns = worked || program_used ? 0 : worker->idle_tick_ns;
+    if (!armed) {
+        if (!worked)
+            sched_yield();
+        return 0;
+    }
+    *fd = worker->event_fd;
+    worker->idle_tick_ns =
+        BASE_MIN(BASE_MAX(2 * worker->idle_tick_ns, SHORTEST_TICK_NS), LONGEST_IDLE_TICK_NS);
+    return age_ns ? age_ns : worker->idle_tick_ns;
+}
+
+/* The same, unless the program is doing that work. */
+static uint64_t look_at(struct spml_worker *worker, uint64_t now, int *fd)
+{
+    if (now < worker->back_until_ns)
+        return worker->back_until_ns - now;
+    uint64_t sleep_ns = atomic_load_explicit(&worker->program_sleep_ns, memory_order_relaxed);
+    unsigned drives = atomic_exchange_explicit(&worker->program_drives, 0, memory_order_relaxed);
+    if (!drives && !sleep_ns) {
+        worker->back_tick_ns = 0;
+        return visit(worker, fd);
+    }
+    uint64_t tick_ns = BASE_MAX(worker->back_tick_ns, SHORTEST_TICK_NS / 2);
+    bool busy = drives * BUSY_DRIVE_NS >= tick_ns;
+    worker->back_tick_ns = BASE_MIN(2 * tick_ns, busy ? LONGEST_BUSY_TICK_NS : LONGEST_TICK_NS);
+    worker->back_until_ns = now + BASE_MAX(worker->back_tick_ns, sleep_ns);
+    return worker->back_until_ns - now;
 }
 
 static void *serve(void *unused)
 {
-    uint64_t tick_ns = SHORTEST_TICK_NS / 2; /* it doubles before each use */
     while (!thread.stopping) {
-        uint64_t sleep_ns = atomic_load_explicit(&thread.program_sleep_ns, memory_order_relaxed);
-        unsigned drives = atomic_exchange_explicit(&thread.program_drives, 0, memory_order_relaxed);
-        if (drives || sleep_ns) {
-            bool busy = drives * BUSY_DRIVE_NS >= tick_ns;
-            tick_ns = BASE_MIN(2 * tick_ns, busy ? LONGEST_BUSY_TICK_NS : LONGEST_TICK_NS);
-            wait_for(thread.wake_fd, -1, BASE_MAX(tick_ns, sleep_ns));
-        } else {
-            tick_ns = SHORTEST_TICK_NS / 2;
-            serve_once();
+        struct pollfd fds[1 + SPML_MAX_WORKERS] = {{.fd = thread.wake_fd, .events = POLLIN}};
+        uint64_t now = base_now_ns(), timeout_ns = UINT64_MAX;
+        int count = spml_worker_count;
+        for (int i = 0; i < count; i++) {
+            fds[1 + i] = (struct pollfd){.fd = -1, .events = POLLIN};
+            uint64_t due_ns = look_at(spml_workers[i], now, &fds[1 + i].fd);
+            timeout_ns = BASE_MIN(timeout_ns, due_ns);
         }
+        eventfd_t ignored;
+        if (timeout_ns)
+            wait_for(fds, 1 + count, timeout_ns);
+        if (fds[0].revents)
+            eventfd_read(thread.wake_fd, &ignored);
     }
     return unused;
 }
@@ -164,9 +198,6 @@ void spml_progress_start(void)
 {
     if (thread.process)
         return;
-    ucs_status_t status = ucp_worker_get_efd(spml_worker.handle, &thread.ucx_fd);
-    if (status != UCS_OK)
-        base_fatal("UCX cannot wake a sleeping PE: %s", ucs_status_string(status));
     thread.wake_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (thread.wake_fd < 0)
         base_fatal("cannot start the progress thread: %s", base_explain_errno(errno));
@@ -187,8 +218,9 @@ void spml_progress_stop(void)
         return;
     ask_to_stop();
     pthread_join(thread.id, NULL);
+    for (int i = 0; i < spml_worker_count; i++)
+        spml_workers[i]->lock.wake_fd = -1;
     close(thread.wake_fd);
-    thread.asleep = false;
     thread.process = 0;
 }
 
@@ -201,7 +233,7 @@ __attribute__((destructor(101))) static void stop_at_exit(void)
     struct timespec deadline;
     clock_gettime(CLOCK_REALTIME, &deadline);
     deadline.tv_sec++;
-    spml_log_hush();
+    spml_log_silence(true);
     ask_to_stop();
     pthread_timedjoin_np(thread.id, NULL, &deadline);
 }

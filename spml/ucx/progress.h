@@ -3,20 +3,32 @@
 #define SPML_UCX_PROGRESS_H
 
 #include "base/wait.h"
+#include "spml/ucx/worker.h"
 
-/* Guards the worker and all that belongs to it. Never wait while holding it. */
-void spml_lock(void);
-void spml_unlock(void);
+/* The one way to wait. It lets go of the worker's lock meanwhile, so the condition reads only
+ * atomics. Nothing that the SPML waits for depends on another PE's program. */
+#define SPML_WAIT_UNTIL(worker, condition)                                                    \
+    do {                                                                                      \
+        if (BASE_UNLIKELY(!(condition))) {                                                    \
+            spml_unlock(&(worker)->lock);                                                     \
+            BASE_WAIT_UNTIL((spml_progress_also(worker), (condition)), .peer = BASE_NO_PEER); \
+            spml_lock(&(worker)->lock);                                                       \
+        }                                                                                     \
+    } while (0)
 
-/* Nothing that the SPML waits for depends on another PE's program. */
-#define SPML_WAIT_UNTIL(condition) BASE_WAIT_UNTIL(condition, .peer = BASE_NO_PEER)
+/* Does the worker's work once, and returns whether there was any. It needs the lock, and lets go of
+ * it while it waits for a GPU. */
+bool spml_drive(struct spml_worker *worker);
 
-/* Serves other PEs once, and returns whether there was work. It needs the lock. */
-bool spml_drive(void);
+/* The same, but it also sends the open batches, and has the progress thread stand back. */
+bool spml_drive_as_program(struct spml_worker *worker);
 
-/* The wait loop's hooks. */
+/* The wait loop's hooks. They drive the main worker, and those that this thread has work on. */
 bool spml_progress(void);
 void spml_sleep(uint64_t ns);
+
+/* Drives the worker if spml_progress would not. */
+void spml_progress_also(struct spml_worker *worker);
 
 /* Each does nothing if there is nothing to do. */
 void spml_progress_start(void);

@@ -3,9 +3,11 @@
 
 #include "base/message.h"
 #include "rte/rte.h"
-#include "spml/ucx/stream.h"
+#include "spml/ucx/segments.h"
 
-/* A message that overtook an earlier one. */
+spml_receiver *spml_deliver;
+
+/* A message that overtook an earlier one, or is for a GPU. */
 struct spml_early {
     struct spml_early *next;
     struct spml_envelope envelope;
@@ -13,34 +15,86 @@ struct spml_early {
     char data[];
 };
 
-static struct spml_batch_sink sink;
-/* The answer to the message being applied. Its last message is held back until that message is
- * done, so that it also carries the acknowledgement. */
-static struct spml_peer *asker;
-static struct spml_message *answer;
+/* The answer to what is being applied. It is posted afterwards, and so also acknowledges that. */
+struct answer {
+    struct spml_batch_sink sink;
+    struct spml_peer *peer;
+    bool unlocked; /* the worker's lock is not held */
+    bool wanted;
+    struct spml_messages messages;
+    struct spml_message *last;
+};
 
-static void next_answer(void)
+static void lock_for(const struct answer *answer)
 {
-    if (answer)
-        spml_stream_post(asker, answer);
-    answer = spml_message_new(SPML_MESSAGE_RESULTS);
+    if (answer->unlocked)
+        spml_lock(&answer->peer->worker->lock);
 }
 
-static void *reserve(struct spml_batch_sink *unused, size_t bytes)
+static void unlock_for(const struct answer *answer)
 {
-    (void)unused;
-    if (!answer || answer->data != answer->space || bytes > SPML_BATCH_BYTES - answer->bytes)
-        next_answer();
-    answer->bytes += bytes;
-    return answer->space + answer->bytes - bytes;
+    if (answer->unlocked)
+        spml_unlock(&answer->peer->worker->lock);
 }
 
-static void lend(struct spml_batch_sink *unused, const void *data, size_t bytes)
+/* `lent` may be NULL. */
+static void extend(struct answer *answer, const void *lent, size_t bytes)
 {
-    (void)unused;
-    next_answer();
-    answer->data = data;
-    answer->bytes = bytes;
+    lock_for(answer);
+    answer->last = spml_message_new(answer->peer->worker, SPML_MESSAGE_RESULTS);
+    if (lent)
+        spml_message_lend(answer->last, lent, bytes);
+    unlock_for(answer);
+    STAILQ_INSERT_TAIL(&answer->messages, answer->last, next);
+}
+
+static void *reserve(struct spml_batch_sink *sink, size_t bytes)
+{
+    struct answer *answer = (struct answer *)sink;
+    const struct spml_message *last = answer->last;
+    if (!last || last->data != last->space || bytes > SPML_BATCH_BYTES - last->bytes)
+        extend(answer, NULL, 0);
+    answer->last->bytes += bytes;
+    return answer->last->space + answer->last->bytes - bytes;
+}
+
+static void lend(struct spml_batch_sink *sink, const void *data, size_t bytes)
+{
+    extend((struct answer *)sink, data, bytes);
+}
+
+static void pack_key(struct spml_batch_sink *sink, int segment, struct spml_packed_key *key)
+{
+    lock_for((struct answer *)sink);
+    spml_segment_pack_key(segment, key);
+    unlock_for((struct answer *)sink);
+}
+
+static void begin(struct answer *answer, struct spml_peer *peer)
+{
+    *answer = (struct answer){.sink = {spml_segments, spml_deliver, reserve, lend, pack_key, NULL},
+                              .peer = peer,
+                              .messages = STAILQ_HEAD_INITIALIZER(answer->messages)};
+}
+
+/* Ends the applying of all messages up to `last`. */
+static void end(struct answer *answer, const struct spml_envelope *last)
+{
+    struct spml_peer *peer = answer->peer;
+    if (last->acknowledges > peer->posted)
+        base_fatal("PE %d acknowledges a message that was never sent", peer->pe);
+    /* Release pairs with the loads of those who wait for the results in the message. */
+    atomic_store_explicit(&peer->acknowledged, last->acknowledges, memory_order_release);
+    if (answer->wanted && !answer->last)
+        extend(answer, NULL, 0);
+    for (struct spml_message *message = STAILQ_FIRST(&answer->messages), *next; message;
+         message = next) {
+        next = STAILQ_NEXT(message, next);
+        if (!next) /* only the last may acknowledge, as that says that all results are in */
+            peer->applied = last->number;
+        spml_stream_post(peer, message);
+    }
+    peer->applied = last->number;
 }
 
 /* Copies what it can of `bytes` to the result's place, and returns how many that was. */
@@ -77,40 +131,35 @@ static const char *take_results(struct spml_peer *peer, const char *data, size_t
     return NULL;
 }
 
-static const char *apply_contents(struct spml_peer *peer, const struct spml_envelope *envelope,
-                                  const void *data, size_t bytes)
-{
-    if (envelope->acknowledges > peer->posted)
-        return "it acknowledges a message that was never sent";
-    if (envelope->kind == SPML_MESSAGE_BATCH)
-        return spml_batch_apply(&sink, data, bytes);
-    if (envelope->kind == SPML_MESSAGE_RESULTS)
-        return take_results(peer, data, bytes);
-    if (envelope->kind == SPML_MESSAGE_PUT && envelope->put.bytes == bytes)
-        return spml_batch_apply_put(&sink, &envelope->put, data);
-    return "its kind or length is wrong";
-}
-
-static void apply(struct spml_peer *peer, const struct spml_envelope *envelope, const void *data,
+static void apply(struct answer *answer, const struct spml_envelope *envelope, const void *data,
                   size_t bytes)
 {
-    asker = peer;
-    const char *fault = apply_contents(peer, envelope, data, bytes);
+    const char *fault = "its kind or length is wrong";
+    if (envelope->kind == SPML_MESSAGE_BATCH)
+        fault = spml_batch_apply(&answer->sink, data, bytes);
+    else if (envelope->kind == SPML_MESSAGE_PUT && envelope->put.bytes == bytes)
+        fault = spml_batch_apply_put(&answer->sink, &envelope->put, data);
+    else if (envelope->kind == SPML_MESSAGE_RESULTS && !answer->unlocked)
+        fault = take_results(answer->peer, data, bytes);
+    else if (envelope->kind == SPML_MESSAGE_GREETING && !answer->unlocked &&
+             spml_greeting_read(answer->peer, data, bytes))
+        fault = NULL;
     if (fault)
-        base_fatal("a message from PE %d is damaged: %s", peer->pe, fault);
-    peer->applied++;
-    /* Release pairs with the loads of those who wait for the results copied above. */
-    atomic_store_explicit(&peer->acknowledged, envelope->acknowledges, memory_order_release);
-
-    if (!answer && envelope->wants_answer)
-        next_answer();
-    if (answer)
-        spml_stream_post(peer, answer);
-    answer = NULL;
+        base_fatal("a message from PE %d is damaged: %s", answer->peer->pe, fault);
+    answer->wanted |= envelope->wants_answer;
 }
 
-static void keep_early(struct spml_peer *peer, const struct spml_envelope *envelope,
-                       const void *data, size_t bytes)
+static void apply_now(struct spml_peer *peer, const struct spml_envelope *envelope,
+                      const void *data, size_t bytes)
+{
+    struct answer answer;
+    begin(&answer, peer);
+    apply(&answer, envelope, data, bytes);
+    end(&answer, envelope);
+}
+
+static void keep(struct spml_peer *peer, const struct spml_envelope *envelope, const void *data,
+                 size_t bytes)
 {
     struct spml_early **place = &peer->early;
     while (*place && (*place)->envelope.number < envelope->number)
@@ -122,55 +171,91 @@ static void keep_early(struct spml_peer *peer, const struct spml_envelope *envel
     *place = early;
 }
 
-void spml_receive(const struct spml_envelope *envelope, const void *data, size_t bytes)
+/* Follows a message's turn, and gives the kept ones theirs. */
+static void apply_kept(struct spml_peer *peer)
 {
-    if (envelope->pe >= (uint32_t)rte_job.n_pes)
-        base_fatal("a message is from PE %u, which this job does not have", envelope->pe);
-    struct spml_peer *peer = spml_peer((int)envelope->pe);
-    if (envelope->number <= peer->applied)
-        base_fatal("a message from PE %d came twice", peer->pe);
-    if (envelope->number == peer->applied + 1)
-        apply(peer, envelope, data, bytes);
-    else
-        keep_early(peer, envelope, data, bytes);
-
-    while (peer->early && peer->early->envelope.number == peer->applied + 1) {
-        struct spml_early *early = peer->early;
+    for (struct spml_early *early;
+         (early = peer->early) && early->envelope.number == peer->applied + 1; free(early)) {
+        if (early->envelope.for_gpu) {
+            STAILQ_INSERT_TAIL(&peer->worker->gpu_turns, peer, among_gpu_turns);
+            return;
+        }
         peer->early = early->next;
-        apply(peer, &early->envelope, early->data, early->bytes);
-        free(early);
+        apply_now(peer, &early->envelope, early->data, early->bytes);
     }
 }
 
-static ucs_status_t arrived(void *unused, const void *header, size_t header_bytes, void *data,
+void spml_receive(struct spml_worker *worker, const struct spml_envelope *envelope,
+                  const void *data, size_t bytes)
+{
+    if (envelope->pe >= (uint32_t)rte_job.n_pes || envelope->worker >= SPML_MAX_WORKERS)
+        base_fatal("a message is from PE %u, which this job does not have", envelope->pe);
+    struct spml_peer *peer = spml_peer_from(worker, (int)envelope->pe, envelope->worker);
+    if (envelope->number <= peer->applied)
+        base_fatal("a message from PE %d came twice", peer->pe);
+    bool its_turn = envelope->number == peer->applied + 1;
+    if (its_turn && !envelope->for_gpu)
+        apply_now(peer, envelope, data, bytes);
+    else
+        keep(peer, envelope, data, bytes);
+    if (its_turn)
+        apply_kept(peer);
+}
+
+/* A run of them shares one wait for the GPU. */
+bool spml_receive_for_gpu(struct spml_worker *worker)
+{
+    if (worker->in_gpu)
+        return false;
+    struct spml_peer *peer = STAILQ_FIRST(&worker->gpu_turns);
+    STAILQ_REMOVE_HEAD(&worker->gpu_turns, among_gpu_turns);
+    struct spml_early *run = peer->early, *last = run;
+    while (last->next && last->next->envelope.for_gpu &&
+           last->next->envelope.number == last->envelope.number + 1)
+        last = last->next;
+    peer->early = last->next;
+    last->next = NULL;
+    struct spml_envelope last_envelope = last->envelope;
+
+    struct answer answer;
+    begin(&answer, peer);
+    worker->in_gpu = answer.unlocked = true;
+    spml_unlock(&worker->lock);
+    for (struct spml_early *next; run; free(run), run = next) {
+        next = run->next;
+        apply(&answer, &run->envelope, run->data, run->bytes);
+    }
+    spml_batch_settle(&answer.sink);
+    spml_lock(&worker->lock);
+    worker->in_gpu = answer.unlocked = false;
+    end(&answer, &last_envelope);
+    apply_kept(peer);
+    spml_stream_flush(worker);
+    return true;
+}
+
+static ucs_status_t arrived(void *worker, const void *header, size_t header_bytes, void *data,
                             size_t bytes, const ucp_am_recv_param_t *params)
 {
-    (void)unused;
     struct spml_envelope envelope;
     if (header_bytes != sizeof envelope || params->recv_attr & UCP_AM_RECV_ATTR_FLAG_RNDV)
         base_fatal("a message has no valid envelope; check that all PEs use the same library");
     memcpy(&envelope, header, sizeof envelope);
-    spml_receive(&envelope, data, bytes);
+    spml_receive(worker, &envelope, data, bytes);
     return UCS_OK;
 }
 
-uint64_t spml_receive_settled(struct spml_peer *peer)
+void spml_receive_open(struct spml_worker *worker)
 {
-    spml_batch_settle(&sink);
-    return peer->applied;
-}
-
-void spml_receive_open(const struct spml_segment *segments, spml_receiver *receiver)
-{
-    sink = (struct spml_batch_sink){segments, receiver, reserve, lend, NULL};
     ucp_am_handler_param_t params = {
         .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                      UCP_AM_HANDLER_PARAM_FIELD_CB,
+                      UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
         .id = SPML_ACTIVE_MESSAGE_ID,
         .flags = UCP_AM_FLAG_WHOLE_MSG,
         .cb = arrived,
+        .arg = worker,
     };
-    ucs_status_t status = ucp_worker_set_am_recv_handler(spml_worker.handle, &params);
+    ucs_status_t status = ucp_worker_set_am_recv_handler(worker->handle, &params);
     if (status != UCS_OK)
         base_fatal("UCX cannot receive active messages: %s", ucs_status_string(status));
 }

@@ -1,143 +1,140 @@
 #include "spml/ucx/segments.h"
 
-#include <stdlib.h>
-
 #include "base/message.h"
 #include "spml/ucx/log.h"
-#include "spml/ucx/progress.h"
+#include "spml/ucx/pinning.h"
 #include "spml/ucx/sysv.h"
 
-/* A peer reads one of these from SPML_KEY_SEGMENT with a batched get, which needs no key. */
-struct packed_key {
-    uint64_t base;
-    char rkey[1016];
-};
-static struct packed_key packed_keys[SPML_MAX_SEGMENTS];
-static ucp_mem_h own_registrations[SPML_MAX_SEGMENTS];
-
-struct spml_segment spml_segments[SPML_KEY_SEGMENT + 1] = {
-    [SPML_KEY_SEGMENT] = {.base = packed_keys, .bytes = sizeof packed_keys},
+static uint64_t probe;
+struct spml_segment spml_segments[SPML_PROBE_SEGMENT + 1] = {
+    [SPML_PROBE_SEGMENT] = {.base = &probe, .bytes = sizeof probe},
 };
 
-static ucs_status_t pack_key(int number, const struct spml_segment *segment)
-{
-    ucp_mem_h registration = segment->registration;
-    if (!registration) {
-        ucp_mem_map_params_t params = {
-            .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
-                          UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
-            .address = segment->base,
-            .length = segment->bytes,
-            .memory_type = UCS_MEMORY_TYPE_HOST,
-        };
-        ucs_status_t status = ucp_mem_map(spml_worker.context, &params, &registration);
-        if (status != UCS_OK)
-            return status;
-        own_registrations[number] = registration;
-    }
-
-    void *rkey;
-    size_t bytes;
-    ucs_status_t status = ucp_rkey_pack(spml_worker.context, registration, &rkey, &bytes);
-    if (status != UCS_OK)
-        return status;
-    struct packed_key *key = &packed_keys[number];
-    key->base = (uintptr_t)segment->base;
-    memcpy(key->rkey, rkey, BASE_MIN(bytes, sizeof key->rkey));
-    ucp_rkey_buffer_release(rkey);
-    return bytes <= sizeof key->rkey ? UCS_OK : UCS_ERR_BUFFER_TOO_SMALL;
-}
+/* All peers must get the same answer, or some would use the NIC's atomics and some the CPU's. */
+static struct registration {
+    bool tried;
+    ucp_mem_h memory; /* ours to undo */
+} registrations[SPML_PROBE_SEGMENT + 1];
 
 const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *segment)
 {
-    ucp_mem_map_params_t params = {
-        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
-                      UCP_MEM_MAP_PARAM_FIELD_FLAGS,
-        .address = address,
-        .length = bytes,
-        .flags = UCP_MEM_MAP_ALLOCATE | UCP_MEM_MAP_FIXED,
-    };
+    const char *why = spml_ucx_has_nic() ? spml_pin_refusal(bytes) : NULL;
     ucp_mem_h memory = NULL;
-    spml_lock();
-    spml_log_hush();
-    ucs_status_t status = ucp_mem_map(spml_worker.context, &params, &memory);
-    spml_log_resume();
-    spml_unlock();
-    spml_sysv_restrict();
+    if (!why) {
+        spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+        ucs_status_t status =
+            spml_register(address, bytes,
+                          UCP_MEM_MAP_ALLOCATE | UCP_MEM_MAP_FIXED | UCP_MEM_MAP_NONBLOCK, &memory);
+        spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
+        why = status == UCS_OK ? NULL : spml_log_explain(status);
+        spml_sysv_restrict();
+    }
     *segment = (struct spml_segment){.base = address, .bytes = bytes, .registration = memory};
-    if (status == UCS_OK)
-        return NULL;
-    return base_reason("UCX cannot allocate %s: %s", base_size_text(bytes),
-                       spml_log_explain(status));
+    return why ? base_reason("UCX cannot allocate %s: %s", base_size_text(bytes), why) : NULL;
 }
 
 void spml_ucx_free(const struct spml_segment *segment)
 {
-    spml_lock();
-    ucp_mem_unmap(spml_worker.context, segment->registration);
-    spml_unlock();
+    spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    ucp_mem_unmap(spml_setup.context, segment->registration);
+    spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
 }
 
 const char *spml_segment_expose(int number, const struct spml_segment *segment)
 {
-    spml_lock();
-    spml_log_hush();
-    ucs_status_t status = segment->access ? UCS_OK : pack_key(number, segment);
-    spml_log_resume();
+    spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
     spml_segments[number] = *segment;
-    spml_unlock();
-    if (status == UCS_OK)
-        return NULL;
-    spml_segment_withdraw(number);
-    return base_reason("UCX cannot register %s: %s%s", base_size_text(segment->bytes),
-                       spml_log_explain(status), spml_worker.has_nic ? "; check ulimit -l" : "");
+    spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    return NULL;
 }
 
 void spml_segment_withdraw(int number)
 {
-    spml_lock();
-    if (own_registrations[number])
-        ucp_mem_unmap(spml_worker.context, own_registrations[number]);
-    own_registrations[number] = NULL;
-    spml_segments[number] = (struct spml_segment){0};
-    spml_unlock();
+    spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    if (registrations[number].memory)
+        ucp_mem_unmap(spml_setup.context, registrations[number].memory);
+    registrations[number] = (struct registration){0};
+    if (number != SPML_PROBE_SEGMENT)
+        spml_segments[number] = (struct spml_segment){0};
+    spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
 }
 
-static void unpack_key(struct spml_link *link, int segment, const struct packed_key *packed)
+static void try_to_register(int number)
 {
-    struct spml_rail *rail = &link->peer->rails[link->context->rail];
-    if (segment >= rail->key_count) {
-        rail->keys = base_realloc(rail->keys, (size_t)segment + 1, sizeof *rail->keys);
-        while (rail->key_count <= segment)
-            rail->keys[rail->key_count++] = (struct spml_remote_key){0};
+    const struct spml_segment *segment = &spml_segments[number];
+    bool pins = spml_ucx_has_nic() && number != SPML_PROBE_SEGMENT;
+    const char *why = pins ? spml_pin_refusal(segment->bytes) : NULL;
+    ucp_mem_h memory;
+    if (!why) {
+        /* The flag asks for paging on demand, where the NIC has it. */
+        ucs_status_t status =
+            spml_register(segment->base, segment->bytes, UCP_MEM_MAP_NONBLOCK, &memory);
+        if (status == UCS_OK)
+            registrations[number].memory = memory;
+        else
+            why = spml_log_explain(status);
     }
-    struct spml_remote_key *key = &rail->keys[segment];
-    if (key->rkey) /* another thread was quicker */
+    if (why && number == SPML_PROBE_SEGMENT)
+        base_fatal("UCX cannot register any memory: %s", why);
+    if (why)
+        base_warn("other PEs reach %s of symmetric memory by messages, not RDMA: %s",
+                  base_size_text(segment->bytes), why);
+}
+
+void spml_segment_pack_key(int number, struct spml_packed_key *key)
+{
+    const struct spml_segment *segment = &spml_segments[number];
+    *key = (struct spml_packed_key){.base = (uintptr_t)segment->base};
+    if (!segment->registration && !segment->access && !registrations[number].tried)
+        try_to_register(number);
+    registrations[number].tried = true;
+    ucp_mem_h memory = segment->registration ? segment->registration : registrations[number].memory;
+    if (!memory)
         return;
-    ucp_ep_h endpoint = spml_endpoint(link->peer, link->context->rail);
-    spml_log_hush();
-    ucs_status_t status = ucp_ep_rkey_unpack(endpoint, packed->rkey, &key->rkey);
-    spml_log_resume();
-    if (status != UCS_OK)
-        base_fatal("UCX cannot reach the memory of PE %d: %s", link->peer->pe,
-                   spml_log_explain(status));
-    key->base = packed->base;
+
+    void *rkey;
+    size_t bytes;
+    ucs_status_t status = ucp_rkey_pack(spml_setup.context, memory, &rkey, &bytes);
+    if (status != UCS_OK || bytes > sizeof key->rkey)
+        base_fatal("UCX cannot make a remote key: %s; name fewer NICs in UCX_NET_DEVICES",
+                   ucs_status_string(status == UCS_OK ? UCS_ERR_BUFFER_TOO_SMALL : status));
+    memcpy(key->rkey, rkey, bytes);
+    key->bytes = bytes;
+    ucp_rkey_buffer_release(rkey);
 }
 
-const struct spml_remote_key *spml_lock_key(struct spml_link *link, int segment)
+static void unpack(struct spml_peer *peer, const struct spml_packed_key *packed,
+                   struct spml_key *key)
 {
-    struct spml_rail *rail = &link->peer->rails[link->context->rail];
-    spml_lock();
-    if (BASE_UNLIKELY(segment >= rail->key_count || !rail->keys[segment].rkey)) {
-        spml_unlock();
-        struct packed_key packed;
-        struct spml_target source = {link->peer->pe, SPML_KEY_SEGMENT,
-                                     (size_t)segment * sizeof packed};
-        spml_batched_transfer(link,
-                              &(struct spml_transfer){spml_one_block(&packed, NULL, sizeof packed),
-                                                      source, false, false});
-        spml_lock();
-        unpack_key(link, segment, &packed);
+    if (key->base) /* another thread was quicker */
+        return;
+    key->base = packed->base;
+    if (!packed->bytes)
+        return;
+    spml_log_catch(false);
+    ucs_status_t status =
+        spml_log_release(ucp_ep_rkey_unpack(peer->endpoint, packed->rkey, &key->rkey));
+    if (status != UCS_OK)
+        base_fatal("UCX cannot reach the memory of PE %d: %s", peer->pe, spml_log_explain(status));
+}
+
+struct spml_key spml_key_fetch(struct spml_link *link, int segment)
+{
+    struct spml_peer *peer = link->peer;
+    struct spml_packed_key packed, packed_probe;
+    bool needs_probe = (peer->on_nic || spml_setup.nic_atomics) && !peer->probe.base;
+    if (needs_probe)
+        spml_batched_ask_key(link, SPML_PROBE_SEGMENT, &packed_probe);
+    spml_batched_ask_key(link, segment, &packed);
+    spml_batch_await(link);
+
+    if (needs_probe)
+        unpack(peer, &packed_probe, &peer->probe);
+    if (segment >= peer->key_count) {
+        peer->keys = base_realloc(peer->keys, (size_t)segment + 1, sizeof *peer->keys);
+        while (peer->key_count <= segment)
+            peer->keys[peer->key_count++] = (struct spml_key){0};
     }
-    return &rail->keys[segment];
+    unpack(peer, &packed, &peer->keys[segment]);
+    return peer->keys[segment];
 }

@@ -4,13 +4,23 @@
 
 #include "spml/ucx/link.h"
 
-extern BASE_HIDDEN struct spml_segment spml_segments[SPML_KEY_SEGMENT + 1];
+extern BASE_HIDDEN struct spml_segment spml_segments[SPML_PROBE_SEGMENT + 1];
 
 const char *spml_segment_expose(int number, const struct spml_segment *segment);
 void spml_segment_withdraw(int number);
 
-/* Takes spml_lock and returns the key to the peer's segment, which is valid while that is held. The
- * first use fetches it from the peer. */
-const struct spml_remote_key *spml_lock_key(struct spml_link *link, int segment);
+/* Answers a peer, under the main worker's lock. The first to ask has the segment registered. */
+void spml_segment_pack_key(int number, struct spml_packed_key *key);
+
+struct spml_key spml_key_fetch(struct spml_link *link, int segment);
+
+/* The key to a segment of the link's peer. It needs the lock, and the first use waits for it. */
+BASE_INLINE struct spml_key spml_key(struct spml_link *link, int segment)
+{
+    const struct spml_peer *peer = link->peer;
+    if (BASE_LIKELY(segment < peer->key_count && peer->keys[segment].base))
+        return peer->keys[segment];
+    return spml_key_fetch(link, segment);
+}
 
 #endif

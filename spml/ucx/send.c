@@ -2,17 +2,12 @@
 #include <stdlib.h>
 
 #include "rte/rte.h"
+#include "spml/ucx/pinning.h"
 #include "spml/ucx/stream.h"
 
 enum { MAX_SPARE_MESSAGES = 32 };
 
-STAILQ_HEAD(messages, spml_message);
-/* Answers are posted inside UCX's callbacks, where no endpoint may be made, so all wait here. */
-static struct messages outbox = STAILQ_HEAD_INITIALIZER(outbox);
-static struct messages spares = STAILQ_HEAD_INITIALIZER(spares);
-static int spare_count;
-
-static struct spml_message *pop(struct messages *messages)
+static struct spml_message *pop(struct spml_messages *messages)
 {
     struct spml_message *message = STAILQ_FIRST(messages);
     if (message)
@@ -20,18 +15,26 @@ static struct spml_message *pop(struct messages *messages)
     return message;
 }
 
-struct spml_message *spml_message_new(enum spml_message_kind kind)
+struct spml_message *spml_message_new(struct spml_worker *worker, enum spml_message_kind kind)
 {
-    struct spml_message *message = pop(&spares);
+    struct spml_message *message = pop(&worker->spare_messages);
     if (message)
-        spare_count--;
+        worker->spare_count--;
     else /* not zeroed, so that a short message touches one page */
         message = base_realloc(NULL, 1, sizeof *message);
     message->pending = NULL;
-    message->envelope = (struct spml_envelope){.pe = (uint32_t)rte_job.pe, .kind = (uint16_t)kind};
+    message->envelope = (struct spml_envelope){
+        .pe = (uint32_t)rte_job.pe, .worker = (uint8_t)worker->index, .kind = (uint8_t)kind};
     message->data = message->space;
     message->bytes = 0;
     return message;
+}
+
+void spml_message_lend(struct spml_message *message, const void *data, size_t bytes)
+{
+    message->data =
+        spml_ucx_can_use(data, bytes, bytes) ? data : memcpy(message->space, data, bytes);
+    message->bytes = bytes;
 }
 
 /* The peer bounds its answers itself. Were they counted, its gets could keep this PE from ever
@@ -43,18 +46,19 @@ static bool takes_room(const struct spml_message *message)
 
 static void finish(struct spml_message *message, ucs_status_t status)
 {
+    struct spml_worker *worker = message->peer->worker;
     if (status != UCS_OK)
         spml_peer_failed(message->peer->pe, status);
     if (takes_room(message))
         message->peer->unsent--;
     if (message->pending)
         --*message->pending;
-    if (spare_count == MAX_SPARE_MESSAGES) {
+    if (worker->spare_count == MAX_SPARE_MESSAGES) {
         free(message);
         return;
     }
-    STAILQ_INSERT_HEAD(&spares, message, next);
-    spare_count++;
+    STAILQ_INSERT_HEAD(&worker->spare_messages, message, next);
+    worker->spare_count++;
 }
 
 static void sent(void *request, ucs_status_t status, void *message)
@@ -63,22 +67,33 @@ static void sent(void *request, ucs_status_t status, void *message)
     ucp_request_free(request);
 }
 
-uint64_t spml_stream_post(struct spml_peer *peer, struct spml_message *message)
+/* Answers are posted inside UCX's callbacks, where no endpoint may be made, so all wait here. */
+static void enqueue(struct spml_peer *peer, struct spml_message *message)
 {
     message->peer = peer;
     message->envelope.number = ++peer->posted;
-    message->envelope.acknowledges = spml_receive_settled(peer);
+    message->envelope.acknowledges = peer->applied;
     if (takes_room(message))
         peer->unsent++;
     if (message->pending)
         ++*message->pending;
-    STAILQ_INSERT_TAIL(&outbox, message, next);
+    STAILQ_INSERT_TAIL(&peer->worker->outbox, message, next);
+}
+
+uint64_t spml_stream_post(struct spml_peer *peer, struct spml_message *message)
+{
+    if (BASE_UNLIKELY(!peer->posted && !peer->applied)) {
+        struct spml_message *greeting = spml_message_new(peer->worker, SPML_MESSAGE_GREETING);
+        greeting->bytes = spml_greeting_write(peer->worker, greeting->space, SPML_BATCH_BYTES);
+        enqueue(peer, greeting);
+    }
+    enqueue(peer, message);
     return peer->posted;
 }
 
-void spml_stream_flush(void)
+void spml_stream_flush(struct spml_worker *worker)
 {
-    for (struct spml_message *message; (message = pop(&outbox));) {
+    for (struct spml_message *message; (message = pop(&worker->outbox));) {
         ucp_request_param_t params = {
             .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
                             UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
@@ -88,15 +103,15 @@ void spml_stream_flush(void)
             .memory_type = UCS_MEMORY_TYPE_HOST,
         };
         ucs_status_ptr_t request = ucp_am_send_nbx(
-            spml_endpoint(message->peer, 0), SPML_ACTIVE_MESSAGE_ID, &message->envelope,
+            spml_endpoint(message->peer), SPML_ACTIVE_MESSAGE_ID, &message->envelope,
             sizeof message->envelope, message->data, message->bytes, &params);
         if (!UCS_PTR_IS_PTR(request))
             finish(message, UCS_PTR_STATUS(request));
     }
 }
 
-void spml_stream_close(void)
+void spml_stream_close(struct spml_worker *worker)
 {
-    for (; spare_count; spare_count--)
-        free(pop(&spares));
+    for (; worker->spare_count; worker->spare_count--)
+        free(pop(&worker->spare_messages));
 }

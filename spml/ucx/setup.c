@@ -1,6 +1,6 @@
 /* Starts UCX with the transports that suit the job. The user's UCX_* settings always win. */
-#include <errno.h>
-#include <stdio.h>
+#include "spml/ucx/setup.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -11,10 +11,10 @@
 #include "rte/rte.h"
 #include "spml/ucx/devices.h"
 #include "spml/ucx/log.h"
+#include "spml/ucx/pinning.h"
 #include "spml/ucx/sysv.h"
-#include "spml/ucx/worker.h"
 
-struct spml_worker spml_worker;
+struct spml_setup spml_setup;
 static char *resources; /* ucp_context_print_info's text: UCX has no query for its transports */
 
 /* UCX_TLS, tried in this order. One shared-memory transport is enough, and each costs time and
@@ -25,14 +25,6 @@ static const struct {
     {"self,sysv", "^posix"},     {"self,sysv,posix,tcp", "all"}, {"self,posix,tcp", "^sysv"},
     {"self,sysv,tcp", "^posix"}, {"self,tcp", "^sysv,posix"},
 };
-
-#define PRINT_TO(text, call)                                                          \
-    do {                                                                              \
-        size_t length_;                                                               \
-        FILE *stream = open_memstream(&(text), &length_);                             \
-        if (!stream || ((call), fclose(stream)) != 0)                                 \
-            base_fatal("cannot read UCX's settings: %s", base_explain_errno(ENOMEM)); \
-    } while (0)
 
 /* The rest of the line that holds `label`. */
 static const char *line_after(const char *text, const char *label)
@@ -59,7 +51,7 @@ static bool network_is_only_tcp(const char *list)
 static bool choose_transports(ucp_config_t *config, size_t attempt)
 {
     char *text;
-    PRINT_TO(text, ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG));
+    SPML_PRINT_TO(text, ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG));
     const char *list = line_after(text, "UCX_TLS=");
     bool any_device = strcmp(line_after(text, "UCX_NET_DEVICES="), "all") == 0;
     bool chosen = getenv("UCX_TLS") || strcmp(list, "all") != 0;
@@ -100,6 +92,7 @@ static void tune(ucp_config_t *config)
         ucp_config_modify(config, "MM_FIFO_SIZE", "64");
         ucp_config_modify(config, "MM_RX_BUFS_GROW", "72");
     }
+    spml_pinning_tune(config, user_set("ZCOPY_THRESH"));
     /* A whole batch in one system call. UCX 1.17 added the prefix. */
     if (!user_set("TX_SEG_SIZE") && !user_set("RX_SEG_SIZE")) {
         ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64k");
@@ -119,37 +112,26 @@ static ucs_status_t start_context(size_t attempt, const char *nics, bool *chosen
     tune(config);
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
-                      UCP_PARAM_FIELD_ESTIMATED_NUM_PPN,
+                      UCP_PARAM_FIELD_ESTIMATED_NUM_PPN | UCP_PARAM_FIELD_MT_WORKERS_SHARED,
         .features = UCP_FEATURE_RMA | UCP_FEATURE_AMO32 | UCP_FEATURE_AMO64 | UCP_FEATURE_AM |
                     UCP_FEATURE_WAKEUP,
         .estimated_num_eps = (size_t)rte_job.n_pes,
         .estimated_num_ppn = (size_t)rte_job.n_local,
+        .mt_workers_shared = true,
     };
-    status = ucp_init(&params, config, &spml_worker.context);
+    status = ucp_init(&params, config, &spml_setup.context);
     ucp_config_release(config);
     return status;
 }
 
-static ucs_status_t start_worker(void)
+static ucs_status_t start_worker(ucp_worker_h *worker)
 {
     ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED};
     host_leaks_allow(true); /* UCX does when this fails */
-    ucs_status_t status = ucp_worker_create(spml_worker.context, &params, &spml_worker.handle);
+    ucs_status_t status = ucp_worker_create(spml_setup.context, &params, worker);
     host_leaks_allow(false);
-    if (status != UCS_OK)
-        ucp_cleanup(spml_worker.context);
     return status;
-}
-
-/* UCX prints a resource as transport/device. */
-static bool names_nic(const char *text)
-{
-    static const char *const nics[] = {"rc_verbs/", "rc_mlx5/", "dc_mlx5/", "ugni_rdma/", "srd/"};
-    for (size_t i = 0; i < BASE_COUNT(nics); i++)
-        if (strstr(text, nics[i]))
-            return true;
-    return false;
 }
 
 bool spml_ucx_has_transport(const char *name)
@@ -157,35 +139,45 @@ bool spml_ucx_has_transport(const char *name)
     return strstr(resources, base_reason(" %s/", name)) != NULL;
 }
 
-static void learn_transports(void)
+bool spml_ucx_has_nic(void)
 {
-    char *worker;
-    PRINT_TO(resources, ucp_context_print_info(spml_worker.context, stream));
-    PRINT_TO(worker, ucp_worker_print_info(spml_worker.handle, stream));
-    spml_worker.has_nic = names_nic(resources);
-    spml_worker.nic_atomics = names_nic(line_after(worker, "atomics:"));
-    spml_worker.has_shared_memory =
-        spml_ucx_has_transport("sysv") || spml_ucx_has_transport("posix");
-    free(worker);
+    return spml_setup.transports.nics != SPML_NO_NIC;
 }
 
-const char *spml_worker_create(void)
+static void learn_transports(ucp_worker_h worker)
 {
-    /* UCX aborts if it cannot start its thread, which it does after taking about this much. */
-    const char *failure = host_lack_of_room(12, 16 * BASE_MIB);
+    char *text;
+    SPML_PRINT_TO(resources, ucp_context_print_info(spml_setup.context, stream));
+    SPML_PRINT_TO(text, ucp_worker_print_info(worker, stream));
+    spml_setup.transports = spml_transports_read(resources, text);
+    spml_setup.has_shared_memory =
+        spml_ucx_has_transport("sysv") || spml_ucx_has_transport("posix");
+    free(text);
+    if (spml_setup.transports.nics == SPML_SEVERAL_NICS)
+        base_debug("puts and gets come here in batches, since UCX has several RDMA NICs or an "
+                   "unknown transport");
+}
+
+/* UCX aborts if it cannot start its thread, which it does after taking about this much. */
+static const char *lack_of_room(void)
+{
+    return host_lack_of_room(12, 16 * BASE_MIB);
+}
+
+const char *spml_setup_start(ucp_worker_h *worker)
+{
+    const char *failure = lack_of_room();
     if (failure)
         return base_reason("UCX cannot start: %s", failure);
     const char *nics = spml_ucx_preferred_devices();
     bool chosen = false;
     for (size_t i = spml_sysv_is_roomy() ? 0 : 1; i < BASE_COUNT(transports) && !chosen; i++) {
-        spml_log_hush();
+        spml_log_catch(false);
         ucs_status_t status = start_context(i, nics, &chosen);
-        if (status == UCS_OK)
-            status = start_worker();
-        spml_log_resume();
-        if (status == UCS_OK) {
-            spml_sysv_restrict();
-            learn_transports();
+        if (status == UCS_OK && (status = start_worker(worker)) != UCS_OK)
+            ucp_cleanup(spml_setup.context);
+        if (spml_log_release(status) == UCS_OK) {
+            learn_transports(*worker);
             return NULL;
         }
         failure = base_reason("UCX cannot start: %s", spml_log_explain(status));
@@ -193,10 +185,25 @@ const char *spml_worker_create(void)
     return failure;
 }
 
-void spml_worker_destroy(void)
+const char *spml_setup_another_worker(ucp_worker_h *worker)
 {
-    ucp_worker_destroy(spml_worker.handle);
-    ucp_cleanup(spml_worker.context);
+    ucp_context_attr_t context = {.field_mask = UCP_ATTR_FIELD_THREAD_MODE};
+    if (ucp_context_query(spml_setup.context, &context) != UCS_OK ||
+        context.thread_mode != UCS_THREAD_MODE_MULTI)
+        return "this UCX was built without threads";
+    const char *failure = lack_of_room();
+    if (!failure && spml_ucx_has_nic())
+        failure = spml_pin_refusal(SPML_WORKER_PINS);
+    if (failure)
+        return failure;
+    spml_log_catch(false);
+    ucs_status_t status = spml_log_release(start_worker(worker));
+    return status == UCS_OK ? NULL : spml_log_explain(status);
+}
+
+void spml_setup_stop(void)
+{
+    ucp_cleanup(spml_setup.context);
     free(resources);
-    spml_worker = (struct spml_worker){0};
+    spml_setup = (struct spml_setup){0};
 }

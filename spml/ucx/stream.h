@@ -2,28 +2,31 @@
  *
  * UCX neither orders active messages nor says that one was handled, so each carries its number and
  * the number of the last one applied in the other direction. A message is answered only if it has
- * results or asks for an acknowledgement. Everything here needs spml_lock. */
+ * results or asks for an acknowledgement. Everything here needs the worker's lock. */
 #ifndef SPML_UCX_STREAM_H
 #define SPML_UCX_STREAM_H
 
 #include "spml/ucx/batch.h"
-#include "spml/ucx/worker.h"
+#include "spml/ucx/peer.h"
 
 enum spml_message_kind {
     SPML_MESSAGE_BATCH,
     SPML_MESSAGE_PUT, /* the data of one large put */
     SPML_MESSAGE_RESULTS,
+    SPML_MESSAGE_GREETING, /* opens a stream, so that answering needs no launcher */
 };
 
 struct spml_envelope {
-    uint32_t pe; /* the sender */
-    uint16_t kind;
-    uint16_t wants_answer;
+    uint32_t pe;    /* the sender, */
+    uint8_t worker; /* and which of its workers */
+    uint8_t kind;
+    uint8_t wants_answer;
+    uint8_t for_gpu; /* applying it may wait for a GPU */
     uint64_t number, acknowledges;
     struct spml_record put; /* for SPML_MESSAGE_PUT */
 };
 
-/* A message on its way out. */
+/* One on its way out. */
 struct spml_message {
     STAILQ_ENTRY(spml_message) next;
     struct spml_peer *peer;
@@ -49,22 +52,30 @@ static inline size_t spml_result_cost(const struct spml_result *result)
     return sizeof *result + result->count * result->block_bytes;
 }
 
-struct spml_message *spml_message_new(enum spml_message_kind kind);
+struct spml_message *spml_message_new(struct spml_worker *worker, enum spml_message_kind kind);
+
+/* Gives the message data that stays put until it has left, which is copied only if need be. */
+void spml_message_lend(struct spml_message *message, const void *data, size_t bytes);
 
 /* Takes the message and returns its number. It leaves at the next spml_stream_flush, which must
  * come before the lock is released. */
 uint64_t spml_stream_post(struct spml_peer *peer, struct spml_message *message);
-void spml_stream_flush(void);
-void spml_stream_close(void);
+void spml_stream_flush(struct spml_worker *worker);
+void spml_stream_close(struct spml_worker *worker);
 
-/* receive.c: starts applying the peers' messages to `segments`. */
-void spml_receive_open(const struct spml_segment *segments, spml_receiver *receiver);
+/* receive.c. Where the messages of spml_send go. */
+extern BASE_HIDDEN spml_receiver *spml_deliver;
+
+/* Starts applying what the worker receives. */
+void spml_receive_open(struct spml_worker *worker);
 
 /* Applies a message that UCX delivered, or keeps it until its turn. */
-void spml_receive(const struct spml_envelope *envelope, const void *data, size_t bytes);
+void spml_receive(struct spml_worker *worker, const struct spml_envelope *envelope,
+                  const void *data, size_t bytes);
 
-/* The last message from `peer` whose effects are all in memory. */
-uint64_t spml_receive_settled(struct spml_peer *peer);
+/* Applies a peer's kept messages for a GPU, and lets go of the lock meanwhile. Returns false if
+ * another thread is doing that. */
+bool spml_receive_for_gpu(struct spml_worker *worker);
 
 enum { SPML_ACTIVE_MESSAGE_ID = 0 };
 

@@ -1,67 +1,67 @@
-/* This PE's one UCX worker, and its endpoints. */
+/* A UCX worker, with all that goes through it: endpoints, keys, streams and open batches.
+ *
+ * The main worker serves other PEs, and carries the contexts that threads share. Private and
+ * serialized contexts are spread over a few more, which talk only to other PEs' main workers. */
 #ifndef SPML_UCX_WORKER_H
 #define SPML_UCX_WORKER_H
 
 #include <sys/queue.h>
-#include <ucp/api/ucp.h>
 
-#include "spml/spml.h"
+#include "spml/ucx/lock.h"
+#include "spml/ucx/setup.h"
+#include "spml/ucx/table.h"
 
-/* A flush waits for all that an endpoint carries, so contexts that post UCX's own operations are
- * spread over this many endpoints to each peer. Messages use the first. */
-enum { SPML_RAILS = 8 };
+enum { SPML_MAIN_WORKER = 0, SPML_MAX_WORKERS = 9 };
 
+STAILQ_HEAD(spml_messages, spml_message);
+TAILQ_HEAD(spml_links, spml_link);
+
+/* All of it needs the lock, but the atomics can be read without. */
 struct spml_worker {
-    ucp_context_h context;
-    ucp_worker_h handle;
-    bool has_nic;             /* one that does RDMA */
-    bool nic_atomics;         /* UCX chose it for atomics */
-    bool atomics_as_messages; /* the PEs differ in that, so UCX may do none */
-    bool has_shared_memory;
-};
-extern BASE_HIDDEN struct spml_worker spml_worker;
+    struct spml_lock lock;
+    ucp_worker_h handle; /* these three never change */
+    int index, event_fd;
+    struct spml_table peers;
+    atomic_int busy_links; /* a hint, which orders nothing */
+    unsigned contexts;     /* under the pool's lock instead */
 
-/* setup.c: makes the context and the worker, or returns why not. */
-const char *spml_worker_create(void);
-void spml_worker_destroy(void);
+    /* native.c and order.c */
+    struct spml_call *spare_calls;
+    struct spml_links ordering; /* links with a flush under way, or operations held back */
 
-struct spml_remote_key {
-    ucp_rkey_h rkey; /* NULL until first use */
-    uint64_t base;
-};
+    /* send.c and receive.c */
+    struct spml_messages outbox, spare_messages;
+    unsigned spare_count;
+    STAILQ_HEAD(, spml_peer) gpu_turns; /* peers whose next message is for a GPU */
+    bool in_gpu;                        /* a thread is applying such messages */
 
-struct spml_rail {
-    ucp_ep_h endpoint;
-    struct spml_remote_key *keys; /* by segment */
-    int key_count;
-};
+    /* batched.c */
+    struct spml_links open_links;
+    unsigned open_count, overdue_count;
+    uint64_t aging_since_ns; /* when the thread first saw open batches, or 0 */
 
-/* Made at first contact. All of it needs spml_lock, but waits read the atomics without. */
-struct spml_peer {
-    int pe;
-    struct spml_rail rails[SPML_RAILS];
-
-    /* The two streams of messages: see stream.h. */
-    uint64_t posted;                                /* the number of our last message */
-    _Atomic uint64_t acknowledged;                  /* the last of ours that the peer has applied */
-    uint64_t applied;                               /* the last of the peer's that we have */
-    atomic_uint unsent;                             /* still with UCX; answers do not count */
-    struct spml_early *early;                       /* arrived before their turn; sorted */
-    STAILQ_HEAD(spml_results, spml_result) results; /* what the peer still owes us */
-    atomic_size_t results_cost;
+    /* progress.c. The first two are hints from the program, and the rest is the thread's own. */
+    atomic_uint program_drives;        /* since the thread last looked; roughly */
+    _Atomic uint64_t program_sleep_ns; /* how long a wait is sleeping, or 0 */
+    uint64_t back_tick_ns, back_until_ns, idle_tick_ns;
 };
 
-/* peer.c. These need spml_lock, but for the first two. */
-void spml_peers_open(void); /* publishes this PE's address */
-bool spml_peer_has_nic(int pe);
-struct spml_peer *spml_peer(int pe);
-ucp_ep_h spml_try_endpoint(struct spml_peer *peer, int rail, const char **why);
-ucp_ep_h spml_endpoint(struct spml_peer *peer, int rail);
-void spml_peers_drop_keys(void);
-void spml_peers_disconnect(atomic_uint *pending); /* counts the closes under way */
-void spml_peers_close(void);
+/* An entry is set before the count covers it, and lasts until spml_workers_close. */
+extern BASE_HIDDEN struct spml_worker *spml_workers[SPML_MAX_WORKERS];
+extern BASE_HIDDEN atomic_int spml_worker_count;
 
-/* Ends the job because an operation on `pe` failed; -1 if it is not known on which. */
-_Noreturn void spml_peer_failed(int pe, ucs_status_t status);
+static inline void spml_worker_count_busy(struct spml_worker *worker, int more)
+{
+    int links = atomic_load_explicit(&worker->busy_links, memory_order_relaxed);
+    atomic_store_explicit(&worker->busy_links, links + more, memory_order_relaxed);
+}
+
+/* Starts UCX and the main worker, or returns why not. */
+const char *spml_workers_open(void);
+void spml_workers_close(void);
+
+/* The worker for a new context, and its return when the context ends. */
+struct spml_worker *spml_worker_take(bool private_use);
+void spml_worker_give_back(struct spml_worker *worker);
 
 #endif

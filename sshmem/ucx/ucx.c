@@ -16,6 +16,8 @@ static const char *ucx_query(const struct sshmem_request *request)
         return base_reason("it needs spml ucx, and the job has spml %s", request->spml->base.name);
     if (request->hints & SSHMEM_HUGEPAGES)
         return "UCX cannot promise huge pages";
+    if (spml_ucx_has_nic() && !base_values[BASE_SETTING_SSHMEM].set)
+        return "the NIC would pin it at once, and other memory only when a peer first wants it";
     if (!rte_job.shares_ipc)
         return "the PEs of this host are in different IPC namespaces";
 

@@ -47,7 +47,7 @@ Test(topology, heat_matches_the_serial_solution)
                    "verified");
 }
 
-/* Gives each host a second NIC, eth1, in `subnet`, and shows the PEs their own host's /sys. */
+/* Gives each host a second NIC, eth1, in `subnet`. */
 static const struct job_result *with_second_nic(const char *subnet, const char *setting)
 {
     return job_ok(
@@ -56,8 +56,7 @@ static const struct job_result *with_second_nic(const char *subnet, const char *
                 "for i in 1 2; do $TESTHOSTS_AGENT host$i \"ip link add eth1 up type veth peer "
                 "name far"
                 " && ip link set far up && ip addr add %s.10$i/24 dev eth1\" || exit; done;"
-                "oshrun --host $HOSTS -n 4 --bind-to none unshare --mount sh -c"
-                " 'mount -t sysfs sysfs /sys && exec env -u UCX_NET_DEVICES %s \"$0\" 16 5' '%s'",
+                "oshrun --host $HOSTS -n 4 --bind-to none env -u UCX_NET_DEVICES %s '%s' 16 5",
                 subnet, setting, job_program("examples/heat"))));
 }
 

@@ -20,6 +20,14 @@ static void lend(struct spml_batch_sink *sink, const void *data, size_t bytes)
     memcpy(reserve(sink, bytes), data, bytes);
 }
 
+static void pack_key(struct spml_batch_sink *sink, int segment, struct spml_packed_key *key)
+{
+    (void)sink;
+    if (segment > SPML_PROBE_SEGMENT)
+        abort();
+    *key = (struct spml_packed_key){0};
+}
+
 static void receive(const void *message, size_t bytes)
 {
     memcpy(results, message, BASE_MIN(bytes, sizeof results));
@@ -41,18 +49,14 @@ static void settle(void)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    static uint64_t small[5], large[20000], device[64], keys[16];
-    static const uint64_t zeros[BASE_COUNT(keys)];
+    static uint64_t small[5], large[20000], device[64];
     static const struct spml_access access = {scatter, gather, settle};
-    static const struct spml_segment segments[SPML_KEY_SEGMENT + 1] = {
+    static const struct spml_segment segments[SPML_MAX_SEGMENTS] = {
         {small, sizeof small, NULL, NULL},
         {large, sizeof large, NULL, NULL},
         {device, sizeof device, NULL, &access},
-        [SPML_KEY_SEGMENT] = {keys, sizeof keys, NULL, NULL},
     };
-    struct spml_batch_sink sink = {segments, receive, reserve, lend, NULL};
+    struct spml_batch_sink sink = {segments, receive, reserve, lend, pack_key, NULL};
     spml_batch_apply(&sink, data, size);
-    if (memcmp(keys, zeros, sizeof keys) != 0)
-        abort();
     return 0;
 }

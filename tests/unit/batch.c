@@ -5,7 +5,7 @@
 
 enum { HOST, DEVICE, UNUSED, WORDS = 1 << 14 };
 
-static uint64_t memory[WORDS], device[4], keys[2];
+static uint64_t memory[WORDS], device[4];
 static char batch[SPML_BATCH_BYTES], results[sizeof memory], message[16], events[16];
 static size_t batch_bytes, result_bytes;
 
@@ -53,12 +53,11 @@ static void lend(struct spml_batch_sink *sink, const void *data, size_t bytes)
 }
 
 static const struct spml_access device_access = {device_write, device_read, device_settle};
-static const struct spml_segment segments[SPML_KEY_SEGMENT + 1] = {
+static const struct spml_segment segments[SPML_MAX_SEGMENTS] = {
     [HOST] = {memory, sizeof memory, NULL, NULL},
     [DEVICE] = {device, sizeof device, NULL, &device_access},
-    [SPML_KEY_SEGMENT] = {keys, sizeof keys, NULL, NULL},
 };
-static struct spml_batch_sink sink = {segments, receive, reserve, lend, NULL};
+static struct spml_batch_sink sink = {segments, receive, reserve, lend, NULL, NULL};
 
 static void append(struct spml_record record, const uint64_t *words, size_t count)
 {
@@ -158,9 +157,9 @@ Test(batch, access_outside_a_segment_is_refused)
     expect_refusal("outside");
     ADD(GET, 0, UNUSED, 1, 0, );
     expect_refusal("outside");
-    ADD(GET, 0, SPML_KEY_SEGMENT + 1, 1, 0, );
+    ADD(GET, 0, SPML_PROBE_SEGMENT + 1, 1, 0, );
     expect_refusal("outside");
-    ADD(PUT, 0, SPML_KEY_SEGMENT, 8, 0, 1);
+    ADD(PUT, 0, SPML_PROBE_SEGMENT, 8, 0, 1);
     expect_refusal("outside");
     ADD(ATOMIC, SPML_ADD, HOST, 8, sizeof memory, 1);
     expect_refusal("outside");
@@ -180,7 +179,9 @@ Test(batch, stride_that_leaves_or_wraps_is_refused)
 
 Test(batch, malformed_record_is_refused)
 {
-    ADD(MESSAGE + 1, 0, HOST, 8, 0, 1);
+    ADD(KEY, 0, UNUSED, 0, 0, );
+    expect_refusal("does not exist");
+    ADD(KEY + 1, 0, HOST, 8, 0, 1);
     expect_refusal("unknown kind");
     ADD(ATOMIC, SPML_XOR + 1, HOST, 8, 0, 1);
     expect_refusal("unknown operation");
@@ -217,16 +218,15 @@ Test(stream, messages_that_overtake_wait_for_their_turn)
     static const char *const delivered[] = {"", "", "", "123", "12345"};
     cr_assert_null(base_settings_load());
     rte_start();
-    cr_assert_null(spml_worker_create());
-    spml_peers_open();
-    spml_receive_open(segments, receive);
+    spml_deliver = receive;
+    cr_assert_null(spml_workers_open());
     for (size_t i = 0; i < BASE_COUNT(numbers); i++) {
         struct spml_record record = {.kind = SPML_RECORD_MESSAGE, .bytes = 1};
         *spml_record_write(batch, record) = (char)('0' + numbers[i]);
-        spml_receive(&(struct spml_envelope){.kind = SPML_MESSAGE_BATCH, .number = numbers[i]},
+        spml_receive(spml_workers[SPML_MAIN_WORKER],
+                     &(struct spml_envelope){.kind = SPML_MESSAGE_BATCH, .number = numbers[i]},
                      batch, sizeof record + 1);
         cr_assert_str_eq(message, delivered[i]);
     }
-    spml_worker_destroy();
-    spml_peers_close();
+    spml_workers_close();
 }

@@ -1,0 +1,78 @@
+#include "spml/ucx/pinning.h"
+
+#include <glob.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+#include "host/limits.h"
+#include "spml/ucx/log.h"
+
+/* UCX keeps the buffers that it has registered, so under a lower limit it registers none. */
+#define AMPLE_LIMIT BASE_GIB
+/* For UCX's pools to grow into. */
+#define RESERVE (32 * BASE_MIB)
+
+static size_t registered_from_bytes; /* UCX copies what is smaller */
+
+size_t spml_pin_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_MEMLOCK, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+        return SIZE_MAX;
+    /* A privileged process is exempt, which the kernel shows without touching a page. */
+    size_t bytes = limit.rlim_cur + host_page_bytes();
+    void *over = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_LOCKED, -1, 0);
+    if (over == MAP_FAILED)
+        return limit.rlim_cur;
+    munmap(over, bytes);
+    return SIZE_MAX;
+}
+
+const char *spml_pin_refusal(size_t bytes)
+{
+    size_t limit = spml_pin_limit();
+    if (limit == SIZE_MAX)
+        return NULL;
+    size_t needed = host_read_number("/proc/self/status", "VmPin:", 0) * BASE_KIB + bytes + RESERVE;
+    if (needed <= limit)
+        return NULL;
+    return base_reason("ulimit -l is %s, and %s would be needed; set it to unlimited",
+                       base_size_text(limit), base_size_text(needed));
+}
+
+void spml_pinning_tune(ucp_config_t *config, bool user_set)
+{
+    glob_t nics;
+    if (user_set || glob("/sys/class/infiniband/*", 0, NULL, &nics) != 0)
+        return;
+    globfree(&nics);
+    bool ample = spml_pin_limit() >= AMPLE_LIMIT;
+    registered_from_bytes = ample ? 16 * BASE_KIB : SIZE_MAX;
+    ucp_config_modify(config, "ZCOPY_THRESH", ample ? "16k" : "inf");
+}
+
+ucs_status_t spml_register(const void *address, size_t bytes, unsigned flags, ucp_mem_h *memory)
+{
+    ucp_mem_map_params_t params = {
+        .field_mask = UCP_MEM_MAP_PARAM_FIELD_ADDRESS | UCP_MEM_MAP_PARAM_FIELD_LENGTH |
+                      UCP_MEM_MAP_PARAM_FIELD_FLAGS | UCP_MEM_MAP_PARAM_FIELD_MEMORY_TYPE,
+        .address = (void *)address,
+        .length = bytes,
+        .flags = flags,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    spml_log_catch(true);
+    return spml_log_release(ucp_mem_map(spml_setup.context, &params, memory));
+}
+
+/* UCX's cache keeps the registration, so the transfer does not pay for it again. */
+bool spml_ucx_can_use(const void *buffer, size_t bytes, size_t block_bytes)
+{
+    ucp_mem_h memory;
+    if (!spml_ucx_has_nic() || block_bytes < registered_from_bytes)
+        return true;
+    if (spml_register(buffer, bytes, 0, &memory) != UCS_OK)
+        return false;
+    ucp_mem_unmap(spml_setup.context, memory);
+    return true;
+}

@@ -1,0 +1,36 @@
+/* What UCX's transports mean for Isomer. UCX tells some of it only in the text that it prints for
+ * people, so whatever is not understood gives the answer that relies on nothing. */
+#ifndef SPML_UCX_TRANSPORTS_H
+#define SPML_UCX_TRANSPORTS_H
+
+#include <errno.h>
+#include <stdio.h>
+#include <ucp/api/ucp.h>
+
+#include "base/message.h"
+
+enum spml_nics { SPML_NO_NIC, SPML_ONE_NIC, SPML_SEVERAL_NICS /* or an unknown transport */ };
+enum spml_atomics { SPML_UNKNOWN_ATOMICS, SPML_CPU_ATOMICS, SPML_NIC_ATOMICS };
+
+/* A PE tells its peers this, with its address. Only NICs that do RDMA count. */
+struct spml_transports {
+    uint8_t nics;    /* an enum spml_nics */
+    uint8_t atomics; /* an enum spml_atomics: who does those that UCX is given */
+};
+
+/* From the text of ucp_context_print_info and of ucp_worker_print_info. */
+struct spml_transports spml_transports_read(const char *context, const char *worker);
+
+/* Whether the endpoint has a lane on an RDMA NIC. */
+bool spml_endpoint_has_nic(ucp_ep_h endpoint);
+
+/* Runs `call`, which prints to `stream`, and leaves the output in `text`, to free. */
+#define SPML_PRINT_TO(text, call)                                                     \
+    do {                                                                              \
+        size_t length_;                                                               \
+        FILE *stream = open_memstream(&(text), &length_);                             \
+        if (!stream || ((call), fclose(stream)) != 0)                                 \
+            base_fatal("cannot read UCX's settings: %s", base_explain_errno(ENOMEM)); \
+    } while (0)
+
+#endif
