@@ -21,7 +21,7 @@ endif
 
 system_cflags = $(patsubst -I%,-isystem %,$(filter-out -I/usr/include,\
                 $(shell $(PKG_CONFIG) --cflags $1 2>/dev/null)))
-# UCX, PMIX and HWLOC each name a prefix that replaces pkg-config's answer.
+# UCX, PMIX, HWLOC and ELFUTILS each name a prefix that replaces pkg-config's answer.
 # These take such a prefix or nothing, the pkg-config module, and the libraries.
 library_in = $(patsubst %/,%,$(dir $(firstword $(wildcard $(addprefix $1/,lib64/$2 lib/$2 lib/*/$2)))))
 dependency_cflags = $(if $1,-isystem $1/include,$(call system_cflags,$2))
@@ -31,9 +31,11 @@ dependency_libs = $(if $1,$(foreach folder,$(call library_in,$1,lib$(firstword $
 comma := ,
 UCX_CFLAGS  := $(call dependency_cflags,$(UCX),ucx)
 UCX_LIBS    := $(call dependency_libs,$(UCX),ucx,ucp uct ucs)
-HOST_CFLAGS := $(call dependency_cflags,$(PMIX),pmix) $(call dependency_cflags,$(HWLOC),hwloc)
+HOST_CFLAGS := $(call dependency_cflags,$(PMIX),pmix) $(call dependency_cflags,$(HWLOC),hwloc) \
+               $(call dependency_cflags,$(ELFUTILS),libdw)
 HOST_LIBS   := $(call dependency_libs,$(PMIX),pmix,pmix) \
-               $(call dependency_libs,$(HWLOC),hwloc,hwloc) $(LDLIBS)
+               $(call dependency_libs,$(HWLOC),hwloc,hwloc) \
+               $(call dependency_libs,$(ELFUTILS),libdw,dw) $(LDLIBS)
 
 WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wstrict-prototypes -Wmissing-prototypes \
             -Wformat=2 -Wundef -Wvla -Wwrite-strings
@@ -62,6 +64,7 @@ $(BUILD)/obj/%.o: %.c Makefile | need-packages
 
 LAYERS  := $(addprefix oshmem/,job diagnose team scoll core memheap rte host base) sshmem spml
 LIBRARY := $(BUILD)/lib/libshmem.so
+CHECK_LIBRARY := $(BUILD)/lib/libshmem_check.so
 HEADERS := $(patsubst oshmem/%,$(BUILD)/%,$(shell find oshmem/include -name '*.h' -o -name '*.fh'))
 # All but the public routines, for the tools and the unit tests.
 INTERNAL := $(BUILD)/obj/internal.a
@@ -95,7 +98,7 @@ OSHCC := $(BUILD)/bin/oshcc
 WRAPPERS := $(addprefix $(BUILD)/bin/,shmemcc $(foreach name,c++ cxx CC fort,osh$(name) shmem$(name)))
 TOOLS := $(addprefix $(BUILD)/bin/,oshcc oshrun shmemrun oshmem_info oshbench)
 # What a program needs before oshcc can build it.
-SDK := $(OSHCC) $(WRAPPERS) $(LIBRARY) $(LINK_NAMES) $(HEADERS)
+SDK := $(OSHCC) $(WRAPPERS) $(LIBRARY) $(CHECK_LIBRARY) $(LINK_NAMES) $(HEADERS)
 
 $(BUILD)/bin/oshmem_info: TOOL_LIBS = $(UCX_LIBS)
 $(addprefix $(BUILD)/bin/,oshcc oshrun oshmem_info): $(BUILD)/bin/%: \

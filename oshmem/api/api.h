@@ -46,7 +46,7 @@ struct api_call {
 
 #define API_IS_SIGNED(T) ((T)-1 < (T)1)
 
-_Noreturn void api_not_running(const char *routine);
+_Noreturn void api_not_running(struct api_call call);
 
 void api_slip_after_finalize(struct api_call call);
 
@@ -65,7 +65,7 @@ BASE_INLINE char api_enter(struct api_call call, enum diagnose_activity activity
     base_routine = call.routine;
     base_caller = call.caller;
     if (BASE_UNLIKELY(!job_running()))
-        api_not_running(call.routine);
+        api_not_running(call);
     if (BASE_UNLIKELY(diagnose_mode.watching))
         diagnose_enter(activity);
     return 0;
@@ -77,6 +77,7 @@ BASE_INLINE void api_leave(const char *entered)
     if (BASE_UNLIKELY(diagnose_mode.watching))
         diagnose_leave();
     base_routine = NULL;
+    base_caller = NULL;
 }
 
 /* Opens every routine that is off the direct path, until the end of the block: it checks that the

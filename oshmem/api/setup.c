@@ -3,18 +3,21 @@
 
 #include "api/api.h"
 #include "core/access.h"
+#include "diagnose/source.h"
 #include "rte/rte.h"
 
 __attribute__((constructor)) static void load(void)
 {
+    base_reporter.caller_line = diagnose_caller_line;
     job_load();
 }
 
 #define AFTER_FINALIZE "called after shmem_finalize; call it earlier, or call shmem_init again"
 
-void api_not_running(const char *routine)
+void api_not_running(struct api_call call)
 {
-    base_routine = routine;
+    base_routine = call.routine;
+    base_caller = call.caller;
     if (job_state.ever_started)
         base_fatal(AFTER_FINALIZE);
     base_fatal("called before shmem_init; call shmem_init first");
@@ -37,6 +40,7 @@ static void start(struct api_call call, int thread_level)
             "the thread level %d is invalid; use SHMEM_THREAD_SINGLE, FUNNELED, SERIALIZED or "
             "MULTIPLE",
             thread_level);
+    base_caller = NULL; /* what can go wrong from here on is no fault of that line */
     job_init(thread_level);
     base_routine = NULL;
 }
@@ -67,7 +71,7 @@ API(void, shmem_finalize, void)
     if (api_too_late(API_CALL))
         return;
     if (!job_running())
-        api_not_running("shmem_finalize");
+        api_not_running(API_CALL);
     base_routine = "shmem_finalize";
     base_caller = API_CALL.caller;
     if (!job_finalize())
@@ -94,7 +98,7 @@ API(void, shmem_query_thread, int *provided)
     API(int, name, void)                   \
     {                                      \
         if (BASE_UNLIKELY(!job_running())) \
-            api_not_running(#name);        \
+            api_not_running(API_CALL);     \
         return rte_job.field;              \
     }
 JOB_QUERY(shmem_my_pe, pe)

@@ -16,18 +16,28 @@ BASE_THREAD_LOCAL const void *base_caller;
 struct base_reporter base_reporter = {.pe = -1};
 
 /* One write, so that the lines of different PEs never mix. */
-static BASE_PRINTF(1, 0) void say(const char *format, va_list arguments)
+void base_warn_lines(const char *const *lines, size_t count)
 {
-    char text[2048], pe[32] = "", line[sizeof text + 256];
+    char text[4096];
+    size_t length = base_reporter.pe < 0 ? 0 : (size_t)sprintf(text, "PE %d: ", base_reporter.pe);
+    for (size_t i = 0; i < count && length + 8 < sizeof text; i++) {
+        length += (size_t)sprintf(text + length, "%s", i ? "    " : "");
+        for (const char *c = lines[i]; *c && length + 1 < sizeof text; c++)
+            text[length++] = iscntrl((unsigned char)*c) ? ' ' : *c;
+        text[length++] = '\n';
+    }
+    (void)!write(STDERR_FILENO, text, length);
+}
+
+static BASE_PRINTF(2, 0) void say(bool is_mistake, const char *format, va_list arguments)
+{
+    char text[2048], place[300] = "", line[sizeof text + sizeof place + 256];
     vsnprintf(text, sizeof text, format, arguments);
-    for (char *c = text; *c; c++)
-        if (iscntrl((unsigned char)*c))
-            *c = ' ';
-    if (base_reporter.pe >= 0)
-        snprintf(pe, sizeof pe, "PE %d: ", base_reporter.pe);
-    int length = snprintf(line, sizeof line, "%s%.128s%s%s\n", pe, base_routine ? base_routine : "",
-                          base_routine ? ": " : "", text);
-    (void)!write(STDERR_FILENO, line, (size_t)length);
+    if (is_mistake && base_routine && base_caller && base_reporter.caller_line)
+        snprintf(place, sizeof place, " (at %.256s)", base_reporter.caller_line());
+    snprintf(line, sizeof line, "%.128s%s%s%s", base_routine ? base_routine : "",
+             base_routine ? ": " : "", text, place);
+    base_warn_lines(&(const char *){line}, 1);
 }
 
 void base_fatal(const char *format, ...)
@@ -41,7 +51,7 @@ void base_fatal(const char *format, ...)
         base_reporter.take_turn();
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    say(true, format, arguments);
     va_end(arguments);
     if (base_reporter.abort)
         base_reporter.abort(1);
@@ -52,7 +62,7 @@ void base_warn(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    say(true, format, arguments);
     va_end(arguments);
 }
 
@@ -76,7 +86,7 @@ void base_debug(const char *format, ...)
         return;
     va_list arguments;
     va_start(arguments, format);
-    say(format, arguments);
+    say(false, format, arguments);
     va_end(arguments);
 }
 

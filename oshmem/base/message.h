@@ -14,16 +14,20 @@ extern BASE_HIDDEN BASE_THREAD_LOCAL const char *base_routine;
 extern BASE_HIDDEN BASE_THREAD_LOCAL const void *base_caller;
 
 struct base_reporter {
-    int pe;                    /* -1 leaves out the "PE n:" */
-    void (*take_turn)(void);   /* returns only in the PE that is to report a fatal error */
-    void (*abort)(int status); /* ends the other PEs */
+    int pe;                           /* -1 leaves out the "PE n:" */
+    void (*take_turn)(void);          /* returns only in the PE that is to report a fatal error */
+    void (*abort)(int status);        /* ends the other PEs */
+    const char *(*caller_line)(void); /* where base_caller is in the source */
 };
 extern BASE_HIDDEN struct base_reporter base_reporter;
 
-/* Reports a mistake and ends the whole job with status 1. */
+/* Reports a mistake, with the line of the call, and ends the whole job with status 1. */
 _Noreturn __attribute__((cold)) BASE_PRINTF(1, 2) void base_fatal(const char *format, ...);
 
 BASE_PRINTF(1, 2) void base_warn(const char *format, ...);
+
+/* A message that is about no one call. The lines after the first are indented. */
+void base_warn_lines(const char *const *lines, size_t count);
 
 /* Reports a mistake after which doing nothing is safe. Each use of this warns once, and under
  * --check ends the job. docs/standard.md lists them. */

@@ -4,6 +4,7 @@
 #include "diagnose/check.h"
 #include "diagnose/profile/gather.h"
 #include "diagnose/profile/record.h"
+#include "diagnose/source.h"
 
 struct diagnose_mode diagnose_mode;
 
@@ -23,6 +24,7 @@ void diagnose_stop(void)
 
 void diagnose_enter(enum diagnose_activity activity)
 {
+    base_caller = diagnose_caller();
     if (profile_recording)
         profile_enter(base_routine,
                       activity == DIAGNOSE_WAITING ? PROFILE_WAITING : PROFILE_COMMUNICATING);

@@ -10,13 +10,14 @@
 /* For tests that crash on purpose: the signal, not a sanitizer's report, is to end the PE. */
 #define PLAIN_CRASH "ASAN_OPTIONS=handle_segv=0", "TSAN_OPTIONS=handle_segv=0"
 
-/* How many lines match a shell pattern. */
+/* How many lines match a shell pattern, with or without the " (at FILE:LINE)" that ends them. */
 static inline int count_lines(const char *text, const char *pattern)
 {
     int count = 0;
     while (*text) {
         int length = (int)strcspn(text, "\n");
-        count += fnmatch(pattern, job_format("%.*s", length, text), 0) == 0;
+        const char *line = job_format("%.*s", length, text);
+        count += !fnmatch(pattern, line, 0) || !fnmatch(job_format("%s (at *)", pattern), line, 0);
         text += length + (text[length] == '\n');
     }
     return count;

@@ -5,7 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "tools/command.h"
+#include "tools/oshcc/check.h"
 
 enum part { COMPILE_FLAGS = 1, LINK_FLAGS = 2, WHOLE_COMMAND = 4 };
 
@@ -96,6 +96,15 @@ static const char *objection(const char *word, const struct folders *folders)
     return NULL;
 }
 
+static const char *objection_to_checking(const char *word, const struct language *language)
+{
+    if (language == &fortran && !strcmp(word, "--check"))
+        return "this is only for C and C++; oshrun --check still sees the program's calls";
+    if (!fnmatch("-fsanitize=*address*", word, 0) || !fnmatch("-fsanitize=*thread*", word, 0))
+        return "this cannot be combined with --check; build once with each";
+    return NULL;
+}
+
 static void add_folder(struct command *command, const char *flag, const char *folder)
 {
     char word[PATH_MAX + 32];
@@ -105,15 +114,22 @@ static void add_folder(struct command *command, const char *flag, const char *fo
 
 /* Our folders come before the user's and a wrapped mpicc's, which may hold another shmem.h. */
 static void add_flags(struct command *command, const struct folders *folders, unsigned parts,
-                      const struct command *arguments)
+                      const struct command *arguments, const char *checking_compiler)
 {
+    bool compiles_checked = checking_compiler && parts & COMPILE_FLAGS;
     if (parts & COMPILE_FLAGS)
         add_folder(command, "-I", folders->include);
     if (parts & LINK_FLAGS)
         add_folder(command, "-L", folders->library);
     command_add(command, "-pthread");
+    if (compiles_checked)
+        oshcc_check_compile(command, checking_compiler, parts & LINK_FLAGS);
+    if (checking_compiler && parts & LINK_FLAGS)
+        oshcc_check_link(command);
     for (size_t i = 0; i < arguments->count; i++)
         command_add(command, arguments->words[i]);
+    if (compiles_checked)
+        oshcc_check_compile_last(command);
     if (!(parts & LINK_FLAGS))
         return;
     if (strchr(folders->library, ',')) { /* -Wl would split it */
@@ -142,17 +158,23 @@ int main(int argc, char **argv)
         return 1;
     }
 
+    const char *compiler = compiler_for(language), *checking = NULL;
+    unsetenv(language->variable); /* or OSHMEM_CC=oshcc would never end */
     enum part shown = 0;
     struct command arguments = {0};
     for (int i = 1; i < argc; i++) {
         if (shown_by(argv[i]))
             shown = shown_by(argv[i]);
+        else if (!strcmp(argv[i], "--check"))
+            checking = compiler;
         else
             command_add(&arguments, argv[i]);
     }
     bool links = will_link(&arguments) || (shown && !arguments.count);
-    for (int i = 1; links && i < argc; i++) {
-        const char *why = objection(argv[i], &folders);
+    for (int i = 1; i < argc; i++) {
+        const char *why = checking ? objection_to_checking(argv[i], language) : NULL;
+        if (!why && links)
+            why = objection(argv[i], &folders);
         if (why) {
             fprintf(stderr, "%s: %s: %s\n", name, argv[i], why);
             command_free(&arguments);
@@ -163,21 +185,21 @@ int main(int argc, char **argv)
     struct command command = {0};
     bool whole = !shown || shown == WHOLE_COMMAND;
     if (whole)
-        command_add_words(&command, compiler_for(language));
+        command_add_words(&command, compiler);
     /* shpalloc takes a Cray pointer, and one routine takes arguments of many types. Unlike
      * -fallow-argument-mismatch, -std=legacy allows that in every version. */
-    if (shown != LINK_FLAGS && strstr(compiler_for(language), "gfortran"))
+    if (shown != LINK_FLAGS && strstr(compiler, "gfortran"))
         command_add_words(&command, "-fcray-pointer -std=legacy");
     if (whole)
-        add_flags(&command, &folders, COMPILE_FLAGS | (links ? LINK_FLAGS : 0), &arguments);
+        add_flags(&command, &folders, COMPILE_FLAGS | (links ? LINK_FLAGS : 0), &arguments,
+                  checking);
     else
-        add_flags(&command, &folders, shown, &(struct command){0});
+        add_flags(&command, &folders, shown, &(struct command){0}, checking);
 
     int status = 0;
     if (shown) {
         command_print(&command, stdout);
     } else {
-        unsetenv(language->variable); /* or OSHMEM_CC=oshcc would never end */
         execvp(command.words[0], command.words);
         status = command_failure_status(errno);
         fprintf(stderr, "%s: cannot run %s: %s; install it, or name another compiler in %s\n", name,

@@ -1,0 +1,247 @@
+#include "diagnose/source.h"
+
+#include <ctype.h>
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <errno.h>
+#include <execinfo.h>
+#include <inttypes.h>
+#include <link.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/message.h"
+
+/* ---- Sites: a hash of the file's name, above the address in the file ---- */
+
+enum { OFFSET_BITS = 40 };
+#define OFFSET_MASK ((UINT64_C(1) << OFFSET_BITS) - 1)
+
+struct file {
+    struct file *next;
+    uintptr_t bias, start, end;
+    uint64_t key;
+    const char *name;
+};
+
+/* Files are only ever added, so readers take no lock. */
+static _Atomic(struct file *) files;
+
+static const struct file *find_file(uintptr_t address, uint64_t key)
+{
+    for (const struct file *file = files; file; file = file->next)
+        if (key ? file->key == key : address >= file->start && address < file->end)
+            return file;
+    return NULL;
+}
+
+static int add_file(struct dl_phdr_info *info, size_t size, void *unused)
+{
+    (void)size, (void)unused;
+    const char *name = basename(info->dlpi_name); /* empty for the executable */
+    struct file file = {.bias = info->dlpi_addr, .start = UINTPTR_MAX};
+    for (int i = 0; i < info->dlpi_phnum; i++) {
+        const ElfW(Phdr) *part = &info->dlpi_phdr[i];
+        if (part->p_type == PT_LOAD) {
+            file.start = BASE_MIN(file.start, file.bias + part->p_vaddr);
+            file.end = BASE_MAX(file.end, file.bias + part->p_vaddr + part->p_memsz);
+        }
+    }
+    if (!file.end || find_file(file.start, 0))
+        return 0;
+    file.key = (base_hash(BASE_HASH_SEED, name, strlen(name)) | 1) << OFFSET_BITS;
+    file.name = base_reason("%s", *name ? name : program_invocation_short_name);
+    file.next = files; /* dl_iterate_phdr holds a lock */
+    files = memcpy(base_calloc(1, sizeof file), &file, sizeof file);
+    return 0;
+}
+
+static const struct file *file_of(uintptr_t address, uint64_t key)
+{
+    const struct file *file = find_file(address, key);
+    if (file || (!address && !key))
+        return file;
+    dl_iterate_phdr(add_file, NULL);
+    return find_file(address, key);
+}
+
+uint64_t diagnose_site(const void *address)
+{
+    const struct file *file = file_of((uintptr_t)address, 0);
+    return file ? file->key | (((uintptr_t)address - file->bias) & OFFSET_MASK) : 0;
+}
+
+const void *diagnose_site_address(uint64_t site)
+{
+    const struct file *file = file_of(0, site & ~OFFSET_MASK);
+    return file ? (const void *)(file->bias + (site & OFFSET_MASK)) : NULL;
+}
+
+static bool is_in_library(const void *address)
+{
+    static _Atomic(const struct file *) library;
+    if (!library)
+        library = file_of((uintptr_t)&library, 0);
+    return (uintptr_t)address >= library->start && (uintptr_t)address < library->end;
+}
+
+const void *diagnose_caller(void)
+{
+    if (BASE_LIKELY(!is_in_library(base_caller)))
+        return base_caller;
+    void *frames[32];
+    int first = 0, count = backtrace(frames, BASE_COUNT(frames));
+    while (first < count && frames[first] != base_caller)
+        first++;
+    while (first < count && is_in_library(frames[first]))
+        first++;
+    return first < count ? frames[first] : base_caller;
+}
+
+/* ---- Debug information ---- */
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* libdw is not safe for threads */
+
+static Dwfl_Module *module_at(Dwarf_Addr address)
+{
+    /* The standard search for debug information may ask servers on the network. */
+    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
+    static Dwfl *process;
+    if (!process && !(process = dwfl_begin(&callbacks)))
+        return NULL;
+    Dwfl_Module *module = dwfl_addrmodule(process, address);
+    if (module)
+        return module;
+
+    /* /proc/self/maps would do for code, but the global variables may have moved to a memfd. */
+    Dl_info info;
+    struct link_map *map;
+    if (!dladdr1((const void *)address, &info, (void **)&map, RTLD_DL_LINKMAP))
+        return NULL;
+    const char *path = *map->l_name ? map->l_name : "/proc/self/exe";
+    dwfl_report_begin_add(process);
+    module = dwfl_report_elf(process, path, path, -1, map->l_addr, true);
+    dwfl_report_end(process, NULL, NULL);
+    return module;
+}
+
+/* By search, because clang leaves out the index that dwfl_module_addrdie needs. */
+static Dwarf_Die *unit_at(Dwfl_Module *module, Dwarf_Addr *address)
+{
+    Dwarf_Addr bias;
+    for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));) {
+        if (dwarf_haspc(unit, *address - bias) == 1) {
+            *address -= bias;
+            return unit;
+        }
+    }
+    return NULL;
+}
+
+static bool is_library_header(const char *path)
+{
+    return strstr(path, "include/isomer/") || strstr(path, "include/shmem") ||
+           strstr(path, "/include/c++/");
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+    return number;
+}
+
+/* Steps out of the functions that were inlined from our headers, or from C++'s. */
+static void leave_headers(Dwarf_Die *unit, Dwarf_Addr address, const char **path, int *line)
+{
+    Dwarf_Files *paths;
+    Dwarf_Die *innermost = NULL, *scopes = NULL;
+    int count = 0;
+    if (dwarf_getsrcfiles(unit, &paths, NULL) == 0 &&
+        dwarf_getscopes(unit, address, &innermost) > 0)
+        count = dwarf_getscopes_die(innermost, &scopes);
+    for (int i = 0; i < count && is_library_header(*path); i++) {
+        if (dwarf_tag(&scopes[i]) != DW_TAG_inlined_subroutine)
+            continue;
+        const char *outer =
+            dwarf_filesrc(paths, number_of(&scopes[i], DW_AT_call_file), NULL, NULL);
+        if (outer) {
+            *path = outer;
+            *line = (int)number_of(&scopes[i], DW_AT_call_line);
+        }
+    }
+    free(innermost);
+    free(scopes);
+}
+
+static const char *source_line(Dwfl_Module *module, Dwarf_Addr address)
+{
+    Dwarf_Die *unit = unit_at(module, &address);
+    Dwarf_Line *entry = unit ? dwarf_getsrc_die(unit, address) : NULL;
+    const char *path = entry ? dwarf_linesrc(entry, NULL, NULL) : NULL;
+    int line = 0;
+    if (!path || dwarf_lineno(entry, &line) != 0)
+        return NULL;
+    if (is_library_header(path))
+        leave_headers(unit, address, &path, &line);
+    return line ? base_reason("%s:%d", basename(path), line) : NULL;
+}
+
+/* A C++ program has the means to demangle its own names. */
+extern char *__cxa_demangle(const char *name, char *buffer, size_t *length, int *status)
+    __attribute__((weak));
+
+static const char *symbol_at(Dwfl_Module *module, Dwarf_Addr address, size_t *offset)
+{
+    GElf_Off into;
+    GElf_Sym symbol;
+    const char *name = dwfl_module_addrinfo(module, address, &into, &symbol, NULL, NULL, NULL);
+    if (!name || into >= symbol.st_size)
+        return NULL;
+    *offset = into;
+    char *plain = __cxa_demangle && name[0] == '_' ? __cxa_demangle(name, NULL, NULL, NULL) : NULL;
+    /* gcc calls a function's static variable `wrong.0`, and clang `main.wrong`. */
+    const char *dot = strchr(name, '.');
+    int length = (int)(dot && isdigit((unsigned char)dot[1]) ? (size_t)(dot - name) : strlen(name));
+    name = plain ? base_reason("%s", plain) : base_reason("%.*s", length, name);
+    free(plain);
+    return name;
+}
+
+const char *diagnose_line(uint64_t site)
+{
+    const struct file *file = file_of(0, site & ~OFFSET_MASK);
+    uint64_t in_file = site & OFFSET_MASK;
+    if (!file)
+        return site ? base_reason("address %#" PRIx64 " of a library", in_file) : "unknown code";
+
+    int error = errno;
+    Dwarf_Addr call = file->bias + in_file - 1; /* a site is just past its call */
+    size_t offset;
+    pthread_mutex_lock(&lock);
+    Dwfl_Module *module = module_at(call);
+    const char *text = module ? source_line(module, call) : NULL;
+    if (module && !text && (text = symbol_at(module, call, &offset)))
+        text = base_reason("%s+%#zx", text, offset + 1);
+    pthread_mutex_unlock(&lock);
+    errno = error;
+    return text ? text : base_reason("%s+%#" PRIx64, file->name, in_file);
+}
+
+const char *diagnose_caller_line(void)
+{
+    return diagnose_line(diagnose_site(diagnose_caller()));
+}
+
+const char *diagnose_variable(const void *address, size_t *offset)
+{
+    pthread_mutex_lock(&lock);
+    Dwfl_Module *module = module_at((uintptr_t)address);
+    const char *name = module ? symbol_at(module, (uintptr_t)address, offset) : NULL;
+    pthread_mutex_unlock(&lock);
+    return name;
+}

@@ -1,0 +1,25 @@
+/* From an address in the program to its source line or its variable, through elfutils. */
+#ifndef DIAGNOSE_SOURCE_H
+#define DIAGNOSE_SOURCE_H
+
+#include "base/util.h"
+
+/* Names an address in a loaded file by a number that is the same in every PE, wherever the file
+ * was loaded. Any other address gives 0. */
+uint64_t diagnose_site(const void *address);
+
+/* The address of a site in this process, or NULL if its file is not loaded here. */
+const void *diagnose_site_address(uint64_t site);
+
+/* Where the call that returns to `site` stands: "heat.c:88", or without debug information
+ * "exchange+0x4c", or without symbols "heat+0x1a2c". The text lasts as long as the process. */
+const char *diagnose_line(uint64_t site);
+
+/* base_caller, or if one routine has called another, as Fortran's do, the program's call. */
+const void *diagnose_caller(void);
+const char *diagnose_caller_line(void);
+
+/* The global or static variable that holds `address`, and how far into it that is, or NULL. */
+const char *diagnose_variable(const void *address, size_t *offset);
+
+#endif

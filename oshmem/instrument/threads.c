@@ -1,0 +1,136 @@
+/* The start and end of threads, and initialisation that one thread does for all. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "instrument/instrument.h"
+
+struct start {
+    void *(*body)(void *);
+    void *argument;
+};
+
+BASE_THREAD_LOCAL bool instrument_in_program;
+static BASE_THREAD_LOCAL struct start *own_start;
+
+static bool saw_thread_start(void)
+{
+    return own_start && instrument_in_program;
+}
+
+struct races_link RACES_LINK = {.saw_thread_start = saw_thread_start};
+
+void instrument_enter_program(void)
+{
+    if (instrument_in_program)
+        return;
+    instrument_in_program = true;
+    if (!own_start)
+        return;
+    instrument_acquire(own_start);
+
+    /* The stack may have been another thread's. */
+    pthread_attr_t attributes;
+    void *stack;
+    size_t bytes;
+    if (instrument_hooks() && pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        pthread_attr_getstack(&attributes, &stack, &bytes);
+        pthread_attr_destroy(&attributes);
+        instrument_forget(stack, bytes);
+    }
+}
+
+/* As a key's destructor it follows C++'s thread_local destructors, however the thread ends. */
+static void end_thread(void *start)
+{
+    instrument_release((void *)pthread_self());
+    instrument_in_program = false;
+    own_start = NULL;
+    free(start);
+}
+
+static pthread_key_t end_key;
+
+static void make_end_key(void)
+{
+    pthread_key_create(&end_key, end_thread);
+}
+
+static void *run_thread(void *start)
+{
+    own_start = start;
+    pthread_setspecific(end_key, start);
+    return own_start->body(own_start->argument);
+}
+
+INSTRUMENT_PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                     void *(*body)(void *), void *argument)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    INSTRUMENT_NEXT(pthread_once)(&once, make_end_key);
+    struct start *start = malloc(sizeof *start);
+    if (!start)
+        return EAGAIN;
+    *start = (struct start){body, argument};
+    instrument_release(start);
+    int error = INSTRUMENT_NEXT(pthread_create)(thread, attributes, run_thread, start);
+    if (error)
+        free(start);
+    return error;
+}
+
+static int joined(pthread_t thread, int error)
+{
+    if (!error)
+        instrument_acquire((void *)thread);
+    return error;
+}
+
+INSTRUMENT_PUBLIC int pthread_join(pthread_t thread, void **result)
+{
+    return joined(thread, INSTRUMENT_NEXT(pthread_join)(thread, result));
+}
+
+INSTRUMENT_PUBLIC int pthread_tryjoin_np(pthread_t thread, void **result)
+{
+    return joined(thread, INSTRUMENT_NEXT(pthread_tryjoin_np)(thread, result));
+}
+
+INSTRUMENT_PUBLIC int pthread_timedjoin_np(pthread_t thread, void **result,
+                                           const struct timespec *deadline)
+{
+    return joined(thread, INSTRUMENT_NEXT(pthread_timedjoin_np)(thread, result, deadline));
+}
+
+static BASE_THREAD_LOCAL struct once {
+    pthread_once_t *control;
+    void (*body)(void);
+} pending_once;
+
+static void run_once(void)
+{
+    struct once once = pending_once;
+    once.body();
+    instrument_release(once.control);
+}
+
+INSTRUMENT_PUBLIC int pthread_once(pthread_once_t *control, void (*body)(void))
+{
+    pending_once = (struct once){control, body};
+    int error = INSTRUMENT_NEXT(pthread_once)(control, run_once);
+    instrument_acquire(control);
+    return error;
+}
+
+/* C++'s local statics. The compiler's own code polls the guard's first byte. */
+INSTRUMENT(int, __cxa_guard_acquire, char *guard)
+{
+    int first = INSTRUMENT_NEXT(__cxa_guard_acquire)(guard);
+    INSTRUMENT_ACCESS(poll, guard, 1, NULL);
+    return first;
+}
+
+INSTRUMENT(void, __cxa_guard_release, char *guard)
+{
+    INSTRUMENT_ACCESS(set_flag, guard, 1, NULL);
+    INSTRUMENT_NEXT(__cxa_guard_release)(guard);
+}
