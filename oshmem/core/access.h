@@ -2,6 +2,7 @@
 #ifndef CORE_ACCESS_H
 #define CORE_ACCESS_H
 
+#include "core/direct.h"
 #include "memheap/space.h"
 
 enum core_use {
@@ -53,7 +54,10 @@ BASE_INLINE char *core_view(const struct memheap_segment *segment, const void *a
     if (segment->kind == MEMHEAP_READ_ONLY)
         return (char *)address;
     char *base = memheap_view(segment, pe);
-    return base ? base + memheap_offset(segment, address) : NULL;
+    if (!base)
+        return NULL;
+    core_direct_reach(pe);
+    return base + memheap_offset(segment, address);
 }
 
 BASE_INLINE struct spml_target core_target(const struct memheap_segment *segment,

@@ -20,9 +20,12 @@ static bool intercepted;
 static unsigned open_pes;
 static const uintptr_t **distances; /* NULL until the start */
 
-/* Every neighbour's distances. A thread may still be reading older ones, so all stay. */
-static struct rows {
-    struct rows *older;
+/* A neighbour gets its row of distances when the out-of-line path first reaches it. A thread may
+ * still be reading an older row, so all stay. */
+static pthread_mutex_t rows_lock = PTHREAD_MUTEX_INITIALIZER;
+static size_t row_granules;
+static struct row {
+    struct row *older;
     uintptr_t cells[];
 } * rows;
 
@@ -36,25 +39,42 @@ static const struct memheap_segment *largest_globals(void)
     return largest;
 }
 
-static uintptr_t distance(const struct memheap_segment *segment, int neighbour)
+static uintptr_t distance(const struct memheap_segment *segment, int pe)
 {
-    return (uintptr_t)segment->views[neighbour].base - (uintptr_t)segment->base;
+    return (uintptr_t)memheap_view(segment, pe) - (uintptr_t)segment->base;
 }
 
-static void measure_distances(const struct memheap_segment *globals, size_t granules)
+static void add_row(int pe)
 {
-    size_t cells = (size_t)rte_job.n_local * (1 + granules);
-    struct rows *made = base_calloc(1, sizeof *made + cells * sizeof *made->cells);
-    made->older = rows;
-    rows = made;
-    for (int i = 0; i < rte_job.n_local; i++) {
-        uintptr_t *row = &made->cells[(size_t)i * (1 + granules) + 1];
-        row[-1] = distance(globals, i);
-        for (size_t granule = 0; granule < granules; granule++)
-            row[granule] = distance(memheap_index.granules[granule], i);
-        /* Release pairs with the acquire in isomer_view. */
-        __atomic_store_n(&distances[rte_job.local_pes[i]], row, __ATOMIC_RELEASE);
-    }
+    struct row *row = base_calloc(1, sizeof *row + (1 + row_granules) * sizeof *row->cells);
+    row->older = rows;
+    rows = row;
+    row->cells[0] = distance(largest_globals(), pe);
+    for (size_t granule = 0; granule < row_granules; granule++)
+        row->cells[1 + granule] = distance(memheap_index.granules[granule], pe);
+    /* Release pairs with the acquire in isomer_view. */
+    __atomic_store_n(&distances[pe], &row->cells[1], __ATOMIC_RELEASE);
+}
+
+void core_direct_reach(int pe)
+{
+    /* Relaxed: only a hint, which the lock confirms. */
+    if (!distances || __atomic_load_n(&distances[pe], __ATOMIC_RELAXED))
+        return;
+    pthread_mutex_lock(&rows_lock);
+    if (!distances[pe])
+        add_row(pe);
+    pthread_mutex_unlock(&rows_lock);
+}
+
+static void lengthen_rows(size_t granules)
+{
+    pthread_mutex_lock(&rows_lock);
+    row_granules = granules;
+    for (int i = 0; i < rte_job.n_local; i++)
+        if (distances[rte_job.local_pes[i]])
+            add_row(rte_job.local_pes[i]);
+    pthread_mutex_unlock(&rows_lock);
 }
 
 /* Relaxed, as ISOMER_PEEK says. */
@@ -84,8 +104,7 @@ void core_direct_update(void)
     const struct memheap_segment *last = granules ? memheap_index.granules[granules - 1] : NULL;
     const struct memheap_segment *globals = largest_globals();
     bool heap_is_direct = last && last->direct;
-    if (heap_is_direct || globals->direct)
-        measure_distances(globals, heap_is_direct ? granules : 0);
+    lengthen_rows(heap_is_direct ? granules : 0);
 
     uintptr_t heap = memheap_index.heap_base;
     SET(heap, heap);
@@ -110,7 +129,7 @@ void core_direct_stop(void)
     set_gates();
     free(distances);
     distances = NULL;
-    for (struct rows *each; (each = rows); free(each))
+    for (struct row *each; (each = rows); free(each))
         rows = each->older;
 }
 

@@ -20,6 +20,9 @@ void core_direct_stop(void);
 /* After a segment is added or a space is opened. Other threads may be on the path meanwhile. */
 void core_direct_update(void);
 
+/* Lets the direct path serve the neighbour `pe` from now on. Any thread. */
+void core_direct_reach(int pe);
+
 /* Enters a context, or with an empty one frees its slot. */
 void core_direct_set_context(uintptr_t handle, struct isomer_context context);
 

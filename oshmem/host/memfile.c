@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -36,13 +37,22 @@ const char *host_memfile_create(struct host_memfile *file, const char *name, siz
     return NULL;
 }
 
+/* Inodes are unique among a kernel's memfds, but a file elsewhere may have the same. */
+static bool is_a_stranger(const char *path, const struct host_memfile *file)
+{
+    static const char memfd[] = "/memfd:";
+    char target[sizeof memfd] = "";
+    struct stat status;
+    return stat(path, &status) == 0 && readlink(path, target, sizeof target - 1) >= 0 &&
+           (status.st_ino != file->inode || strcmp(target, memfd) != 0);
+}
+
 const char *host_memfile_map(const struct host_memfile *file, size_t offset, size_t bytes,
                              void **view)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/fd/%d", file->pid, file->fd);
-    struct stat status; /* looked at first, because opening a stranger's file can block */
-    if (stat(path, &status) == 0 && (!S_ISREG(status.st_mode) || status.st_ino != file->inode))
+    if (is_a_stranger(path, file)) /* looked at first, because opening such a file can block */
         return base_reason("%s is another file; the PEs are in different PID namespaces", path);
     int fd = open(path, O_RDWR | O_CLOEXEC);
     if (fd < 0)

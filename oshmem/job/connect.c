@@ -5,6 +5,7 @@
 #include "core/direct.h"
 #include "job/segments.h"
 #include "memheap/range.h"
+#include "memheap/views.h"
 #include "team/agree.h"
 
 static bool serving;
@@ -77,7 +78,7 @@ void job_disconnect(void)
 {
     spml_life()->stop();
     for (int i = 0; i < memheap_segment_count(); i++)
-        job_segment_drop_views(memheap_segment(i));
+        memheap_views_unmap(memheap_segment(i));
     rte_fence();
 
     base_wait_hooks.progress = NULL;

@@ -1,26 +1,19 @@
 #include "job/program.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/message.h"
-#include "job/segments.h"
 #include "memheap/program.h"
+#include "memheap/views.h"
 
-static const char *map_area(struct memheap_segment *segment, const struct memheap_area *area,
-                            const struct host_memfile *files)
+static const char *map_area(struct memheap_segment *segment, const struct host_memfile *files)
 {
-    for (int i = 0; i < rte_job.n_local; i++) {
-        void **view = &segment->views[i].base;
-        const char *why = NULL;
-        if (i == rte_job.local_index || !area->writable)
-            *view = area->start;
-        else
-            why = memheap_map_area(area, &files[i], view);
-        if (why)
-            return why;
-    }
-    segment->direct = true;
-    return NULL;
+    for (int i = 0; i < rte_job.n_local; i++)
+        memcpy(segment->handles[i].data, &files[i], sizeof files[i]);
+    const char *why = memheap_views_map(segment);
+    segment->direct = !why;
+    return why;
 }
 
 const char *job_program_map(void)
@@ -41,9 +34,9 @@ const char *job_program_map(void)
             area->writable ? MEMHEAP_GLOBALS : MEMHEAP_READ_ONLY, &sshmem_host_memory, area->start,
             (size_t)(area->end - area->start));
         if (direct && !area->writable)
-            map_area(segment, area, files);
+            map_area(segment, files);
         else if (all_shared && !why)
-            why = map_area(segment, area, files);
+            why = map_area(segment, files);
         memheap_segment_commit(segment);
     }
     free(files);
@@ -69,5 +62,5 @@ void job_program_unmap(const char *why)
     base_debug("global variables go through the SPML: %s", why);
     for (int i = 0; i < memheap_segment_count(); i++)
         if (memheap_segment(i)->kind == MEMHEAP_GLOBALS)
-            job_segment_drop_views(memheap_segment(i));
+            memheap_views_unmap(memheap_segment(i));
 }

@@ -2,29 +2,15 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "base/message.h"
 #include "host/limits.h"
-#include "memheap/program.h"
 #include "memheap/range.h"
 #include "memheap/space.h"
+#include "memheap/views.h"
 #include "team/agree.h"
-
-void job_segment_drop_views(struct memheap_segment *segment)
-{
-    for (int i = 0; i < rte_job.n_local; i++) {
-        struct sshmem_view *view = &segment->views[i];
-        if (view->base && i != rte_job.local_index && segment->kind != MEMHEAP_READ_ONLY) {
-            if (segment->component)
-                segment->component->ops->detach(view);
-            else
-                memheap_unmap_area(view->base, segment->bytes);
-        }
-        view->base = NULL;
-    }
-    segment->direct = false;
-}
 
 struct attempt {
     enum memheap_kind kind;
@@ -100,21 +86,6 @@ static struct sshmem_handle *gather_handles(const struct attempt *attempt)
     return all;
 }
 
-static const char *attach_neighbours(struct memheap_segment *segment,
-                                     const struct sshmem_handle *handles)
-{
-    segment->views[rte_job.local_index].base = segment->base;
-    for (int i = 0; i < rte_job.n_local; i++) {
-        if (i == rte_job.local_index)
-            continue;
-        segment->views[i].bytes = segment->bytes;
-        const char *why = segment->component->ops->attach(&handles[i], &segment->views[i]);
-        if (why)
-            return base_reason("mapping a neighbour's memory: %s", why);
-    }
-    return NULL;
-}
-
 /* Collective over the host. Returns whether all its PEs have a region that the others may map. */
 static bool map_host(struct attempt *attempt, const char **failure)
 {
@@ -122,8 +93,11 @@ static bool map_host(struct attempt *attempt, const char **failure)
     bool mappable = attempt->segment != NULL;
     for (int i = 0; i < rte_job.n_local && rte_job.n_local > 1; i++)
         mappable &= handles[i].length != 0;
-    if (mappable)
-        *failure = attach_neighbours(attempt->segment, handles);
+    if (mappable) {
+        memcpy(attempt->segment->handles, handles, (size_t)rte_job.n_local * sizeof *handles);
+        const char *why = memheap_views_map(attempt->segment);
+        *failure = why ? base_reason("mapping a neighbour's memory: %s", why) : NULL;
+    }
     free(handles);
     return mappable;
 }
@@ -162,7 +136,7 @@ static const char *try_component(const struct base_component *candidate, void *a
     if (direct && !why)
         attempt->segment->direct = true;
     else if (mappable)
-        job_segment_drop_views(attempt->segment);
+        memheap_views_unmap(attempt->segment);
     if (why && values[MAPPABLE].most) /* CUDA forbids freeing memory that a neighbour still maps */
         team_agree(attempt->team, NULL, NULL, 0);
     if (why)

@@ -24,7 +24,4 @@ const char *job_segment_create(const struct job_segment_request *request,
 bool job_segment_give_up_mapping(struct job_segment_request *request, const char *what,
                                  const char *why);
 
-/* Local: unmaps the neighbours' copies. */
-void job_segment_drop_views(struct memheap_segment *segment);
-
 #endif

@@ -177,9 +177,11 @@ const char *memheap_globals_file(struct host_memfile *shared)
     return refusal;
 }
 
-const char *memheap_map_area(const struct memheap_area *area, const struct host_memfile *theirs,
-                             void **view)
+const char *memheap_map_area(const char *start, const struct host_memfile *theirs, void **view)
 {
+    const struct memheap_area *area = memheap_program()->areas;
+    while (area->start != start)
+        area++;
     struct pages pages = pages_of(area);
     void *mapped;
     const char *why = host_memfile_map(theirs, pages.file_offset, pages.bytes, &mapped);

@@ -26,9 +26,8 @@ void memheap_share_globals(void);
 /* NULL once the globals are shared, with their file; else why they are not. */
 const char *memheap_globals_file(struct host_memfile *file);
 
-/* Map and unmap a neighbour's copy of a writable area. *view corresponds to area->start. */
-const char *memheap_map_area(const struct memheap_area *area, const struct host_memfile *file,
-                             void **view);
+/* Map and unmap a neighbour's copy of the writable area at `start`, to which *view corresponds. */
+const char *memheap_map_area(const char *start, const struct host_memfile *file, void **view);
 void memheap_unmap_area(char *view, size_t bytes);
 
 #endif

@@ -40,6 +40,7 @@ struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind,
         .number = count,
         .kind = kind,
         .memory = memory,
+        .handles = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_handle)),
         .views = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_view)),
     };
     return &segments[count];
@@ -75,6 +76,7 @@ void memheap_segment_commit(struct memheap_segment *segment)
 
 void memheap_segment_abandon(struct memheap_segment *segment)
 {
+    free(segment->handles);
     free(segment->views);
     *segment = (struct memheap_segment){0};
 }

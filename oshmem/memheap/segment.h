@@ -23,13 +23,15 @@ struct memheap_segment {
     int number;        /* the same on all PEs */
     uint64_t position; /* of `base`; as well aligned as a heap segment's address */
     enum memheap_kind kind;
-    bool direct; /* every PE of the job has the views of its whole host; else none has any */
+    bool direct; /* every PE of the job can map its whole host; else none maps any */
 
     const struct sshmem_memory *memory;
     const struct sshmem_component *component; /* NULL for the executable's segments */
     size_t used_bytes; /* past this, no block has ever been, so the memory is still zero */
     struct sshmem_region region;
-    struct sshmem_view *views; /* for each PE of this host, this one included */
+    /* For each PE of this host, this one included. A handle of globals holds a host_memfile. */
+    struct sshmem_handle *handles;
+    struct sshmem_view *views;
 };
 
 /* The segment that holds `address`, or NULL. Safe while another thread adds a segment. */
@@ -54,10 +56,18 @@ BASE_INLINE size_t memheap_offset(const struct memheap_segment *segment, const v
     return (uintptr_t)address - (uintptr_t)segment->base;
 }
 
-/* The start of the copy that the job's `pe` has, or NULL when it is not mapped here. */
+char *memheap_map_late(const struct memheap_segment *segment, int neighbour);
+
+/* The start of the copy that the job's `pe` has, or NULL where only the SPML reaches it. On a host
+ * of many PEs the first call may have to map it, and ends the job if that fails. */
 BASE_INLINE char *memheap_view(const struct memheap_segment *segment, int pe)
 {
-    return segment->direct && rte_is_local(pe) ? segment->views[rte_local_index(pe)].base : NULL;
+    if (!segment->direct || !rte_is_local(pe))
+        return NULL;
+    int neighbour = rte_local_index(pe);
+    /* Acquire pairs with the release in views.c. */
+    char *base = __atomic_load_n(&segment->views[neighbour].base, __ATOMIC_ACQUIRE);
+    return BASE_LIKELY(base) ? base : memheap_map_late(segment, neighbour);
 }
 
 /* Names a symmetric address with a number that is the same on every PE. */

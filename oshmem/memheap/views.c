@@ -1,0 +1,81 @@
+/* Mapping every neighbour costs a host the square of its PEs, which at 256 is more than all the
+ * rest of start-up. So a PE maps only the next few in the ring of its host. That tries every PE's
+ * memory and every PE's right to map, while a failure can still lead to another choice. */
+#include "memheap/views.h"
+
+#include <string.h>
+
+#include "base/message.h"
+#include "host/limits.h"
+#include "memheap/program.h"
+
+enum { MAPPED_AT_ONCE = 8 };
+
+static const char *map_one(const struct memheap_segment *segment, int neighbour)
+{
+    const struct sshmem_handle *handle = &segment->handles[neighbour];
+    struct sshmem_view view = {.bytes = segment->bytes};
+    const char *why = NULL;
+    if (neighbour == rte_job.local_index || segment->kind == MEMHEAP_READ_ONLY) {
+        view.base = segment->base;
+    } else if (segment->component) {
+        why = segment->component->ops->attach(handle, &view);
+    } else {
+        struct host_memfile file;
+        memcpy(&file, handle->data, sizeof file);
+        why = memheap_map_area(segment->base, &file, &view.base);
+    }
+    if (why)
+        return why;
+    segment->views[neighbour].bytes = view.bytes;
+    segment->views[neighbour].state = view.state;
+    /* Release pairs with the acquire in memheap_view. */
+    __atomic_store_n(&segment->views[neighbour].base, view.base, __ATOMIC_RELEASE);
+    return NULL;
+}
+
+/* Not where success depends on the pair of PEs, or on what the program maps meanwhile. */
+static bool a_few_speak_for_all(const struct memheap_segment *segment)
+{
+    return segment->memory->is_host && rte_job.shares_ipc && rte_job.shares_processes &&
+           host_address_space_left() == SIZE_MAX;
+}
+
+const char *memheap_views_map(struct memheap_segment *segment)
+{
+    int count = rte_job.n_local;
+    if (count > 1 + MAPPED_AT_ONCE && a_few_speak_for_all(segment))
+        count = 1 + MAPPED_AT_ONCE;
+    const char *why = NULL;
+    for (int i = 0; i < count && !why; i++)
+        why = map_one(segment, (rte_job.local_index + i) % rte_job.n_local);
+    return why;
+}
+
+char *memheap_map_late(const struct memheap_segment *segment, int neighbour)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    const char *why = segment->views[neighbour].base ? NULL : map_one(segment, neighbour);
+    pthread_mutex_unlock(&lock);
+    if (why)
+        base_fatal("cannot map the memory of PE %d: %s; check that it still runs, and "
+                   "vm.max_map_count",
+                   rte_job.local_pes[neighbour], why);
+    return segment->views[neighbour].base;
+}
+
+void memheap_views_unmap(struct memheap_segment *segment)
+{
+    for (int i = 0; i < rte_job.n_local; i++) {
+        struct sshmem_view *view = &segment->views[i];
+        if (view->base && view->base != segment->base) {
+            if (segment->component)
+                segment->component->ops->detach(view);
+            else
+                memheap_unmap_area(view->base, segment->bytes);
+        }
+        view->base = NULL;
+    }
+    segment->direct = false;
+}

@@ -1,0 +1,15 @@
+/* This PE's views of its neighbours' copies of a segment. memheap_view, in segment.h, reads them.
+ */
+#ifndef MEMHEAP_VIEWS_H
+#define MEMHEAP_VIEWS_H
+
+#include "memheap/segment.h"
+
+/* Maps the neighbours' copies from segment->handles, or enough of them to be sure that the rest can
+ * follow at first use. Returns NULL or a reason. */
+const char *memheap_views_map(struct memheap_segment *segment);
+
+/* Also after a failure. No other thread may be using the segment. */
+void memheap_views_unmap(struct memheap_segment *segment);
+
+#endif

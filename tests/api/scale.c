@@ -1,0 +1,54 @@
+/* What start-up costs as a job grows, and hosts with many PEs. */
+#include <stdio.h>
+#include <string.h>
+
+#include "tests/support/job.h"
+
+struct calls {
+    int fences, reads, addresses;
+};
+
+static struct calls calls_of(const struct job_result *result, int pe)
+{
+    struct calls calls;
+    const char *line = strstr(result->out, job_format("PE %d:", pe));
+    cr_assert(line && sscanf(line, "PE %*d: %d fences, %d reads, %d addresses", &calls.fences,
+                             &calls.reads, &calls.addresses) == 3,
+              "%s", job_describe(result));
+    cr_expect(calls.fences >= 1 && calls.fences <= 4, "%s", job_describe(result));
+    return calls;
+}
+
+/* The program itself checks that growing the heap and making a team add nothing. */
+Test(pmix, reads_and_fences_do_not_grow_with_the_job)
+{
+    enum { PER_HOST = 2, FEW = 2, MANY = 8, AGREEMENTS = 2 };
+    const struct job_result *small = job_ok(JOB(.program = "api/pmix_calls", .hosts = "2+2"));
+    const struct job_result *large =
+        job_ok(JOB(.program = "api/pmix_calls", .hosts = "2+2+2+2+2+2+2+2"));
+    for (int pe = 0; pe < MANY * PER_HOST; pe++) {
+        struct calls before = calls_of(small, pe % PER_HOST), after = calls_of(large, pe);
+        /* The first PE of a host reads a value of each host in each agreement. */
+        int more = pe % PER_HOST ? 0 : AGREEMENTS * (MANY - FEW);
+        cr_expect(before.reads > 0 && after.reads == before.reads + more, "PE %d: %s%s", pe,
+                  job_describe(small), job_describe(large));
+        cr_expect_eq(after.fences, before.fences);
+        /* Its partners in the collectives, and the program's one put. */
+        cr_expect_leq(after.addresses, MANY, "%s", job_describe(large));
+    }
+}
+
+Test(pmix, only_a_hosts_first_pe_reads_its_neighbours)
+{
+    struct calls few = calls_of(job_ok(JOB(.program = "api/pmix_calls", .npes = 2)), 1);
+    struct calls many = calls_of(job_ok(JOB(.program = "api/pmix_calls", .npes = 12)), 1);
+    cr_expect_eq(many.reads, few.reads);
+    cr_expect_eq(many.addresses, 0);
+}
+
+Test(neighbours, are_mapped_at_first_use)
+{
+    for (const char *const *each = LIST("ucx", "mmap"); *each; each++)
+        job_expect_silent(job_ok(JOB(.program = "api/neighbours", .npes = 12,
+                                     .env = LIST(job_format("SHMEM_SSHMEM=%s", *each)))));
+}
