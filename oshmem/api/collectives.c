@@ -1,4 +1,6 @@
 /* Collectives, on teams and on active sets. */
+#include "api/collectives.h"
+
 #include "api/api.h"
 #include "core/context.h"
 #include "team/collective.h"
@@ -40,11 +42,8 @@ static void on_set(struct api_call call, struct team_active_set set, enum scoll_
 
 #define SET ((struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
 /* These give the last two arguments of both. */
-#define CALL(bytes, ...)                                                                 \
-    (&(struct scoll_call){                                                               \
-        .dest = dest, .source = source, .nelems = nelems, .width = bytes, __VA_ARGS__}), \
-        false
-#define PLAIN(bytes) CALL(bytes, .dest_stride = 1, .source_stride = 1)
+#define CALL(bytes, ...) API_ARGUMENTS(bytes, __VA_ARGS__), false
+#define PLAIN(bytes) CALL(bytes, API_CONTIGUOUS)
 #define STRIDED(bytes) CALL(bytes, .dest_stride = (size_t)dst, .source_stride = (size_t)sst)
 
 /* ---- Barriers and syncs ---- */
@@ -128,21 +127,33 @@ TEAM_DATA(shmem, mem, void, 1)
     }
 ISOMER_OLD_SIZES(SET_DATA)
 
+#define PAIRS                                                                                    \
+    &(struct scoll_call){                                                                        \
+        .dest = dest,                                                                            \
+        .source = source,                                                                        \
+        .width = 1,                                                                              \
+        .pairs = &(struct scoll_pairs){dest_offsets, dest_sizes, source_offsets, source_sizes}}, \
+        false
+
+int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t *dest_offsets, size_t *dest_sizes,
+                        const void *source, size_t *source_offsets, size_t *source_sizes)
+{
+    return on_team(API_CALL, team, SCOLL_ALLTOALLV, PAIRS);
+}
+
+void shmemx_alltoallv(void *dest, size_t *dest_offsets, size_t *dest_sizes, const void *source,
+                      size_t *source_offsets, size_t *source_sizes, ISOMER_ACTIVE_SET, long *pSync)
+{
+    on_set(API_CALL, SET, SCOLL_ALLTOALLV, PAIRS);
+}
+
 /* ---- Reductions and scans ---- */
 
-/* The table's macros cannot expand inside themselves, so the integer types go by size and sign. */
-/* clang-format off */
-#define TYPE_OF(T) _Generic((T)0,                                                                  \
-    float: SCOLL_FLOAT, double: SCOLL_DOUBLE, long double: SCOLL_LONG_DOUBLE,                      \
-    isomer_complexf: SCOLL_FLOAT_COMPLEX, isomer_complexd: SCOLL_DOUBLE_COMPLEX,                   \
-    default: (enum scoll_type)(SCOLL_INT8 + 2 * __builtin_ctz(sizeof(T)) + ((double)(T)-1 > 0)))
-/* clang-format on */
-
-#define ON_TEAM(name, T, operation, reduce_op)                                 \
-    API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems) \
-    {                                                                          \
-        return on_team(API_CALL, team, operation,                              \
-                       CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T)));  \
+#define ON_TEAM(name, T, operation, reduce_op)                                    \
+    API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems)    \
+    {                                                                             \
+        return on_team(API_CALL, team, operation,                                 \
+                       CALL(sizeof(T), .op = reduce_op, .type = API_TYPE_OF(T))); \
     }
 
 static size_t count_of(struct api_call call, int nreduce)
@@ -154,36 +165,27 @@ static size_t count_of(struct api_call call, int nreduce)
     return (size_t)nreduce;
 }
 
-#define ON_SET(name, T, operation, reduce_op)                                                   \
-    API(void, name, T *dest, const T *source, int nreduce, ISOMER_ACTIVE_SET, T *pWrk,          \
-        long *pSync)                                                                            \
-    {                                                                                           \
-        (void)pWrk;                                                                             \
-        size_t nelems = count_of(API_CALL, nreduce);                                            \
-        on_set(API_CALL, SET, operation, CALL(sizeof(T), .op = reduce_op, .type = TYPE_OF(T))); \
+#define ON_SET(name, T, operation, reduce_op)                                          \
+    API(void, name, T *dest, const T *source, int nreduce, ISOMER_ACTIVE_SET, T *pWrk, \
+        long *pSync)                                                                   \
+    {                                                                                  \
+        (void)pWrk;                                                                    \
+        size_t nelems = count_of(API_CALL, nreduce);                                   \
+        on_set(API_CALL, SET, operation,                                               \
+               CALL(sizeof(T), .op = reduce_op, .type = API_TYPE_OF(T)));              \
     }
 
-#define TEAM_REDUCE(name, T, reduce_op) ON_TEAM(name##_reduce, T, SCOLL_REDUCE, reduce_op)
-#define SET_REDUCE(name, T, reduce_op) ON_SET(name##_to_all, T, SCOLL_REDUCE, reduce_op)
+#define TEAM_REDUCE(name, T, reduce_op) ON_TEAM(shmem_##name##_reduce, T, SCOLL_REDUCE, reduce_op)
+#define SET_REDUCE(name, T, reduce_op) ON_SET(shmem_##name##_to_all, T, SCOLL_REDUCE, reduce_op)
 
-#define LOGICAL(name, T, REDUCE)             \
-    REDUCE(shmem_##name##_and, T, SCOLL_AND) \
-    REDUCE(shmem_##name##_or, T, SCOLL_OR)   \
-    REDUCE(shmem_##name##_xor, T, SCOLL_XOR)
-#define ORDERED(name, T, REDUCE)             \
-    REDUCE(shmem_##name##_max, T, SCOLL_MAX) \
-    REDUCE(shmem_##name##_min, T, SCOLL_MIN)
-#define ARITHMETIC(name, T, REDUCE)          \
-    REDUCE(shmem_##name##_sum, T, SCOLL_SUM) \
-    REDUCE(shmem_##name##_prod, T, SCOLL_PROD)
 #define SCANS(name, T, unused)                                     \
     ON_TEAM(shmem_##name##_sum_inscan, T, SCOLL_INSCAN, SCOLL_SUM) \
     ON_TEAM(shmem_##name##_sum_exscan, T, SCOLL_EXSCAN, SCOLL_SUM)
 
-ISOMER_LOGICAL_TYPES(LOGICAL, TEAM_REDUCE)
-ISOMER_RMA_TYPES(ORDERED, TEAM_REDUCE)
-ISOMER_ARITHMETIC_TYPES(ARITHMETIC, TEAM_REDUCE)
+ISOMER_LOGICAL_TYPES(API_LOGICAL, TEAM_REDUCE)
+ISOMER_RMA_TYPES(API_ORDERED, TEAM_REDUCE)
+ISOMER_ARITHMETIC_TYPES(API_ARITHMETIC, TEAM_REDUCE)
 ISOMER_ARITHMETIC_TYPES(SCANS, ~)
-ISOMER_OLD_INTEGERS(LOGICAL, SET_REDUCE)
-ISOMER_OLD_ORDERED(ORDERED, SET_REDUCE)
-ISOMER_OLD_ARITHMETIC(ARITHMETIC, SET_REDUCE)
+ISOMER_OLD_INTEGERS(API_LOGICAL, SET_REDUCE)
+ISOMER_OLD_ORDERED(API_ORDERED, SET_REDUCE)
+ISOMER_OLD_ARITHMETIC(API_ARITHMETIC, SET_REDUCE)

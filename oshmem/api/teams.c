@@ -1,5 +1,6 @@
 /* Teams. */
 #include "api/api.h"
+#include "team/color.h"
 
 _Static_assert(TEAM_WORLD == 1 && TEAM_SHARED == 2 && TEAM_NODE == 3,
                "the public headers have these numbers");
@@ -113,6 +114,19 @@ API(int, shmem_team_split_2d, shmem_team_t parent_team, int xrange,
     *xaxis_team = api_team_handle(row_team);
     *yaxis_team = api_team_handle(column_team);
     return 0;
+}
+
+void shmemx_team_split_color(shmem_team_t parent_team, int color, int key, shmem_team_t *new_team)
+{
+    API_ENTER(API_CALL, DIAGNOSE_WAITING);
+    if (color < 0 && color != SHMEMX_COLOR_UNDEFINED)
+        base_fatal("color is %d; pass one of at least 0, or SHMEMX_COLOR_UNDEFINED", color);
+    struct team *child = NULL;
+    if (parent_team != SHMEM_TEAM_INVALID) {
+        struct team *parent = api_team(parent_team);
+        API_WATCH(child = team_split_color(parent, color, key), DIAGNOSE_SPLIT, .team = parent);
+    }
+    *new_team = api_team_handle(child);
 }
 
 API(void, shmem_team_destroy, shmem_team_t team)

@@ -95,9 +95,37 @@ static size_t collected_bytes(struct team *team, const struct scoll_call *call)
     return core_bytes(total, call->width);
 }
 
+/* Likewise, only the others know how much an alltoallv brings. */
+static void check_pairs(struct team *team, const struct scoll_call *call)
+{
+    const struct scoll_pairs *pairs = call->pairs;
+    team_exchange_sizes(team, call);
+    for (int i = 0; i < team->size; i++) {
+        if (pairs->source_sizes[i])
+            check_local("source", (const char *)call->source + pairs->source_offsets[i],
+                        pairs->source_sizes[i]);
+        if (!pairs->dest_sizes[i])
+            continue;
+        const char *block = (char *)call->dest + pairs->dest_offsets[i];
+        check_local("dest", block, pairs->dest_sizes[i]);
+        for (int other = 0; other < i; other++)
+            if (pairs->dest_sizes[other] &&
+                overlap(block, pairs->dest_sizes[i],
+                        (char *)call->dest + pairs->dest_offsets[other], pairs->dest_sizes[other]))
+                base_fatal("the %zu bytes from PE %d and the %zu from PE %d overlap in dest; leave "
+                           "more room between dest_offsets",
+                           pairs->dest_sizes[other], core_member(&team->members, other),
+                           pairs->dest_sizes[i], core_member(&team->members, i));
+    }
+}
+
 static void check_buffers(struct team *team, enum scoll_operation operation,
                           const struct scoll_call *call)
 {
+    if (operation == SCOLL_ALLTOALLV) {
+        check_pairs(team, call);
+        return;
+    }
     struct team_extent extent = team_check_call(team, operation, call);
     if (operation == SCOLL_COLLECT)
         extent.dest_bytes = collected_bytes(team, call);
@@ -137,6 +165,7 @@ void diagnose_check(const struct diagnose_event *event)
         check_local("lock", event->word, sizeof(long));
         break;
     case DIAGNOSE_COLLECTIVE:
+    case DIAGNOSE_START:
         if (!event->team)
             check_sync_array(event->set.sync);
         diagnose_compare_members(event);

@@ -17,6 +17,8 @@ enum diagnose_kind {
     DIAGNOSE_LOCK, /* or an attempt */
     DIAGNOSE_UNLOCK,
     DIAGNOSE_COLLECTIVE,
+    DIAGNOSE_START,      /* of a non-blocking collective; the outcome is its `request` */
+    DIAGNOSE_COMPLETION, /* a wait or test on one; the outcome is 0 if it is now complete */
     DIAGNOSE_SPLIT,
     DIAGNOSE_DESTROY,    /* of a team */
     DIAGNOSE_ALLOCATION, /* also a reallocation, or a free */
@@ -43,6 +45,7 @@ struct diagnose_event {
     enum scoll_operation operation;
     const struct scoll_call *call; /* NULL for a sync or a barrier */
     bool completes;                /* a barrier: it begins with a quiet of the default context */
+    uintptr_t request;
 
     void *old_block; /* NULL for a new one */
     size_t bytes;    /* 0 for a free */

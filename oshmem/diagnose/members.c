@@ -3,12 +3,10 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/message.h"
 #include "core/access.h"
 #include "rte/rte.h"
-#include "team/agree.h"
 
 /* What must be equal on all members. Calls are compared by what they do, not by name, because the
  * standard gives some a second name. */
@@ -29,11 +27,14 @@ static uint64_t position_of(const void *address)
     return segment ? memheap_position(segment, address) + 1 : 0;
 }
 
-static _Noreturn void report(const struct claim *here, const struct claim *there, int pe)
+static void judge(const void *mine, const void *theirs, int pe)
 {
+    const struct claim *here = mine, *there = theirs;
     enum fact fact = ROUTINE;
-    while (fact < FACTS - 1 && here->facts[fact] == there->facts[fact])
+    while (fact < FACTS && here->facts[fact] == there->facts[fact])
         fact++;
+    if (fact == FACTS)
+        return;
     const char *detail;
     if (fact <= TYPE)
         detail = base_reason("%s here and %s on PE %d", here->routine, there->routine, pe);
@@ -44,26 +45,6 @@ static _Noreturn void report(const struct claim *here, const struct claim *there
         detail = base_reason("PE %d passed another address", pe);
     base_fatal("PEs disagree on the collective's %s: %s; make the same call on every member",
                fact_names[fact], detail);
-}
-
-static void compare(struct team *team, struct claim *mine)
-{
-    uint64_t hash = 0;
-    for (int i = 0; i < FACTS; i++)
-        hash = ((hash ^ hash >> 29) + mine->facts[i]) * UINT64_C(0x9e3779b97f4a7c15);
-    struct team_value value = {.mine = hash};
-    team_agree(team, NULL, &value, 1);
-    if (team_all_equal(value))
-        return;
-
-    snprintf(mine->routine, sizeof mine->routine, "%s", base_routine ? base_routine : "");
-    struct claim *all = base_calloc((size_t)team->members.size, sizeof *all);
-    team_gather(team, all, mine, sizeof *mine);
-    int other = 0;
-    while (other < team->members.size - 1 &&
-           memcmp(all[other].facts, mine->facts, sizeof mine->facts) == 0)
-        other++;
-    report(mine, &all[other], core_member(&team->members, other));
 }
 
 static struct claim claim_of(enum scoll_operation operation, const struct scoll_call *call)
@@ -87,10 +68,14 @@ static struct claim claim_of(enum scoll_operation operation, const struct scoll_
 void diagnose_compare_members(const struct diagnose_event *event)
 {
     struct claim claim = {.facts[ROUTINE] = SCOLL_OPERATIONS + event->kind};
-    if (event->kind == DIAGNOSE_COLLECTIVE)
+    bool starts = event->kind == DIAGNOSE_START;
+    if (starts || event->kind == DIAGNOSE_COLLECTIVE)
         claim = claim_of(event->operation, event->call);
+    claim.facts[ROUTINE] |= (uint64_t)starts << 24;
+    snprintf(claim.routine, sizeof claim.routine, "%s", base_routine ? base_routine : "");
+    const struct scoll_claim mine = {&claim, sizeof claim, judge};
     if (event->team) {
-        compare(event->team, &claim);
+        (starts ? scoll_compare_later : scoll_compare)(event->team, &mine);
         return;
     }
     struct team_active_set set = event->set;
@@ -98,10 +83,10 @@ void diagnose_compare_members(const struct diagnose_event *event)
     /* PEs that differ in pSync, or that mix team and active-set calls, must still meet. With
      * threads such calls can be valid, and concurrent. */
     if (diagnose_mode.threads_anywhere || diagnose_mode.threads_here) {
-        compare(team_active_set_team(set), &claim);
+        scoll_compare(team_active_set_team(set), &mine);
         return;
     }
     set.sync = NULL;
     bool is_world = set.start == 0 && set.log_stride == 0 && set.size == rte_job.n_pes;
-    compare(is_world ? team_world() : team_active_set_team(set), &claim);
+    scoll_compare(is_world ? team_world() : team_active_set_team(set), &mine);
 }

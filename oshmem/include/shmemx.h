@@ -4,6 +4,7 @@
 
 #include "shmem.h"
 
+#include "isomer/requests.h"
 #include "isomer/vendors.h"
 
 #define SHMEMX_ISOMER 1
@@ -15,6 +16,9 @@
 
 /* The PEs of this host, whether or not they can load and store each other's memory. */
 #define SHMEMX_TEAM_NODE ISOMER_CAST(shmem_team_t, 3L)
+
+/* For shmemx_team_split_color: join no team. */
+#define SHMEMX_COLOR_UNDEFINED (-1)
 
 #ifdef __cplusplus
 extern "C" {
@@ -34,6 +38,17 @@ size_t shmemx_heap_size(void);
 /* The component in use for "spml", for "sshmem" (the default heap's), for "scoll" (the world
  * team's barrier) or for "topo". NULL for any other word. */
 const char *shmemx_component_name(const char *framework);
+
+/* Each PE sends member i the source_sizes[i] bytes at source_offsets[i]. What comes from member i
+ * lands at dest_offsets[i], and its length in dest_sizes[i]. All is in bytes. */
+int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t *dest_offsets, size_t *dest_sizes,
+                        const void *source, size_t *source_offsets, size_t *source_sizes);
+void shmemx_alltoallv(void *dest, size_t *dest_offsets, size_t *dest_sizes, const void *source,
+                      size_t *source_offsets, size_t *source_sizes, int PE_start, int logPE_stride,
+                      int PE_size, long *pSync);
+
+/* Collective. The PEs that pass one colour form a team, ordered by key and then as in `parent`. */
+void shmemx_team_split_color(shmem_team_t parent, int color, int key, shmem_team_t *team);
 
 /* Grids and graphs as teams, after MPI's process topologies. All return 0 on success. Grids are
  * row-major, PE numbers are the team's own, and -1 lies beyond an open edge. */

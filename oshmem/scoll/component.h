@@ -19,6 +19,7 @@ struct scoll_component {
     scoll_function *functions[SCOLL_OPERATIONS]; /* NULL leaves one to the next component */
     /* It only prepares calls for the next component, and is left out until scoll_wake_wrappers. */
     bool wrapper;
+    bool takes_requests;  /* else non-blocking calls pass it by */
     size_t scratch_bytes; /* of symmetric scratch space; a multiple of the cache line */
 
     /* The rest may be NULL. `refusal` and `attach` return NULL, or the reason for no. */

@@ -125,7 +125,7 @@ void scoll_match_post(struct scoll_incoming *receive)
     pthread_mutex_unlock(&lock);
 }
 
-void scoll_receive(const void *message, size_t bytes)
+void scoll_match_fragment(const void *message, size_t bytes)
 {
     struct scoll_header header;
     if (bytes < sizeof header)

@@ -44,4 +44,7 @@ void scoll_match_stop(void);
  * A message of another size completes it at once, and nothing is written. */
 void scoll_match_post(struct scoll_incoming *receive);
 
+/* Takes a header and what follows it, which need not be aligned. */
+void scoll_match_fragment(const void *message, size_t bytes);
+
 #endif

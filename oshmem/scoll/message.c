@@ -54,6 +54,12 @@ void scoll_messages_stop(void)
     scoll_match_stop();
 }
 
+void scoll_receive(const void *message, size_t bytes)
+{
+    scoll_match_fragment(message, bytes);
+    scoll_queue_ring();
+}
+
 static struct scoll_tag tag_of(const struct scoll_message *message, unsigned reply, int sender)
 {
     struct scoll_tag tag = message->tag;

@@ -1,8 +1,12 @@
 #include "scoll/queue.h"
 
+#include <linux/futex.h>
+#include <sched.h>
 #include <stdatomic.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
-#include "scoll/component.h"
+#include "scoll/match.h"
 
 enum { CELLS = 32 };
 
@@ -15,6 +19,7 @@ struct cell {
 
 struct queue {
     _Alignas(BASE_CACHE_LINE) _Atomic uint64_t next_ticket;
+    _Atomic uint32_t listening; /* a futex */
     struct cell cells[CELLS];
 };
 
@@ -38,6 +43,14 @@ void scoll_queue_start(void *own)
     atomic_store(&next_to_read, 0);
 }
 
+/* A sender takes its ticket and then reads `listening`. The listener sets that and then reads the
+ * tickets, so one of the two sees the other. */
+static void ring(struct queue *queue)
+{
+    if (BASE_UNLIKELY(queue->listening) && atomic_exchange(&queue->listening, 0))
+        syscall(SYS_futex, &queue->listening, FUTEX_WAKE, 1, NULL, NULL, 0);
+}
+
 bool scoll_queue_push(void *queue, const void *header, size_t header_bytes, const void *data,
                       size_t data_bytes)
 {
@@ -57,6 +70,7 @@ bool scoll_queue_push(void *queue, const void *header, size_t header_bytes, cons
     scoll_copy(cell->message + header_bytes, data, data_bytes);
     /* Release pairs with the acquire in next_full_cell. */
     atomic_store_explicit(&cell->turn, empty_turn(ticket) + 1, memory_order_release);
+    ring(target);
     return true;
 }
 
@@ -75,7 +89,7 @@ void scoll_queue_drain(void)
     if (!next_full_cell() || pthread_mutex_trylock(&reading))
         return;
     for (struct cell *cell; (cell = next_full_cell());) {
-        scoll_receive(cell->message, cell->bytes);
+        scoll_match_fragment(cell->message, cell->bytes);
         uint64_t ticket = atomic_load_explicit(&next_to_read, memory_order_relaxed);
         /* Release pairs with the load in scoll_queue_busy. */
         atomic_store_explicit(&next_to_read, ticket + 1, memory_order_release);
@@ -88,4 +102,29 @@ void scoll_queue_drain(void)
 bool scoll_queue_busy(void)
 {
     return atomic_load(&next_to_read) != atomic_load(&own_queue->next_ticket);
+}
+
+void scoll_queue_listen(void)
+{
+    own_queue->listening = 1;
+    if (scoll_queue_busy())
+        own_queue->listening = 0;
+    /* Pairs with the fence in scoll_queue_ring. */
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+void scoll_queue_await(uint64_t ns)
+{
+    struct timespec limit = base_timespec(ns);
+    if (ns && syscall(SYS_futex, &own_queue->listening, FUTEX_WAIT, 1, &limit, NULL, 0) != 0 &&
+        scoll_queue_busy())
+        sched_yield(); /* its sender may have lost the core halfway */
+    own_queue->listening = 0;
+}
+
+void scoll_queue_ring(void)
+{
+    /* Either the listener's last look finds the message, or this finds the listener. */
+    atomic_thread_fence(memory_order_seq_cst);
+    ring(own_queue);
 }

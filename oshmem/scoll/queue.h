@@ -16,11 +16,19 @@ void scoll_queue_start(void *own);
 bool scoll_queue_push(void *queue, const void *header, size_t header_bytes, const void *data,
                       size_t data_bytes);
 
-/* Gives what this PE's queue holds to scoll_receive. Safe from any thread. */
+/* Gives what this PE's queue holds to scoll_match_fragment. Safe from any thread. */
 void scoll_queue_drain(void);
 
-/* Whether a push has begun whose message scoll_receive has not had. A sender that stalls in the
+/* Whether a push has begun whose message has not been drained. A sender that stalls in the
  * middle of one holds up all later messages. */
 bool scoll_queue_busy(void);
+
+/* For one thread at a time, which listens, looks for work once more, and then awaits. That returns
+ * when a message has come since it began to listen, by the queue or otherwise, or after `ns`. */
+void scoll_queue_listen(void);
+void scoll_queue_await(uint64_t ns);
+
+/* Tells the listener, if there is one, of a message that has come otherwise. */
+void scoll_queue_ring(void);
 
 #endif

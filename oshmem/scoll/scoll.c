@@ -5,7 +5,7 @@
 #include "memheap/segment.h"
 #include "scoll/message.h"
 #include "scoll/queue.h"
-#include "scoll/schedule.h"
+#include "scoll/request.h"
 
 static const struct base_component *const components[SCOLL_COMPONENTS + 1] = {
     &scoll_cuda.base, &scoll_shm.base, &scoll_hier.base, &scoll_tree.base, NULL,
@@ -18,7 +18,8 @@ const struct base_framework scoll_framework = {
 };
 
 static const char *const operation_names[SCOLL_OPERATIONS] = {
-    "sync", "broadcast", "collect", "fcollect", "alltoall", "reduction", "scan", "scan",
+    "sync",      "broadcast", "collect", "fcollect", "alltoall",
+    "alltoallv", "reduction", "scan",    "scan",
 };
 
 static const struct base_component *candidates[BASE_MAX_COMPONENTS];
@@ -66,6 +67,7 @@ void scoll_start(void *scratch)
 
 void scoll_stop(void)
 {
+    scoll_progress_stop();
     scoll_schedules_free(NULL);
     scoll_messages_stop();
     scratch_segment = NULL;
@@ -95,11 +97,13 @@ static _Noreturn void fail_unserved(const struct team *team, enum scoll_operatio
 
 /* The first module from `start` on that has the operation, or NULL. */
 static struct scoll_module *first_serving(struct team *team, struct scoll_module *start,
-                                          enum scoll_operation operation, bool wrappers)
+                                          enum scoll_operation operation, bool wrappers,
+                                          bool request)
 {
     for (struct scoll_module *each = start; each < team->modules + n_candidates; each++)
         if (!each->refusal && each->component->functions[operation] &&
-            (wrappers || !each->component->wrapper))
+            (wrappers || !each->component->wrapper) &&
+            (!request || each->component->takes_requests))
             return each;
     return NULL;
 }
@@ -121,18 +125,21 @@ void scoll_join(struct team *team, struct core_members members, struct scoll_id 
     for (int wrappers = 0; wrappers < 2; wrappers++)
         for (enum scoll_operation operation = 0; operation < SCOLL_OPERATIONS; operation++)
             team->table[wrappers][operation] =
-                first_serving(team, team->modules, operation, wrappers);
+                first_serving(team, team->modules, operation, wrappers, false);
     if (!team->table[false][SCOLL_SYNC])
         fail_unserved(team, SCOLL_SYNC);
 }
 
 void scoll_leave(struct team *team, bool job_is_ending)
 {
+    if (!job_is_ending)
+        scoll_expect_no_requests(team);
     for (int i = n_candidates - 1; i >= 0; i--) {
         struct scoll_module *module = &team->modules[i];
         if (!module->refusal && module->component->detach)
             module->component->detach(module, job_is_ending);
     }
+    scoll_requests_free(team);
     scoll_schedules_free(team);
     core_members_free(&team->members);
 }
@@ -158,7 +165,7 @@ static inline void dispatch(struct team *team, struct scoll_module *module,
 
 void scoll_run(struct team *team, enum scoll_operation operation, const struct scoll_call *call)
 {
-    if (operation == SCOLL_SYNC || operation == SCOLL_COLLECT || call->nelems)
+    if (operation == SCOLL_SYNC || operation == SCOLL_COLLECT || call->pairs || call->nelems)
         dispatch(team, team->table[awake()][operation], operation, call);
 }
 
@@ -166,7 +173,15 @@ void scoll_pass(struct scoll_module *module, enum scoll_operation operation,
                 const struct scoll_call *call)
 {
     struct team *team = module->team;
-    dispatch(team, first_serving(team, module + 1, operation, awake()), operation, call);
+    dispatch(team, first_serving(team, module + 1, operation, awake(), call && call->request),
+             operation, call);
+}
+
+void scoll_offer_request(struct scoll_request *request)
+{
+    struct team *team = request->team;
+    dispatch(team, first_serving(team, team->modules, request->operation, awake(), true),
+             request->operation, &request->call);
 }
 
 bool scoll_takes_device(const struct team *team, enum scoll_operation operation)

@@ -46,11 +46,20 @@ enum scoll_operation {
     SCOLL_BROADCAST, /* `dest` may equal `source` */
     SCOLL_COLLECT,   /* `nelems` differs between PEs, and may be 0 with a NULL `source` */
     SCOLL_FCOLLECT,
-    SCOLL_ALLTOALL, /* with strides */
-    SCOLL_REDUCE,   /* like the scans, `dest` may equal `source` */
+    SCOLL_ALLTOALL,  /* with strides */
+    SCOLL_ALLTOALLV, /* `pairs` stands for `nelems`, and `width` is 1 */
+    SCOLL_REDUCE,    /* like the scans, `dest` may equal `source` */
     SCOLL_INSCAN,
     SCOLL_EXSCAN,
     SCOLL_OPERATIONS,
+};
+
+/* For each member, in bytes: where its data lands in `dest`, and where that for it lies in
+ * `source`. scoll needs `dest_sizes` filled in. */
+struct scoll_pairs {
+    const size_t *dest_offsets;
+    size_t *dest_sizes;
+    const size_t *source_offsets, *source_sizes;
 };
 
 /* One call. An operation reads only the fields that concern it. */
@@ -69,6 +78,8 @@ struct scoll_call {
     const size_t *offsets;
     enum scoll_reduce_op op;
     enum scoll_type type;
+    const struct scoll_pairs *pairs;
+    struct scoll_request *request; /* scoll's own; NULL in a blocking call */
 };
 
 /* Tells a team's messages from those of every other team that shares a PE with it. The top 8 bits
@@ -104,6 +115,10 @@ struct team {
     uint32_t calls;    /* that have used messages; it tags them */
     int one_way_calls; /* since the members last waited for each other */
     struct scoll_schedule *idle_schedules;
+
+    /* Non-blocking calls; see request.c. */
+    struct scoll_request *idle_requests, *next_request, *first_queued, *last_queued;
+    int unfinished;
 };
 
 extern const struct base_framework scoll_framework;
@@ -134,6 +149,42 @@ void scoll_leave(struct team *team, bool job_is_ending);
 /* `call` is NULL for SCOLL_SYNC. A sync, and a reduction of at least one element, return only when
  * all members have entered, and carry ordinary stores from each member to all. */
 void scoll_run(struct team *team, enum scoll_operation operation, const struct scoll_call *call);
+
+/* ---- Non-blocking calls: sync, broadcast, fcollect, alltoall and reductions ---- */
+
+/* As scoll_run, but it waits for no other PE, and returns a request's handle. The request advances
+ * by itself from then on. Members start blocking and non-blocking calls in one order. */
+uintptr_t scoll_request_start(struct team *team, enum scoll_operation operation,
+                              const struct scoll_call *call);
+
+/* NULL unless the request has started and not ended. */
+struct scoll_request *scoll_request_find(uintptr_t handle);
+
+/* Once a test has returned true, or a wait has returned, the request must be ended. */
+bool scoll_request_test(const struct scoll_request *request);
+void scoll_request_wait(const struct scoll_request *request);
+void scoll_request_end(struct scoll_request *request);
+
+/* Ends the job if a request of the team, or with NULL of any team, has not been ended. */
+void scoll_expect_no_requests(const struct team *team);
+
+/* ---- For --check ---- */
+
+/* What a member says about its next call. `judge` gets that of the job's PE `pe` beside it, and
+ * returns only if they agree. */
+struct scoll_claim {
+    const void *mine;
+    size_t bytes;
+    void (*judge)(const void *mine, const void *theirs, int pe);
+};
+
+/* Collective. It returns once all claims have been judged. */
+void scoll_compare(struct team *team, const struct scoll_claim *claim);
+
+/* The same as a part of the team's next request, so that it waits for no one. */
+void scoll_compare_later(struct team *team, const struct scoll_claim *claim);
+
+/* ---- Components ---- */
 
 /* From now on, calls on every team go through the components that prepare GPU buffers. */
 void scoll_wake_wrappers(void);

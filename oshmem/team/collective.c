@@ -47,16 +47,82 @@ static void check_memory(const struct team *team, enum scoll_operation operation
                    what, address, memory->name, scoll_serving(team, operation));
 }
 
+static void check_buffers(const struct team *team, enum scoll_operation operation,
+                          const struct scoll_call *call)
+{
+    team_check_call(team, operation, call);
+    if (call->nelems || operation == SCOLL_COLLECT)
+        check_memory(team, operation, "dest", call->dest);
+    if (call->nelems)
+        check_memory(team, operation, "source", call->source);
+}
+
+static void check_array(const struct team *team, const char *what, const size_t *array)
+{
+    if (!array || !memheap_memory_at(array)->is_host)
+        base_fatal("%s is %s; pass an array in host memory with an entry for each of the %d PEs",
+                   what, array ? memheap_memory_at(array)->name : "NULL", team->size);
+}
+
+static void check_blocks(const struct team *team, const char *what, const void *buffer,
+                         const size_t *offsets, const size_t *sizes, enum core_use use)
+{
+    size_t room = 0;
+    for (int i = 0; i < team->size; i++) {
+        if (!sizes[i])
+            continue;
+        if (!room) {
+            const struct memheap_segment *segment = core_symmetric(what, buffer, 1, 1, use);
+            room = segment->bytes - memheap_offset(segment, buffer);
+            check_memory(team, SCOLL_ALLTOALLV, what, buffer);
+        }
+        if (offsets[i] > room || sizes[i] > room - offsets[i])
+            base_fatal("the %zu bytes %s PE %d, at offset %zu of %s %p, pass the end of its "
+                       "symmetric segment; check the offsets and sizes, which are in bytes",
+                       sizes[i], use == CORE_READ ? "for" : "from", core_member(&team->members, i),
+                       offsets[i], what, buffer);
+    }
+}
+
+void team_exchange_sizes(struct team *team, const struct scoll_call *call)
+{
+    const struct scoll_pairs *pairs = call->pairs;
+    size_t *sizes = pairs->dest_sizes;
+    check_array(team, "dest_offsets", pairs->dest_offsets);
+    check_array(team, "dest_sizes", sizes);
+    check_array(team, "source_offsets", pairs->source_offsets);
+    check_array(team, "source_sizes", pairs->source_sizes);
+    if (sizes == pairs->dest_offsets || sizes == pairs->source_offsets ||
+        sizes == pairs->source_sizes)
+        base_fatal("dest_sizes is also another argument; it is written, so give it its own array");
+    check_blocks(team, "source", call->source, pairs->source_offsets, pairs->source_sizes,
+                 CORE_READ);
+    scoll_run(team, SCOLL_ALLTOALL,
+              &(struct scoll_call){.dest = sizes,
+                                   .source = pairs->source_sizes,
+                                   .nelems = 1,
+                                   .width = sizeof *sizes,
+                                   .private_buffers = true,
+                                   .dest_stride = 1,
+                                   .source_stride = 1});
+    check_blocks(team, "dest", call->dest, pairs->dest_offsets, sizes, CORE_WRITE);
+}
+
 void team_collective(struct team *team, enum scoll_operation operation, struct scoll_call *call)
 {
-    if (call) {
-        team_check_call(team, operation, call);
-        if (operation == SCOLL_COLLECT && call->dest)
-            call->dest_room = room_after(call->dest, call->width);
-        if (call->nelems || operation == SCOLL_COLLECT)
-            check_memory(team, operation, "dest", call->dest);
-        if (call->nelems)
-            check_memory(team, operation, "source", call->source);
-    }
+    if (operation == SCOLL_ALLTOALLV)
+        team_exchange_sizes(team, call);
+    else if (call)
+        check_buffers(team, operation, call);
+    if (operation == SCOLL_COLLECT && call->dest)
+        call->dest_room = room_after(call->dest, call->width);
     scoll_run(team, operation, call);
+}
+
+uintptr_t team_collective_start(struct team *team, enum scoll_operation operation,
+                                const struct scoll_call *call)
+{
+    if (call)
+        check_buffers(team, operation, call);
+    return scoll_request_start(team, operation, call);
 }

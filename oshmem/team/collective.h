@@ -7,6 +7,10 @@
 /* `call` is NULL for SCOLL_SYNC. A mistake in it ends the job. */
 void team_collective(struct team *team, enum scoll_operation operation, struct scoll_call *call);
 
+/* The same without blocking. It returns a request's handle. */
+uintptr_t team_collective_start(struct team *team, enum scoll_operation operation,
+                                const struct scoll_call *call);
+
 /* How far this PE's buffers reach. A collect's `dest` counts only this PE's part. */
 struct team_extent {
     size_t dest_bytes, source_bytes;
@@ -15,5 +19,8 @@ struct team_extent {
 /* The checks alone. */
 struct team_extent team_check_call(const struct team *team, enum scoll_operation operation,
                                    const struct scoll_call *call);
+
+/* Collective, and the first half of an alltoallv: fills in `dest_sizes`, and checks every block. */
+void team_exchange_sizes(struct team *team, const struct scoll_call *call);
 
 #endif

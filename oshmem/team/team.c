@@ -95,6 +95,7 @@ void team_shared_start(bool heap_is_direct)
 
 void team_farewell(void)
 {
+    scoll_expect_no_requests(NULL);
     predefine(TEAM_FAREWELL, core_members_strided(0, 1, rte_job.n_pes));
     scoll_run(&team_table[TEAM_FAREWELL], SCOLL_SYNC, NULL);
     scoll_quiet();

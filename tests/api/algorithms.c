@@ -95,6 +95,32 @@ Test(algorithms, hier_serves_round_robin_placement)
     passes_with_hier("3+2", "node");
 }
 
+/* Job n forces the nth algorithm of every collective. Blocking calls run it between the leaders,
+ * and non-blocking ones between all. */
+Test(algorithms, each_tree_algorithm_on_uneven_hosts)
+{
+    for (int n = 1;; n++) {
+        const char *env[16] = {"ONLY_ALL_PES=1", "SHMEM_DEBUG=1"};
+        int count = 2;
+        for (size_t i = 0; i < sizeof settings / sizeof *settings; i++) {
+            const char *word = strstr(settings[i].name, "_TREE_") ? settings[i].words : NULL;
+            for (int skip = 0; word && skip < n; skip++)
+                word = strchr(word + 1, ',');
+            if (word)
+                env[count++] =
+                    job_format("%s=%.*s", settings[i].name, (int)strcspn(word + 1, ","), word + 1);
+        }
+        if (count == 2) {
+            cr_assert_gt(n, 2);
+            return;
+        }
+        const struct job_result *job =
+            job_ok(JOB(.program = "api/algorithms", .hosts = "1+2+3", .env = env));
+        for (int i = 2; i < count; i++)
+            job_expect_err(job, job_format("scoll runs %s\n", env[i]));
+    }
+}
+
 Test(algorithms, pools_slots_and_threads)
 {
     const char *const *cases = LIST("repeats", "root_cannot", "slots_differ", "threads");

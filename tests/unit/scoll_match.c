@@ -15,7 +15,7 @@ static void arrive(struct scoll_tag tag, size_t total_bytes, size_t offset, cons
         char data[64];
     } message = {.header = {tag, offset, total_bytes}};
     memcpy(message.data, data, bytes);
-    scoll_receive(&message, sizeof message.header + bytes);
+    scoll_match_fragment(&message, sizeof message.header + bytes);
 }
 
 static void post(struct scoll_incoming *receive, struct scoll_tag tag, void *buffer, size_t bytes)
@@ -99,7 +99,7 @@ Test(scoll_match, fragment_outside_its_message_is_dropped)
     arrive(tag_number(1), 4, 2, "four", 4);
     arrive(tag_number(1), 4, SIZE_MAX - 1, "four", 4);
     arrive(tag_number(1), 4, 0, "five!", 5);
-    scoll_receive("short", 5);
+    scoll_match_fragment("short", 5);
     cr_assert_eq(receive.missing, 4);
     cr_assert_str_eq(buffer, "intact");
 }

@@ -51,11 +51,23 @@ static void count_collective(const struct core_members *members, enum scoll_oper
             profile_count_traffic(core_member(members, i), bytes);
 }
 
+static void count_pairs(const struct core_members *members, const size_t *sizes)
+{
+    size_t total = 0;
+    for (int i = 0; i < members->size; total += sizes[i++])
+        if (i != members->me && sizes[i])
+            profile_count_traffic(core_member(members, i), sizes[i]);
+    profile_count_message(total);
+}
+
 void profile_count(const struct diagnose_event *event)
 {
     if (event->call) {
         struct team *team = event->team ? event->team : team_active_set_team(event->set);
-        count_collective(&team->members, event->operation, event->call);
+        if (event->call->pairs)
+            count_pairs(&team->members, event->call->pairs->source_sizes);
+        else
+            count_collective(&team->members, event->operation, event->call);
     } else if (event->transfer || event->atomic) {
         const struct spml_transfer *transfer = event->transfer;
         size_t bytes =

@@ -6,7 +6,7 @@
 
 #include "base/message.h"
 #include "memheap/segment.h"
-#include "scoll/component.h"
+#include "scoll/request.h"
 #include "sshmem/cuda/cuda.h"
 
 struct staging {
@@ -125,17 +125,80 @@ static void by_windows(const struct staging *staging)
     }
 }
 
+static void copy_now(void *dest, const void *source, size_t bytes)
+{
+    if (bytes)
+        sshmem_gpu_copy(spml_one_block(dest, source, bytes), NULL);
+    sshmem_gpu_settle();
+}
+
 /* A member that gives nothing need not name a source, so it cannot know that the others' are on the
  * GPU. They therefore take part in the one plain call, each with a copy of its source. */
 static void collect_to_host(struct scoll_module *module, const struct scoll_call *call)
 {
     struct scoll_call copied = *call;
     void *source = base_realloc(NULL, call->nelems, call->width);
-    sshmem_gpu_copy(spml_one_block(source, call->source, scoll_bytes(call)), NULL);
-    sshmem_gpu_settle();
+    copy_now(source, call->source, scoll_bytes(call));
     copied.source = source;
     scoll_pass(module, SCOLL_COLLECT, &copied);
     free(source);
+}
+
+static void store_result(const struct scoll_request *request)
+{
+    copy_now(request->final_dest.data, request->staging.memory, request->final_dest.bytes);
+}
+
+/* A request works on host copies of both buffers, so that it needs no GPU to advance. */
+static void stage_request(struct scoll_module *module, enum scoll_operation operation,
+                          const struct scoll_call *call)
+{
+    struct scoll_request *request = call->request;
+    size_t all_bytes = (size_t)module->team->size * scoll_bytes(call);
+    size_t source_bytes = operation == SCOLL_ALLTOALL ? all_bytes : scoll_bytes(call);
+    size_t dest_bytes = operation == SCOLL_FCOLLECT ? all_bytes : source_bytes;
+    if (operation == SCOLL_BROADCAST && module->team->me != call->root)
+        source_bytes = 0;
+
+    struct scoll_call copied = *call;
+    char *host = scoll_reserve(&request->staging, dest_bytes + source_bytes);
+    copy_now(host + dest_bytes, call->source, source_bytes);
+    copied.dest = host;
+    copied.source = host + dest_bytes;
+    request->final_dest = (struct scoll_span){call->dest, dest_bytes};
+    request->finish = store_result;
+    scoll_pass(module, operation, &copied);
+}
+
+/* Sets `offsets` so that the blocks follow each other from `start`, and returns their end. */
+static size_t pack(size_t *offsets, const size_t *sizes, size_t count, size_t start)
+{
+    for (size_t i = 0; i < count; start += sizes[i++])
+        offsets[i] = start;
+    return start;
+}
+
+/* Alltoallv. The members' sizes differ, so they have no common chunks. */
+static void stage_pairs(struct scoll_module *module, const struct scoll_call *call)
+{
+    const struct scoll_pairs *pairs = call->pairs;
+    size_t size = (size_t)module->team->size;
+    size_t *in = base_calloc(2 * size, sizeof *in), *out = in + size;
+    size_t bytes = pack(out, pairs->source_sizes, size, pack(in, pairs->dest_sizes, size, 0));
+    char *host = base_realloc(NULL, bytes, 1);
+    for (size_t i = 0; i < size; i++)
+        if (pairs->source_sizes[i])
+            copy_now(host + out[i], (const char *)call->source + pairs->source_offsets[i],
+                     pairs->source_sizes[i]);
+    struct scoll_pairs packed = {in, pairs->dest_sizes, out, pairs->source_sizes};
+    scoll_pass(module, SCOLL_ALLTOALLV,
+               &(struct scoll_call){.dest = host, .source = host, .width = 1, .pairs = &packed});
+    for (size_t i = 0; i < size; i++)
+        if (pairs->dest_sizes[i])
+            copy_now((char *)call->dest + pairs->dest_offsets[i], host + in[i],
+                     pairs->dest_sizes[i]);
+    free(host);
+    free(in);
 }
 
 static void stage(struct scoll_module *module, enum scoll_operation operation,
@@ -164,9 +227,13 @@ static bool on_gpu(const void *address)
 static void cuda_run(struct scoll_module *module, enum scoll_operation operation,
                      const struct scoll_call *call)
 {
-    bool dest = on_gpu(call->dest), source = call->nelems && on_gpu(call->source);
+    bool dest = on_gpu(call->dest), source = (call->nelems || call->pairs) && on_gpu(call->source);
     if (!dest && !source)
         scoll_pass(module, operation, call);
+    else if (call->request)
+        stage_request(module, operation, call);
+    else if (call->pairs)
+        stage_pairs(module, call);
     else if (!dest && operation == SCOLL_COLLECT)
         collect_to_host(module, call);
     else
@@ -198,11 +265,13 @@ const struct scoll_component scoll_cuda = {
             [SCOLL_COLLECT] = cuda_run,
             [SCOLL_FCOLLECT] = cuda_run,
             [SCOLL_ALLTOALL] = cuda_run,
+            [SCOLL_ALLTOALLV] = cuda_run,
             [SCOLL_REDUCE] = cuda_run,
             [SCOLL_INSCAN] = cuda_run,
             [SCOLL_EXSCAN] = cuda_run,
         },
     .wrapper = true,
+    .takes_requests = true,
     .refusal = cuda_refusal,
     .attach = cuda_attach,
 };

@@ -4,8 +4,6 @@
 
 SCOLL_TREE_ALGORITHMS(ALLTOALL);
 
-enum { SPREAD_WINDOW = 16 };
-
 static int choose(int size, size_t block_bytes)
 {
     if (size >= 8 && block_bytes <= 1024)
@@ -49,7 +47,7 @@ static void exchange_pairs(struct scoll_schedule *s, size_t at)
     const struct team *team = s->team;
     const struct scoll_call *call = &s->call;
     size_t bytes = s->chunk_bytes, count = bytes / call->width;
-    int first = (int)at, window = algorithm_of(s) == spread ? SPREAD_WINDOW : 1;
+    int first = (int)at, window = algorithm_of(s) == spread ? SCOLL_TREE_WINDOW : 1;
     size_t pairs = (size_t)BASE_MIN(window, team->size - first);
     bool packs = call->source_stride != 1, unpacks = call->dest_stride != 1;
     char *in = scoll_reserve(&s->scratch, packs || unpacks ? 2 * pairs * bytes : 0);

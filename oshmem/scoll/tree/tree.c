@@ -1,6 +1,7 @@
 #include "scoll/tree/tree.h"
 
 #include "base/message.h"
+#include "scoll/request.h"
 
 enum { NARY_FANOUT = 4, CHAINS = 2 };
 
@@ -41,8 +42,9 @@ struct scoll_chunk scoll_tree_chunk(const struct scoll_call *call, size_t first,
 static scoll_planner *const planners[SCOLL_OPERATIONS] = {
     [SCOLL_SYNC] = scoll_tree_sync,         [SCOLL_BROADCAST] = scoll_tree_broadcast,
     [SCOLL_COLLECT] = scoll_tree_collect,   [SCOLL_FCOLLECT] = scoll_tree_collect,
-    [SCOLL_ALLTOALL] = scoll_tree_alltoall, [SCOLL_REDUCE] = scoll_tree_reduce,
-    [SCOLL_INSCAN] = scoll_tree_scan,       [SCOLL_EXSCAN] = scoll_tree_scan,
+    [SCOLL_ALLTOALL] = scoll_tree_alltoall, [SCOLL_ALLTOALLV] = scoll_tree_alltoallv,
+    [SCOLL_REDUCE] = scoll_tree_reduce,     [SCOLL_INSCAN] = scoll_tree_scan,
+    [SCOLL_EXSCAN] = scoll_tree_scan,
 };
 
 static void sync_first(struct scoll_schedule *s, size_t at)
@@ -65,8 +67,14 @@ static scoll_planner *planner_for(struct team *team, enum scoll_operation operat
 static void tree_run(struct scoll_module *module, enum scoll_operation operation,
                      const struct scoll_call *call)
 {
+    scoll_planner *planner = planner_for(module->team, operation);
+    if (call && call->request) {
+        call->request->call = *call;
+        call->request->planner = planner;
+        return;
+    }
     struct scoll_schedule *s = scoll_schedule_begin(module->team, operation, call);
-    scoll_plan_next(s, planner_for(module->team, operation), 0);
+    scoll_plan_next(s, planner, 0);
     scoll_schedule_run(s);
     scoll_schedule_give_back(s);
 }
@@ -80,8 +88,10 @@ const struct scoll_component scoll_tree = {
             [SCOLL_COLLECT] = tree_run,
             [SCOLL_FCOLLECT] = tree_run,
             [SCOLL_ALLTOALL] = tree_run,
+            [SCOLL_ALLTOALLV] = tree_run,
             [SCOLL_REDUCE] = tree_run,
             [SCOLL_INSCAN] = tree_run,
             [SCOLL_EXSCAN] = tree_run,
         },
+    .takes_requests = true,
 };

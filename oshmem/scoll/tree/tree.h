@@ -16,9 +16,12 @@ int scoll_tree_pick(enum base_setting_id setting, int usual);
 /* Pipelines move this much at a time. It is more than leaves eagerly, so no PE runs far ahead. */
 enum { SCOLL_TREE_CHUNK_BYTES = 128 * 1024 };
 
+/* So many of an alltoall's pairs are under way at once. */
+enum { SCOLL_TREE_WINDOW = 16 };
+
 /* Each begins its operation when `at` is 0. */
 scoll_planner scoll_tree_sync, scoll_tree_broadcast, scoll_tree_collect, scoll_tree_alltoall,
-    scoll_tree_reduce, scoll_tree_scan;
+    scoll_tree_alltoallv, scoll_tree_reduce, scoll_tree_scan;
 
 const struct scoll_links *scoll_tree_links(struct scoll_schedule *s, enum scoll_shape shape,
                                            int root);

@@ -1,6 +1,7 @@
 /* Each collective on teams of every size up to the job's, with lengths on both sides of the points
  * where the components change method. Calls follow each other with nothing between, and each PE
  * rewrites its buffers at once, so a PE that touches another's too early or too late is caught. */
+#include <shmemx.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <unistd.h>
@@ -18,6 +19,23 @@ static unsigned char *source, *dest;
 static shmem_team_t team;
 static int me, size;
 static unsigned calls;
+static bool nonblocking;
+static shmemx_req_h request;
+
+/* Completes the request in each of the three ways: by a wait, by tests, and by the thread. */
+static void complete(void)
+{
+    if ((calls + (unsigned)me) % 3 == 1)
+        usleep(300);
+    while ((calls + (unsigned)me) % 3 == 2 && shmemx_req_test(&request) == 1)
+        continue;
+    CHECK(request == SHMEMX_REQ_INVALID || shmemx_req_wait(&request) == 0);
+}
+
+/* Calls a routine in the form under test. */
+#define EITHER(name, ...)                                                  \
+    (nonblocking ? (shmemx_##name##_nb(__VA_ARGS__, &request), complete()) \
+                 : (void)shmem_##name(__VA_ARGS__))
 
 /* What a member brings to the current call. */
 static const void *data_of(int member)
@@ -40,17 +58,24 @@ static bool blank(const unsigned char *bytes, size_t count)
 #define CHECK_CALL(condition, bytes) \
     CHECK_THAT(condition, "%s, as member %d of %d with %zu bytes", #condition, me, size, bytes)
 
-/* Even sizes run backwards, so that a member's index is not its PE. */
-static void on_each_team(void (*body)(size_t bytes))
+enum forms { BLOCKING_ONLY, BOTH_FORMS };
+
+/* Even sizes run backwards, so that a member's index is not its PE. The forms share their
+ * algorithms, so the non-blocking one gets only the smallest teams and the largest. */
+static void on_each_team(void (*body)(size_t bytes), enum forms forms)
 {
     int npes = shmem_n_pes();
-    for (size = 1; size <= npes; size++) {
+    for (size = getenv("ONLY_ALL_PES") ? npes : 1; size <= npes; size++) {
         CHECK(!shmem_team_split_strided(SHMEM_TEAM_WORLD, size % 2 ? 0 : npes - 1,
                                         size % 2 ? 1 : -1, size, NULL, 0, &team));
         me = shmem_team_my_pe(team);
         calls = (unsigned)size;
-        for (size_t i = 0; me >= 0 && i < COUNT(lengths); i++)
-            body(lengths[i]);
+        for (int form = 0; form <= (forms == BOTH_FORMS && (size <= 2 || size == npes)); form++) {
+            nonblocking = form;
+            for (size_t i = 0; me >= 0 && i < COUNT(lengths); i++)
+                body(lengths[i]);
+        }
+        nonblocking = false;
         shmem_team_destroy(team);
     }
 }
@@ -73,7 +98,12 @@ static void sync_once(size_t bytes)
         usleep(200);
         shmem_uint_atomic_swap(&stamps[calls % 2], calls + 1000U * size, shmem_my_pe());
     }
-    shmem_team_sync(team);
+    if (nonblocking) {
+        shmemx_sync_nb(team, &request);
+        complete();
+    } else {
+        shmem_team_sync(team);
+    }
     int late_pe = shmem_team_translate_pe(team, late, SHMEM_TEAM_WORLD);
     CHECK_CALL(shmem_uint_atomic_fetch(&stamps[calls % 2], late_pe) == calls + 1000U * size, bytes);
     if (bytes == lengths[COUNT(lengths) - 1]) /* the next team reuses the stamps */
@@ -82,7 +112,7 @@ static void sync_once(size_t bytes)
 
 static void syncs(void)
 {
-    on_each_team(sync_once);
+    on_each_team(sync_once, BOTH_FORMS);
 }
 
 static void broadcast_once(size_t bytes)
@@ -92,7 +122,7 @@ static void broadcast_once(size_t bytes)
         bool in_place = calls % 3 == 0;
         if (in_place)
             memcpy(dest, source, bytes);
-        shmem_broadcastmem(team, dest, in_place ? dest : source, bytes, root);
+        EITHER(broadcastmem, team, dest, in_place ? dest : source, bytes, root);
         CHECK_CALL(memcmp(dest, data_of(root), bytes) == 0 && blank(dest + bytes, GUARD), bytes);
     }
 }
@@ -111,7 +141,7 @@ static void broadcast_on_active_set(size_t bytes)
 
 static void broadcasts(void)
 {
-    on_each_team(broadcast_once);
+    on_each_team(broadcast_once, BOTH_FORMS);
     on_world(broadcast_once, 2500001);
     on_world(broadcast_on_active_set, 8);
     on_world(broadcast_on_active_set, 200000);
@@ -128,7 +158,7 @@ static void collect_once(size_t bytes)
     for (int even = 0; even < 2; even++) {
         prepare(bytes, size * bytes);
         if (even)
-            shmem_fcollectmem(team, dest, source, bytes);
+            EITHER(fcollectmem, team, dest, source, bytes);
         else
             shmem_collectmem(team, dest, share_of(me, bytes) ? source : NULL, share_of(me, bytes));
         memset(source, 0, bytes);
@@ -144,7 +174,7 @@ static void collect_once(size_t bytes)
 
 static void collects(void)
 {
-    on_each_team(collect_once);
+    on_each_team(collect_once, BOTH_FORMS);
 }
 
 static void alltoall_strided(size_t nelems, size_t dest_stride, size_t source_stride)
@@ -168,7 +198,7 @@ static void alltoall_strided(size_t nelems, size_t dest_stride, size_t source_st
 static void alltoall_once(size_t bytes)
 {
     prepare(size * bytes, size * bytes);
-    shmem_alltoallmem(team, dest, source, bytes);
+    EITHER(alltoallmem, team, dest, source, bytes);
     memset(source, 0, size * bytes);
     for (int member = 0; member < size; member++)
         CHECK_CALL(
@@ -180,7 +210,47 @@ static void alltoall_once(size_t bytes)
 
 static void alltoalls(void)
 {
-    on_each_team(alltoall_once);
+    on_each_team(alltoall_once, BOTH_FORMS);
+}
+
+/* A quarter of the pairs are empty. */
+static size_t pair_bytes(int from, int to, size_t bytes)
+{
+    return share_of(3 * from + to, bytes);
+}
+
+/* Blocks leave from a source in reverse order, and land with gaps that differ between members. */
+static void alltoallv_once(size_t bytes)
+{
+    size_t dest_offsets[size], dest_sizes[size], source_offsets[size], source_sizes[size];
+    size_t room = bytes + GUARD + (size_t)me;
+    prepare(size * bytes, size * room);
+    for (int i = 0; i < size; i++) {
+        dest_offsets[i] = i * room;
+        dest_sizes[i] = SIZE_MAX;
+        source_offsets[i] = (size - 1 - i) * bytes;
+        source_sizes[i] = pair_bytes(me, i, bytes);
+    }
+    static long sync_words[SHMEM_ALLTOALL_SYNC_SIZE];
+    if (team == SHMEM_TEAM_WORLD)
+        shmemx_alltoallv(dest, dest_offsets, dest_sizes, source, source_offsets, source_sizes, 0, 0,
+                         size, sync_words);
+    else
+        CHECK(!shmemx_alltoallvmem(team, dest, dest_offsets, dest_sizes, source, source_offsets,
+                                   source_sizes));
+    memset(source, 0, size * bytes);
+    for (int i = 0; i < size; i++) {
+        size_t got = pair_bytes(i, me, bytes);
+        const char *sent = (const char *)data_of(i) + (size - 1 - me) * bytes;
+        CHECK_CALL(dest_sizes[i] == got && memcmp(dest + i * room, sent, got) == 0, bytes);
+        CHECK_CALL(blank(dest + i * room + got, room - got), bytes);
+    }
+}
+
+static void alltoalls_uneven(void)
+{
+    on_each_team(alltoallv_once, BLOCKING_ONLY);
+    on_world(alltoallv_once, 50000);
 }
 
 typedef int sum_routine(shmem_team_t, uint32_t *, const uint32_t *, size_t);
@@ -205,15 +275,21 @@ static void sum_once(sum_routine *routine, int operands, size_t bytes, bool in_p
     CHECK_CALL(memcmp(dest, expected, 4 * nelems) == 0 && blank(dest + 4 * nelems, GUARD), bytes);
 }
 
+static int sum_in_either_form(shmem_team_t on, uint32_t *out, const uint32_t *in, size_t nelems)
+{
+    EITHER(uint32_sum_reduce, on, out, in, nelems);
+    return 0;
+}
+
 static void reduce_once(size_t bytes)
 {
-    sum_once(shmem_uint32_sum_reduce, size, bytes, false);
-    sum_once(shmem_uint32_sum_reduce, size, bytes, true);
+    sum_once(sum_in_either_form, size, bytes, false);
+    sum_once(sum_in_either_form, size, bytes, true);
 }
 
 static void reductions(void)
 {
-    on_each_team(reduce_once);
+    on_each_team(reduce_once, BOTH_FORMS);
     on_world(reduce_once, (4 << 20) + 12);
 }
 
@@ -227,7 +303,7 @@ static void scan_once(size_t bytes)
 
 static void scans(void)
 {
-    on_each_team(scan_once);
+    on_each_team(scan_once, BLOCKING_ONLY);
 }
 
 /* Sums whose rounding depends on the order, and maxima of +0 and -0, which depend on which operand
@@ -244,8 +320,10 @@ static void same_bits_once(size_t bytes)
         for (int run = 0; run < 2; run++) {
             if (me == run * (size - 1))
                 usleep(50);
-            (maximum ? shmem_double_max_reduce : shmem_double_sum_reduce)(team, out + run * nelems,
-                                                                          in, nelems);
+            if (maximum)
+                EITHER(double_max_reduce, team, out + run * nelems, in, nelems);
+            else
+                EITHER(double_sum_reduce, team, out + run * nelems, in, nelems);
         }
         shmem_double_broadcast(team, in, out, nelems, size / 2);
         CHECK_CALL(memcmp(dest, source, 8 * nelems) == 0, bytes);
@@ -255,7 +333,7 @@ static void same_bits_once(size_t bytes)
 
 static void same_bits(void)
 {
-    on_each_team(same_bits_once);
+    on_each_team(same_bits_once, BOTH_FORMS);
 }
 
 int main(int argc, char **argv)
@@ -269,6 +347,6 @@ int main(int argc, char **argv)
     source = shmem_malloc(BUFFER_BYTES);
     dest = shmem_malloc(BUFFER_BYTES);
     RUN_CASES(argc, argv, CASE(syncs), CASE(broadcasts), CASE(collects), CASE(alltoalls),
-              CASE(reductions), CASE(scans), CASE(same_bits));
+              CASE(alltoalls_uneven), CASE(reductions), CASE(scans), CASE(same_bits));
     shmem_finalize();
 }

@@ -1,5 +1,6 @@
 /* What collectives use, and what happens when that runs out or is misused. */
 #include <pthread.h>
+#include <shmemx.h>
 #include <stdint.h>
 #include <unistd.h>
 
@@ -60,6 +61,12 @@ static void each_collective(shmem_team_t team, int root)
         shmem_long_sum_reduce(team, dest, source, nelems);
         shmem_long_sum_inscan(team, dest, source, nelems);
         shmem_long_sum_exscan(team, dest, source, nelems);
+
+        shmemx_req_h request;
+        shmemx_long_sum_reduce_nb(team, dest, source, nelems, &request);
+        shmemx_req_wait(&request);
+        shmemx_long_alltoall_nb(team, dest, source, nelems, &request);
+        shmemx_req_wait(&request);
     }
 }
 
@@ -68,8 +75,8 @@ static void repeats_allocate_nothing(void)
     shmem_team_t team;
     unsigned long before = allocations;
     CHECK(!shmem_team_split_strided(SHMEM_TEAM_WORLD, 0, 1, npes, NULL, 0, &team));
-    CHECK_THAT(allocations > before, "the library's allocations are not being counted");
     each_collective(team, 0);
+    CHECK_THAT(allocations > before, "the library's allocations are not being counted");
     before = allocations;
     for (int i = 0; i < 10; i++)
         each_collective(team, i % npes);

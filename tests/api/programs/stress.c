@@ -5,6 +5,7 @@
  * All PEs draw the same random numbers, so each plays every PE's part on a model and only its own
  * for real. PEs drift apart during an epoch; at its end each compares its memory with the model. */
 #include <sched.h>
+#include <shmemx.h>
 #include <stdbool.h>
 #include <unistd.h>
 
@@ -22,6 +23,12 @@ struct state {
 struct buffers {
     long source[LONGEST], dest[LONGEST];
     uint64_t signal;
+
+    /* A non-blocking collective, which is checked when a later step or the epoch's end completes
+     * it. */
+    shmemx_req_h request;
+    long expected[LONGEST];
+    int length;
 };
 
 struct team {
@@ -87,9 +94,15 @@ static void remake(struct team *team)
     team->stride = (draw(3) ? 1 : 2) * (team->start < npes / 2 ? 1 : -1);
     int room = (team->stride > 0 ? npes - 1 - team->start : team->start) / abs(team->stride) + 1;
     team->size = draw(3) ? room : 1 + draw(room);
-    EXPECT(shmem_team_split_strided(SHMEM_TEAM_WORLD, team->start, team->stride, team->size, NULL,
-                                    0, &team->handle),
-           0);
+    int index = (me - team->start) / team->stride;
+    bool is_in = index >= 0 && index < team->size && world_pe(team, index) == me;
+    if (draw(2))
+        shmemx_team_split_color(SHMEM_TEAM_WORLD, is_in ? 0 : SHMEMX_COLOR_UNDEFINED, index,
+                                &team->handle);
+    else
+        EXPECT(shmem_team_split_strided(SHMEM_TEAM_WORLD, team->start, team->stride, team->size,
+                                        NULL, 0, &team->handle),
+               0);
     team->mine = shmem_team_my_pe(team->handle);
     EXPECT(shmem_team_create_ctx(team->handle, 0, &team->ctx) == 0, team->mine >= 0);
 }
@@ -202,17 +215,72 @@ static void exchange(const struct team *team, struct buffers *b, int length, int
         EXPECT(b->dest[i], value_of(i / each, offset + i % each));
 }
 
+static void start(const struct team *team, struct buffers *b, int length, int other)
+{
+    int kind = (int)(step_number % 5), each = length / team->size, size = team->size;
+    b->length = kind == 0 ? 0 : kind <= 2 ? length : each * size;
+    for (int i = 0; i < b->length; i++)
+        b->expected[i] = kind == 1 ? value_of(other, i)
+                         : kind == 2
+                             ? (value_of(0, i) + value_of(size - 1, i)) * size / 2
+                             : value_of(i / each, (kind == 3) * team->mine * each + i % each);
+    if (kind == 0)
+        shmemx_sync_nb(team->handle, &b->request);
+    else if (kind == 1)
+        shmemx_broadcast_nb(team->handle, b->dest, b->source, length, other, &b->request);
+    else if (kind == 2)
+        shmemx_sum_reduce_nb(team->handle, b->dest, b->source, length, &b->request);
+    else if (kind == 3)
+        shmemx_alltoall_nb(team->handle, b->dest, b->source, each, &b->request);
+    else
+        shmemx_fcollect_nb(team->handle, b->dest, b->source, each, &b->request);
+}
+
+static void complete(struct buffers *b, int (*wait_or_test)(shmemx_req_h *))
+{
+    if (b->request != SHMEMX_REQ_INVALID && wait_or_test(&b->request) == 0)
+        for (int i = 0; i < b->length; i++)
+            EXPECT(b->dest[i], b->expected[i]);
+}
+
+/* Member i gives member j the first (i + j + other) % 3 halves of its block. */
+static void exchange_unevenly(const struct team *team, struct buffers *b, int length, int other)
+{
+    size_t offsets[MAX_PES], sizes[MAX_PES], arrived[MAX_PES];
+    int each = length / team->size;
+    for (int i = 0; i < team->size; i++) {
+        offsets[i] = i * each * sizeof(long);
+        sizes[i] = (team->mine + i + other) % 3 * each / 2 * sizeof(long);
+    }
+    shmemx_alltoallvmem(team->handle, b->dest, offsets, arrived, b->source, offsets, sizes);
+    for (int from = 0; from < team->size; from++) {
+        EXPECT(arrived[from], sizes[from]);
+        for (int i = 0; i < (int)(sizes[from] / sizeof(long)); i++)
+            EXPECT(b->dest[from * each + i], value_of(from, team->mine * each + i));
+    }
+}
+
 static void take_step(int step)
 {
     static void (*const alone[])(const struct team *, int, int) = {
         write_lane, write_lane, write_lane, update_counters, update_counters, update_under_lock};
-    static void (*const together[])(const struct team *, struct buffers *, int, int) = {
-        signal_round_the_team, signal_round_the_team, broadcast, sum, exchange};
+    static void (*const together[])(const struct team *, struct buffers *, int,
+                                    int) = {signal_round_the_team,
+                                            signal_round_the_team,
+                                            broadcast,
+                                            sum,
+                                            exchange,
+                                            exchange_unevenly,
+                                            start,
+                                            start,
+                                            start};
     const struct team *team = &teams[draw(TEAMS)];
     int memory = draw(2);
     step_number++;
     dawdle();
-    if (draw(3)) {
+    complete(&buffers[memory][nrand48(own_stream) % STEPS],
+             nrand48(own_stream) % 2 ? shmemx_req_wait : shmemx_req_test);
+    if (draw(5) < 3) {
         for (int member = 0; member < team->size; member++)
             alone[draw(COUNT(alone))](team, member, memory);
         return;
@@ -226,6 +294,8 @@ static void take_step(int step)
 
 static void compare_with_model(void)
 {
+    for (int i = 0; i < 2 * STEPS; i++)
+        complete(&buffers[i % 2][i / 2], shmemx_req_wait);
     for (int i = 0; i < TEAMS; i++)
         shmem_ctx_quiet(teams[i].ctx);
     shmem_barrier_all();

@@ -127,3 +127,49 @@ void coll_alltoalls(void)
 {
     each_mix(alltoall, PIECE / npes + 77, 3 * npes);
 }
+
+static void requests(long *dest, long *source, size_t nelems)
+{
+    size_t all = npes * nelems;
+    long *gathered = dest + all, *spread = dest + 2 * all, *sums = spread + nelems;
+    shmemx_req_h started[4];
+    fill(source, all, base(me));
+    shmemx_long_alltoall_nb(SHMEM_TEAM_WORLD, dest, source, nelems, &started[0]);
+    shmemx_long_fcollect_nb(SHMEM_TEAM_WORLD, gathered, source, nelems, &started[1]);
+    shmemx_long_broadcast_nb(SHMEM_TEAM_WORLD, spread, source, nelems, npes - 1, &started[2]);
+    shmemx_long_sum_reduce_nb(SHMEM_TEAM_WORLD, sums, source, nelems, &started[3]);
+    for (int i = 0; i < 4; i++)
+        CHECK_EQ(shmemx_req_wait(&started[(i + me) % 4]), 0);
+    for (int pe = 0; pe < npes; pe++) {
+        CHECK_RUN(dest + pe * nelems, nelems, base(pe) + (long)(me * nelems));
+        CHECK_RUN(gathered + pe * nelems, nelems, base(pe));
+    }
+    CHECK_RUN(spread, nelems, base(npes - 1));
+    CHECK_SERIES(sums, nelems, sum_of_bases(npes), npes);
+}
+
+void coll_requests(void)
+{
+    each_mix(requests, 20000, 2 * npes + 2);
+}
+
+/* PE i gives every PE all but the last i % 3 elements of a block. */
+static void alltoallv(long *dest, long *source, size_t nelems)
+{
+    size_t offsets[npes], sizes[npes], arrived[npes];
+    for (int pe = 0; pe < npes; pe++) {
+        offsets[pe] = pe * nelems * sizeof(long);
+        sizes[pe] = (nelems - me % 3) * sizeof(long);
+    }
+    fill(source, npes * nelems, base(me));
+    shmemx_alltoallvmem(SHMEM_TEAM_WORLD, dest, offsets, arrived, source, offsets, sizes);
+    for (int pe = 0; pe < npes; pe++) {
+        CHECK_EQ(arrived[pe], (nelems - pe % 3) * sizeof(long));
+        CHECK_RUN(dest + pe * nelems, nelems - pe % 3, base(pe) + (long)(me * nelems));
+    }
+}
+
+void coll_alltoallv(void)
+{
+    each_mix(alltoallv, 20000, npes);
+}

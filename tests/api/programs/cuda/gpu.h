@@ -51,6 +51,8 @@ void new_round(void);
     X(coll_broadcasts)                      \
     X(coll_collects)                        \
     X(coll_alltoalls)                       \
+    X(coll_requests)                        \
+    X(coll_alltoallv)                       \
     X(rma_every_mix)                        \
     X(rma_strided)                          \
     X(rma_single_elements)                  \

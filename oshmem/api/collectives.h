@@ -1,0 +1,33 @@
+/* What the blocking and the non-blocking collectives are both stamped from. */
+#ifndef API_COLLECTIVES_H
+#define API_COLLECTIVES_H
+
+#include "scoll/scoll.h"
+
+/* The routine's `dest`, `source` and `nelems`, and any further fields. */
+#define API_ARGUMENTS(bytes, ...) \
+    (&(struct scoll_call){        \
+        .dest = dest, .source = source, .nelems = nelems, .width = bytes, __VA_ARGS__})
+#define API_CONTIGUOUS .dest_stride = 1, .source_stride = 1
+
+/* The table's macros cannot expand inside themselves, so the integer types go by size and sign. */
+/* clang-format off */
+#define API_TYPE_OF(T) _Generic((T)0,                                                              \
+    float: SCOLL_FLOAT, double: SCOLL_DOUBLE, long double: SCOLL_LONG_DOUBLE,                      \
+    isomer_complexf: SCOLL_FLOAT_COMPLEX, isomer_complexd: SCOLL_DOUBLE_COMPLEX,                   \
+    default: (enum scoll_type)(SCOLL_INT8 + 2 * __builtin_ctz(sizeof(T)) + ((double)(T)-1 > 0)))
+/* clang-format on */
+
+/* Each calls REDUCE(long_sum, long, SCOLL_SUM), and so on, for a family of reductions. */
+#define API_LOGICAL(name, T, REDUCE) \
+    REDUCE(name##_and, T, SCOLL_AND) \
+    REDUCE(name##_or, T, SCOLL_OR)   \
+    REDUCE(name##_xor, T, SCOLL_XOR)
+#define API_ORDERED(name, T, REDUCE) \
+    REDUCE(name##_max, T, SCOLL_MAX) \
+    REDUCE(name##_min, T, SCOLL_MIN)
+#define API_ARITHMETIC(name, T, REDUCE) \
+    REDUCE(name##_sum, T, SCOLL_SUM)    \
+    REDUCE(name##_prod, T, SCOLL_PROD)
+
+#endif
