@@ -78,6 +78,8 @@ struct spml_life_cycle {
     /* Local, and valid until close. Peers use a segment only after an agreement that follows. */
     const char *(*expose)(int number, const struct spml_segment *segment);
     void (*withdraw)(int number); /* a segment that no peer has used */
+    /* Whether a NIC or a driver holds the segment's pages, or any peer could now make it do so. */
+    bool (*pins)(int number);
     /* Called on all PEs, once, as soon as some PE needs the operations below. From then on they
      * complete while this PE is outside the library. A job that stays on the direct path never
      * calls it, and pays for no thread and no polling. */

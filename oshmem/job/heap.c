@@ -86,13 +86,25 @@ static const char *open_everywhere(struct memheap_space *space)
     return why;
 }
 
-/* A failure is tried again with less, down to `needed`. */
+/* Collective. The largest segment that every PE could add to a space. */
+static size_t room_in(const struct memheap_space *space)
+{
+    if (!space->memory->is_host || !space->bytes)
+        return SIZE_MAX;
+    struct team_value bytes = {.mine = BASE_MIN(host_memory_limit().bytes, memheap_range_left())};
+    team_agree(team_world(), NULL, &bytes, 1);
+    return bytes.least;
+}
+
+/* Near the limit a segment takes all the room, or a block that keeps growing would need a new one
+ * at each step. A failure is tried again with less, down to `needed`. */
 static const char *grow(struct job_segment_request request, size_t needed,
                         struct memheap_segment **segment)
 {
     size_t unit = BASE_MAX(MEMHEAP_GRANULE_BYTES, page_for(request.hints));
-    for (size_t wanted = memheap_growth(memheap_space_for(request.hints), request.hints);;
-         wanted /= 4) {
+    const struct memheap_space *space = memheap_space_for(request.hints);
+    size_t room = room_in(space) / unit * unit;
+    for (size_t wanted = BASE_MIN(memheap_growth(space, request.hints), room);; wanted /= 4) {
         request.bytes = base_round_up(BASE_MAX(wanted, needed), unit);
         const char *why = job_segment_create(&request, segment);
         if (!why || request.bytes == base_round_up(needed, unit))
@@ -143,7 +155,7 @@ struct memheap_segment *job_heap_start(size_t alignment)
     heap.first = segment;
     heap.max_alignment = BASE_MIN(alignment, segment->memory->max_alignment);
     heap.promised_bytes = promise(segment);
-    memheap_supply(segment);
+    memheap_supply(segment, heap.hints);
     open_spaces_by_setting();
     return segment;
 }
@@ -223,7 +235,7 @@ static void *grow_and_take(size_t bytes, size_t alignment, unsigned hints, bool 
                              "a new segment", &segment);
     if (why)
         return refuse(warned, bytes, why);
-    memheap_supply(segment);
+    memheap_supply(segment, hints);
     core_direct_update();
     job_serve();
     void *block = memheap_allocate(space, bytes, alignment, zeroed);

@@ -1,6 +1,7 @@
 #include "memheap/space.h"
 
 #include "base/message.h"
+#include "memheap/pages.h"
 
 enum {
     GUARD_BYTES = 64,
@@ -54,19 +55,35 @@ static struct memheap_segment *segment_of(const struct memheap_block *block)
     return memheap_segment((int)(block->position >> MEMHEAP_POSITION_SHIFT));
 }
 
-static char *address_of(const struct memheap_block *block)
+static size_t offset_of(const struct memheap_block *block)
 {
-    const struct memheap_segment *segment = segment_of(block);
-    return segment->base + (block->position - segment->position);
+    return block->position - segment_of(block)->position;
 }
 
-/* Returns how much of the block was used before. */
-static size_t mark_used(const struct memheap_block *block)
+static char *address_of(const struct memheap_block *block)
+{
+    return segment_of(block)->base + offset_of(block);
+}
+
+static void mark_used(const struct memheap_block *block)
 {
     struct memheap_segment *segment = segment_of(block);
-    size_t start = block->position - segment->position, used = segment->used_bytes;
-    segment->used_bytes = BASE_MAX(used, start + block->bytes);
-    return used > start ? BASE_MIN(used - start, block->requested) : 0;
+    segment->used_bytes = BASE_MAX(segment->used_bytes, offset_of(block) + block->bytes);
+    memheap_pages_take(segment, offset_of(block), block->bytes);
+}
+
+/* Before mark_used, which forgets what is zero already. */
+static void zero(const struct memheap_block *block)
+{
+    const struct memheap_segment *segment = segment_of(block);
+    size_t end = offset_of(block) + block->requested;
+    for (size_t at = offset_of(block), bytes; at < end; at += bytes) {
+        bytes = end - at;
+        bool fresh = memheap_pages_absent(segment, at, &bytes) || at >= segment->used_bytes;
+        segment->memory->zero(segment->base + at, bytes,
+                              fresh ? 0 : BASE_MIN(bytes, segment->used_bytes - at));
+    }
+    segment->memory->settle();
 }
 
 void memheap_start(bool guarded)
@@ -84,6 +101,7 @@ void memheap_stop(void)
         each->memory->release();
     for (size_t i = 0; i < SSHMEM_MEMORIES; i++)
         memheap_blocks_clear(&spaces[i].blocks);
+    memheap_pages_clear();
 }
 
 void memheap_space_open(struct memheap_space *space)
@@ -111,8 +129,9 @@ size_t memheap_growth(const struct memheap_space *space, unsigned hints)
     return lazy ? BASE_MAX(space->bytes, FIRST_BYTES) : space->bytes / 4;
 }
 
-void memheap_supply(const struct memheap_segment *segment)
+void memheap_supply(const struct memheap_segment *segment, unsigned hints)
 {
+    memheap_pages_add(segment, hints & SSHMEM_HUGEPAGES);
     memheap_space_for(segment->memory->hint)->bytes += segment->bytes;
     begin_change();
     memheap_blocks_add(blocks_of(segment), segment->position, segment->bytes);
@@ -131,11 +150,9 @@ void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignme
     end_change();
     if (!block)
         return NULL;
-    size_t used_bytes = mark_used(block);
-    if (zeroed) {
-        space->memory->zero(address_of(block), bytes, used_bytes);
-        space->memory->settle();
-    }
+    if (zeroed)
+        zero(block);
+    mark_used(block);
     return address_of(block);
 }
 
@@ -172,18 +189,22 @@ bool memheap_resize(void *pointer, size_t bytes)
 {
     const struct memheap_segment *segment = memheap_find(pointer);
     struct memheap_block *block = block_at(segment, pointer);
+    size_t old_bytes = block->bytes;
     begin_change();
     bool resized = memheap_blocks_resize(blocks_of(segment), block, bytes, guard_bytes);
     end_change();
     mark_used(block);
+    memheap_pages_release(segment, offset_of(block), old_bytes);
     return resized;
 }
 
 void memheap_free(void *pointer)
 {
     const struct memheap_segment *segment = memheap_find(pointer);
+    struct memheap_block *block = block_at(segment, pointer);
+    memheap_pages_release(segment, offset_of(block), block->bytes);
     begin_change();
-    memheap_blocks_release(blocks_of(segment), block_at(segment, pointer));
+    memheap_blocks_release(blocks_of(segment), block);
     end_change();
 }
 

@@ -54,8 +54,8 @@ BASE_INLINE void memheap_settle(void)
 /* How large the space's next segment should be, if the block that needs it is smaller. */
 size_t memheap_growth(const struct memheap_space *space, unsigned hints);
 
-/* Makes a committed segment available. */
-void memheap_supply(const struct memheap_segment *segment);
+/* Makes a committed segment available. `hints` are those that it was made with. */
+void memheap_supply(const struct memheap_segment *segment, unsigned hints);
 
 /* NULL when no segment has room. */
 void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignment, bool zeroed);

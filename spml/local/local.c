@@ -37,6 +37,12 @@ static void local_withdraw(int number)
     (void)number;
 }
 
+static bool local_pins(int number)
+{
+    (void)number;
+    return false;
+}
+
 static void nothing_to_release(void)
 {
 }
@@ -46,6 +52,7 @@ static const struct spml_life_cycle life_cycle = {
     .nic_atomics = local_nic_atomics,
     .expose = local_expose,
     .withdraw = local_withdraw,
+    .pins = local_pins,
     .stop = nothing_to_release,
     .close = nothing_to_release,
 };

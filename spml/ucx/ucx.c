@@ -3,6 +3,8 @@
 #include "spml/ucx/progress.h"
 #include "spml/ucx/segments.h"
 
+static bool serving;
+
 static const char *ucx_query(const struct spml_request *request)
 {
     (void)request;
@@ -29,6 +31,19 @@ static void ucx_use_nic_atomics(void)
     spml_setup.nic_atomics = true;
 }
 
+/* A peer's first access registers a segment, at any time. */
+static bool ucx_pins(int number)
+{
+    return (spml_ucx_has_nic() || spml_ucx_has_transport("knem")) &&
+           (serving || spml_segments[number].registration);
+}
+
+static void ucx_serve(void)
+{
+    serving = true;
+    spml_progress_start();
+}
+
 /* Nothing is under way once all PEs have stopped, so the endpoints need no farewell. */
 static void ucx_stop(void)
 {
@@ -40,6 +55,7 @@ static void ucx_close(void)
 {
     ucx_stop(); /* it also follows an `open` that another PE could not match */
     spml_progress_stop();
+    serving = false;
     for (int number = 0; number <= SPML_PROBE_SEGMENT; number++)
         spml_segment_withdraw(number);
     spml_workers_close();
@@ -52,7 +68,8 @@ static const struct spml_life_cycle life_cycle = {
     .use_nic_atomics = ucx_use_nic_atomics,
     .expose = spml_segment_expose,
     .withdraw = spml_segment_withdraw,
-    .serve = spml_progress_start,
+    .pins = ucx_pins,
+    .serve = ucx_serve,
     .stop = ucx_stop,
     .close = ucx_close,
 };

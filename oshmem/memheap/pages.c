@@ -1,0 +1,189 @@
+/* The heap is counted in units of one huge page. A unit is absent until a block lies on it, and
+ * idle once none does any more. Idle units beyond KEPT_UNITS go back to the kernel, highest first,
+ * since the allocator prefers the lowest.
+ *
+ * Faulting a page in again costs many times more than writing it, so a loop of malloc and free must
+ * not give its pages back in each round. A loop shows itself by taking units that have gone back
+ * twice, without reaching a new peak. That many more may then stay idle, for LOOP_NS. */
+#include "memheap/pages.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "host/limits.h"
+
+enum {
+    UNIT_BYTES = 2 * BASE_MIB,
+    KEPT_UNITS = 32,
+    STEP_UNITS = 16, /* the least that goes back at once */
+    /* Leaving a range out of cores splits a mapping, and a process can have only so many. */
+    UNDUMPED_UNITS = 8,
+};
+
+#define LOOP_NS (10 * BASE_SECOND)
+
+struct unit {
+    uint32_t blocks;
+    bool present;
+    uint8_t returns; /* how often it went back, up to 2 */
+};
+
+static struct pages {
+    struct ledger {
+        struct unit *units; /* NULL unless the segment is of the host's heap */
+        size_t count, idle;
+        bool stays; /* its pages cannot go back */
+    } ledgers[SPML_MAX_SEGMENTS];
+    size_t live, peak; /* units with a block */
+    size_t idle;       /* in the segments that do not stay */
+    size_t looping;
+    uint64_t returned_ns;
+} pages;
+
+static bool advise(const struct memheap_segment *segment, size_t first, size_t end, int advice)
+{
+    size_t offset = first * UNIT_BYTES;
+    return madvise(segment->base + offset, BASE_MIN(end * UNIT_BYTES, segment->bytes) - offset,
+                   advice) == 0;
+}
+
+void memheap_pages_add(const struct memheap_segment *segment, bool reserved)
+{
+    if (!segment->memory->is_host)
+        return;
+    size_t count = base_round_up(segment->bytes, UNIT_BYTES) / UNIT_BYTES;
+    pages.ledgers[segment->number] = (struct ledger){
+        .units = base_calloc(count, sizeof(struct unit)), .count = count, .stays = reserved};
+    advise(segment, 0, count, MADV_DONTDUMP);
+    advise(segment, 0, count, MADV_HUGEPAGE);
+}
+
+void memheap_pages_clear(void)
+{
+    for (size_t i = 0; i < BASE_COUNT(pages.ledgers); i++)
+        free(pages.ledgers[i].units);
+    pages = (struct pages){0};
+}
+
+static void count_idle(struct ledger *ledger, ptrdiff_t change)
+{
+    ledger->idle += (size_t)change;
+    pages.idle += ledger->stays ? 0 : (size_t)change;
+}
+
+/* Even a loop keeps no more than a quarter of this PE's share of the host. */
+static void note_loop(size_t units)
+{
+    size_t most = host_memory_limit().bytes / (size_t)rte_job.n_local / 4 / UNIT_BYTES;
+    if (base_now_ns() - pages.returned_ns < LOOP_NS)
+        pages.looping = BASE_MIN(pages.looping + units, most);
+}
+
+void memheap_pages_take(const struct memheap_segment *segment, size_t offset, size_t bytes)
+{
+    struct ledger *ledger = &pages.ledgers[segment->number];
+    if (!ledger->units)
+        return;
+    size_t first = offset / UNIT_BYTES, end = (offset + bytes - 1) / UNIT_BYTES + 1;
+    size_t absent = 0, again = 0;
+    for (struct unit *unit = &ledger->units[first]; unit < &ledger->units[end]; unit++) {
+        if (unit->blocks++)
+            continue;
+        pages.live++;
+        if (unit->present) {
+            count_idle(ledger, -1);
+        } else {
+            unit->present = true;
+            absent++;
+            again += unit->returns == 2;
+        }
+    }
+    if (absent)
+        advise(segment, first, end, MADV_DODUMP);
+    if (pages.live > pages.peak) {
+        pages.peak = pages.live;
+        pages.looping = 0;
+    } else if (again) {
+        note_loop(again);
+    }
+}
+
+/* A NIC would go on using the old pages. The kernel refuses those that the program has locked. */
+static bool return_units(const struct memheap_segment *segment, size_t first, size_t end)
+{
+    bool shared = segment->region.handle.length != 0;
+    if (spml_life()->pins(segment->number) ||
+        !advise(segment, first, end, shared ? MADV_REMOVE : MADV_DONTNEED))
+        return false;
+    if (end - first >= UNDUMPED_UNITS)
+        advise(segment, first, end, MADV_DONTDUMP);
+    struct ledger *ledger = &pages.ledgers[segment->number];
+    for (struct unit *unit = &ledger->units[first]; unit < &ledger->units[end]; unit++)
+        *unit = (struct unit){.returns = unit->returns ? 2 : 1};
+    count_idle(ledger, -(ptrdiff_t)(end - first));
+    return true;
+}
+
+static bool is_idle(const struct unit *unit)
+{
+    return unit->present && !unit->blocks;
+}
+
+static void trim(const struct memheap_segment *segment, size_t kept)
+{
+    struct ledger *ledger = &pages.ledgers[segment->number];
+    for (size_t end = ledger->count; ledger->idle && !ledger->stays && pages.idle > kept;) {
+        while (!is_idle(&ledger->units[end - 1]))
+            end--;
+        size_t first = end - 1;
+        while (first > 0 && end - first < pages.idle - kept && is_idle(&ledger->units[first - 1]))
+            first--;
+        if (!return_units(segment, first, end)) {
+            ledger->stays = true;
+            pages.idle -= ledger->idle;
+        }
+        end = first;
+    }
+}
+
+static void return_surplus(void)
+{
+    uint64_t now = base_now_ns();
+    if (now - pages.returned_ns >= LOOP_NS) {
+        pages.looping = 0;
+        pages.peak = pages.live;
+    }
+    if (pages.idle <= KEPT_UNITS + pages.looping)
+        return;
+    for (int i = memheap_segment_count() - 1; i >= 0; i--)
+        trim(memheap_segment(i), KEPT_UNITS + pages.looping - STEP_UNITS);
+    pages.returned_ns = now;
+}
+
+void memheap_pages_release(const struct memheap_segment *segment, size_t offset, size_t bytes)
+{
+    struct ledger *ledger = &pages.ledgers[segment->number];
+    if (!ledger->units)
+        return;
+    for (size_t i = offset / UNIT_BYTES; i * UNIT_BYTES < offset + bytes; i++) {
+        if (--ledger->units[i].blocks == 0) {
+            pages.live--;
+            count_idle(ledger, 1);
+        }
+    }
+    if (pages.idle > KEPT_UNITS)
+        return_surplus();
+}
+
+bool memheap_pages_absent(const struct memheap_segment *segment, size_t offset, size_t *bytes)
+{
+    const struct unit *units = pages.ledgers[segment->number].units;
+    if (!units)
+        return false;
+    bool present = units[offset / UNIT_BYTES].present;
+    size_t next = offset / UNIT_BYTES + 1;
+    while (next * UNIT_BYTES < offset + *bytes && units[next].present == present)
+        next++;
+    *bytes = BASE_MIN(*bytes, next * UNIT_BYTES - offset);
+    return !present;
+}

@@ -1,0 +1,21 @@
+/* Which pages of the host's heap are in use. A core dump holds only those, and the others go back
+ * to the kernel. All here is local: PEs may differ in what they keep. A segment of other memory
+ * passes through untouched. */
+#ifndef MEMHEAP_PAGES_H
+#define MEMHEAP_PAGES_H
+
+#include "memheap/segment.h"
+
+/* `reserved` pages are never given back, because another process could take them. */
+void memheap_pages_add(const struct memheap_segment *segment, bool reserved);
+void memheap_pages_clear(void);
+
+/* A block begins or ceases to lie on this range. No other PE may be using what is released. */
+void memheap_pages_take(const struct memheap_segment *segment, size_t offset, size_t bytes);
+void memheap_pages_release(const struct memheap_segment *segment, size_t offset, size_t bytes);
+
+/* Whether the kernel has the page at `offset`, which then reads as zeros. Cuts *bytes to the
+ * stretch for which the answer is the same. */
+bool memheap_pages_absent(const struct memheap_segment *segment, size_t offset, size_t *bytes);
+
+#endif
