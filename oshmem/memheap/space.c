@@ -122,11 +122,13 @@ const struct sshmem_memory *memheap_foreign_memory_at(const void *address)
     return &sshmem_host_memory;
 }
 
-/* Doubling keeps the segments few. Memory that is taken in full at once grows by less. */
+/* Doubling keeps the segments few. Memory that may be taken in full at once grows by less, and
+ * between hosts a NIC may pin it. */
 size_t memheap_growth(const struct memheap_space *space, unsigned hints)
 {
     bool lazy = space->memory->is_host && !(hints & SSHMEM_HUGEPAGES);
-    return lazy ? BASE_MAX(space->bytes, FIRST_BYTES) : space->bytes / 4;
+    size_t bytes = lazy && rte_job.n_hosts == 1 ? space->bytes : space->bytes / 4;
+    return lazy ? BASE_MAX(bytes, FIRST_BYTES) : bytes;
 }
 
 void memheap_supply(const struct memheap_segment *segment, unsigned hints)
