@@ -143,8 +143,9 @@ static void no_barrier_means_none(void)
 static void the_heap_size_is_the_same_everywhere_and_can_be_had(void)
 {
     size_t bytes = shmemx_heap_size();
-    if (getenv("SHMEM_SYMMETRIC_SIZE"))
-        CHECK_EQ(bytes, atol(getenv("SHMEM_SYMMETRIC_SIZE")));
+    const char *fixed = getenv("SHMEM_SYMMETRIC_SIZE");
+    if (fixed)
+        CHECK_EQ(bytes, strtol(fixed, NULL, 10));
     else
         CHECK(bytes > 128 << 20);
     char *all = shmem_malloc_with_hints(bytes, SHMEMX_MALLOC_NO_BARRIER);
