@@ -74,31 +74,34 @@ static const char *create_here(const struct sshmem_component *component, struct 
     return NULL;
 }
 
-/* Collective over the host. A PE with no region, or one that cannot be mapped, passes no handle. */
-static struct sshmem_handle *gather_handles(const struct attempt *attempt)
+/* What a PE tells its neighbours. The handle is empty without a region that they can map. */
+struct offer {
+    uint64_t choice;
+    struct sshmem_handle handle;
+};
+
+/* Collective over the host. Returns whether all its PEs have made the same choice, and a region
+ * that the others may map. */
+static bool map_host(struct attempt *attempt, uint64_t choice, const char **failure)
 {
-    struct sshmem_handle *all = base_calloc((size_t)rte_job.n_local, sizeof *all);
-    struct sshmem_handle mine = attempt->segment ? attempt->segment->region.handle : all[0];
+    struct memheap_segment *segment = attempt->segment;
+    struct offer mine = {.choice = choice};
+    struct offer *all = base_calloc((size_t)rte_job.n_local, sizeof *all);
+    if (segment)
+        mine.handle = segment->region.handle;
     if (attempt->team)
         team_gather(&team_table[TEAM_HOST], all, &mine, sizeof mine);
     else
         rte_gather_host(all, &mine, sizeof mine);
-    return all;
-}
 
-/* Collective over the host. Returns whether all its PEs have a region that the others may map. */
-static bool map_host(struct attempt *attempt, const char **failure)
-{
-    struct sshmem_handle *handles = gather_handles(attempt);
-    bool mappable = attempt->segment != NULL;
-    for (int i = 0; i < rte_job.n_local && rte_job.n_local > 1; i++)
-        mappable &= handles[i].length != 0;
-    if (mappable) {
-        memcpy(attempt->segment->handles, handles, (size_t)rte_job.n_local * sizeof *handles);
-        const char *why = memheap_views_map(attempt->segment);
-        *failure = why ? base_reason("mapping a neighbour's memory: %s", why) : NULL;
+    bool mappable = segment != NULL;
+    for (int i = 0; i < rte_job.n_local && mappable; i++) {
+        segment->handles[i] = all[i].handle;
+        mappable = all[i].choice == choice && (all[i].handle.length || rte_job.n_local == 1);
     }
-    free(handles);
+    free(all);
+    const char *why = mappable ? memheap_views_map(segment) : NULL;
+    *failure = why ? base_reason("mapping a neighbour's memory: %s", why) : NULL;
     return mappable;
 }
 
@@ -114,19 +117,26 @@ static void undo(struct attempt *attempt)
     attempt->segment = NULL;
 }
 
-/* Each PE goes as far as it can before it knows of the others, so one agreement settles the usual
- * case. */
+/* Collective, but PEs may pass different candidates, or NULL for none. Each goes as far as it can
+ * before it knows of the others, so one agreement settles the usual case. */
 static const char *try_component(const struct base_component *candidate, void *argument)
 {
     struct attempt *attempt = argument;
+    uint64_t choice = 0;
     const char *why = attempt->obstacle, *map_failure = NULL;
-    if (!why)
+    if (!why && candidate) {
+        choice = base_hash(BASE_HASH_SEED, candidate->name, strlen(candidate->name));
         why = create_here((const struct sshmem_component *)candidate, attempt);
-    bool mappable = !attempt->unmapped && map_host(attempt, &map_failure);
+    }
+    bool mappable = !attempt->unmapped && map_host(attempt, choice, &map_failure);
 
-    enum { MAPPABLE, MAP_FAILED_SOMEWHERE };
-    struct team_value values[] = {{.mine = mappable}, {.mine = map_failure != NULL}};
+    enum { CHOICE, MAPPABLE, MAP_FAILED_SOMEWHERE };
+    struct team_value values[] = {[CHOICE].mine = choice,
+                                  [MAPPABLE].mine = mappable,
+                                  [MAP_FAILED_SOMEWHERE].mine = map_failure != NULL};
     why = team_agree(attempt->team, why, values, BASE_COUNT(values));
+    if (!why && (!choice || !team_all_equal(values[CHOICE])))
+        why = "the PEs have no first choice in common";
     bool direct = !why && values[MAPPABLE].least;
     if (direct && values[MAP_FAILED_SOMEWHERE].most)
         why = team_agree(attempt->team, map_failure, NULL, 0);
@@ -144,6 +154,27 @@ static const char *try_component(const struct base_component *candidate, void *a
     return why;
 }
 
+static const char *ask_here(const struct base_component *candidate, void *request)
+{
+    return ((const struct sshmem_component *)candidate)->query(request);
+}
+
+/* A component that every PE passes over by itself costs no agreement. If the PEs' first choices
+ * differ or fail, they go through the components together, which also finds the reasons. */
+static const char *choose(struct attempt *attempt)
+{
+    const char *why = NULL;
+    const struct base_component *first =
+        attempt->obstacle ? NULL
+                          : base_select(&sshmem_framework, ask_here, &attempt->request, &why);
+    if (!try_component(first, attempt) ||
+        base_select(&sshmem_framework, try_component, attempt, &why))
+        return NULL;
+    /* Said once, and not for each component. */
+    const char *obstacle = team_agree(attempt->team, attempt->obstacle, NULL, 0);
+    return obstacle ? obstacle : why;
+}
+
 const char *job_segment_create(const struct job_segment_request *request,
                                struct memheap_segment **segment)
 {
@@ -158,17 +189,14 @@ const char *job_segment_create(const struct job_segment_request *request,
     };
     attempt.obstacle = request->obstacle ? request->obstacle : find_place(&attempt);
 
-    const char *why;
-    if (base_select(&sshmem_framework, try_component, &attempt, &why)) {
+    const char *why = choose(&attempt);
+    if (!why) {
         memheap_segment_commit(attempt.segment);
         *segment = attempt.segment;
-        return NULL;
-    }
-    if (request->kind == MEMHEAP_INTERNAL && attempt.request.address)
+    } else if (request->kind == MEMHEAP_INTERNAL && attempt.request.address) {
         munmap(attempt.request.address, request->bytes);
-    /* Said once, and not for each component. */
-    const char *obstacle = team_agree(attempt.team, attempt.obstacle, NULL, 0);
-    return obstacle ? obstacle : why;
+    }
+    return why;
 }
 
 bool job_segment_give_up_mapping(struct job_segment_request *request, const char *what,

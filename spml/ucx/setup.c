@@ -60,6 +60,8 @@ static bool choose_transports(ucp_config_t *config, size_t attempt)
     bool one_host = rte_job.n_hosts == 1;
     if (!chosen) {
         list = one_host ? transports[attempt].one_host : transports[attempt].many_hosts;
+        if (!one_host && !rte_job.shares_processes) /* the kernel would refuse its copies */
+            list = *list == '^' ? base_reason("%s,cma", list) : "^cma";
         ucp_config_modify(config, "TLS", list);
     }
     if (one_host && !chosen)
@@ -91,6 +93,11 @@ static void tune(ucp_config_t *config)
     if (!user_set("FIFO_SIZE") && !user_set("RX_BUFS_GROW")) {
         ucp_config_modify(config, "MM_FIFO_SIZE", "64");
         ucp_config_modify(config, "MM_RX_BUFS_GROW", "72");
+    }
+    /* A neighbour in another container cannot open this PE's files through /proc. */
+    if (!rte_job.shares_processes && !user_set("USE_PROC_LINK")) {
+        ucp_config_modify(config, "POSIX_USE_PROC_LINK", "no");
+        ucp_config_modify(config, "USE_PROC_LINK", "no");
     }
     spml_pinning_tune(config, user_set("ZCOPY_THRESH"));
     /* A whole batch in one system call. UCX 1.17 added the prefix. */
@@ -164,6 +171,13 @@ static const char *lack_of_room(void)
     return host_lack_of_room(12, 16 * BASE_MIB);
 }
 
+static size_t first_attempt(void)
+{
+    if (!rte_job.shares_ipc) /* UCX then takes neither kind of shared memory */
+        return BASE_COUNT(transports) - 1;
+    return spml_sysv_is_roomy() ? 0 : 1;
+}
+
 const char *spml_setup_start(ucp_worker_h *worker)
 {
     const char *failure = lack_of_room();
@@ -171,7 +185,7 @@ const char *spml_setup_start(ucp_worker_h *worker)
         return base_reason("UCX cannot start: %s", failure);
     const char *nics = spml_ucx_preferred_devices();
     bool chosen = false;
-    for (size_t i = spml_sysv_is_roomy() ? 0 : 1; i < BASE_COUNT(transports) && !chosen; i++) {
+    for (size_t i = first_attempt(); i < BASE_COUNT(transports) && !chosen; i++) {
         spml_log_catch(false);
         ucs_status_t status = start_context(i, nics, &chosen);
         if (status == UCS_OK && (status = start_worker(worker)) != UCS_OK)

@@ -1,6 +1,7 @@
 /* sshmem/ucx: UCX allocates and registers the memory. It is a SysV segment where UCX's sysv
  * transport is in use, and else private memory. A neighbour attaches it by its id: through UCX that
  * would take an endpoint for every pair of PEs on the host. */
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +26,11 @@ static const char *ucx_query(const struct sshmem_request *request)
     if (request->bytes > limit)
         return base_reason("%s exceeds kernel.shmmax, which is %s; raise that",
                            base_size_text(request->bytes), base_size_text(limit));
+    /* UCX maps a neighbour's copy at the first put, even where this PE has given up on that. */
     if (spml_ucx_has_transport("sysv"))
-        return sshmem_query_host(request);
+        return request->bytes * (size_t)(rte_job.n_local - 1) > host_address_space_left()
+                   ? base_reason("mapping the neighbours' memory: %s", base_explain_errno(ENOMEM))
+                   : sshmem_query_host(request);
     if (spml_ucx_has_transport("posix"))
         return "UCX has no sysv transport, and its posix one fills /dev/shm with untouched pages; "
                "check UCX_TLS, kernel.shmmni and kernel.shmall";

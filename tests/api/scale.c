@@ -38,6 +38,15 @@ Test(pmix, reads_and_fences_do_not_grow_with_the_job)
     }
 }
 
+/* As on a host with an RDMA NIC, every PE passes over the first sshmem component. */
+Test(pmix, a_component_that_no_pe_can_use_costs_nothing)
+{
+    const struct job_result *usual = job_ok(JOB(.program = "api/pmix_calls", .hosts = "2+2"));
+    const struct job_result *second = job_ok(JOB(.program = "api/pmix_calls", .hosts = "2+2",
+                                                 .env = LIST("SHMEM_SSHMEM_CUDA_PRIORITY=200")));
+    cr_expect_eq(calls_of(second, 0).fences, calls_of(usual, 0).fences);
+}
+
 Test(pmix, only_a_hosts_first_pe_reads_its_neighbours)
 {
     struct calls few = calls_of(job_ok(JOB(.program = "api/pmix_calls", .npes = 2)), 1);

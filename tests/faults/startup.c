@@ -57,14 +57,72 @@ Test(mixed, spellings_of_one_value_agree)
     job_expect_silent(result);
 }
 
-/* ---- Limits ---- */
-
 static void expect_components(const struct job_result *result, const char *components)
 {
     job_expect_status(result, 0);
     job_expect_silent(result);
     cr_expect_str_eq(result->out, components, "%s", job_describe(result));
 }
+
+/* PE 1 alone has no sysv transport, so its first choice is mmap where the others' is ucx. */
+Test(mixed, first_choices_give_way_to_one_that_all_can_use)
+{
+    const char *odd = "env UCX_TLS=self,posix,tcp \"$0\" 200000000";
+    const char *usual = "env UCX_TLS=self,sysv,posix,tcp \"$0\" 200000000";
+    expect_components(with_odd_pe(NULL, odd, usual), "ucx mmap\n");
+    expect_components(with_odd_pe("1+2", odd, usual), "ucx mmap\n");
+}
+
+/* UCX does not start on PE 1. The others must not wait for it in a step that it never takes. */
+Test(mixed, a_pe_that_cannot_start_ucx_is_named)
+{
+    const char *odd = "sh -c 'ulimit -n 18; exec \"$0\"' \"$0\"";
+    expect_components(with_odd_pe(NULL, odd, "\"$0\""), "local mmap\n");
+    expect_line(with_odd_pe("1+2", odd, "\"$0\""), 1,
+                "PE ?: shmem_init: no spml *: on PE 1, UCX cannot start: *ulimit -n*");
+}
+
+/* ---- A container for each PE ---- */
+
+static const struct job_result *in_containers(const char *hosts, const char *namespaces,
+                                              const char *setting)
+{
+    const char *container = job_format("unshare %s", namespaces);
+    if (job_run(JOB(.shell = job_format("%s true", container)))->status != 0)
+        cr_skip_test("it needs the right to make namespaces");
+    return job_run(
+        JOB(.program = "/bin/sh", .npes = 3, .hosts = hosts, .env = LIST(setting),
+            .args = LIST("-c", job_format("exec %s \"$0\" 200000000", container), RING)));
+}
+
+#define OWN_PIDS "--pid --fork --mount-proc --kill-child"
+
+/* In each, the PEs have the same SysV ids, or the same process id and descriptors. */
+Test(containers, share_memory_only_where_its_name_means_the_same)
+{
+    expect_components(in_containers(NULL, "--ipc", NULL), "ucx mmap\n");
+    expect_components(in_containers(NULL, OWN_PIDS, NULL), "ucx ucx\n");
+    expect_components(in_containers(NULL, "--ipc", "SHMEM_SSHMEM=sysv"), "ucx sysv\n");
+    expect_components(in_containers(NULL, OWN_PIDS, "SHMEM_SSHMEM=mmap"), "ucx mmap\n");
+}
+
+Test(containers, that_share_nothing_use_ucx)
+{
+    expect_components(in_containers(NULL, "--ipc " OWN_PIDS, NULL), "ucx mmap\n");
+    expect_components(in_containers("2+1", "--ipc " OWN_PIDS, NULL), "ucx mmap\n");
+    expect_line(in_containers(NULL, "--ipc " OWN_PIDS, "SHMEM_SSHMEM_HINTS=direct"), 1,
+                "PE ?: shmem_init: *different IPC namespaces*different PID namespaces*");
+}
+
+Test(containers, without_root_work_over_any_shared_memory)
+{
+    const char *rootless = "--user --map-root-user";
+    expect_components(in_containers(NULL, rootless, NULL), "ucx ucx\n");
+    expect_components(in_containers("2+1", rootless, NULL), "ucx ucx\n");
+    expect_components(in_containers(NULL, rootless, "UCX_TLS=posix,cma,self"), "ucx sysv\n");
+}
+
+/* ---- Limits ---- */
 
 static const struct job_result *with_ulimit(const char *limit, const char *bytes)
 {
