@@ -12,7 +12,7 @@ struct reader {
 };
 
 /* The next `bytes` of the batch, or NULL if it has fewer. */
-static const char *take(struct reader *in, size_t bytes)
+BASE_INLINE const char *take(struct reader *in, size_t bytes)
 {
     if (bytes > in->left)
         return NULL;
@@ -21,7 +21,7 @@ static const char *take(struct reader *in, size_t bytes)
     return in->next - bytes;
 }
 
-static bool take_into(struct reader *in, void *dest, size_t bytes)
+BASE_INLINE bool take_into(struct reader *in, void *dest, size_t bytes)
 {
     const char *source = take(in, bytes);
     if (source)
@@ -30,9 +30,9 @@ static bool take_into(struct reader *in, void *dest, size_t bytes)
 }
 
 /* The segment that holds every block of the access, or NULL. */
-static const struct spml_segment *locate(const struct spml_batch_sink *sink,
-                                         const struct spml_record *record,
-                                         struct spml_record_blocks blocks)
+BASE_INLINE const struct spml_segment *locate(const struct spml_batch_sink *sink,
+                                              const struct spml_record *record,
+                                              struct spml_record_blocks blocks)
 {
     if (record->segment >= SPML_MAX_SEGMENTS)
         return NULL;
@@ -94,9 +94,10 @@ BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_reco
     const struct spml_segment *segment = locate(sink, record, blocks);
     if (!segment)
         return outside;
-    if (sink->unsettled != segment->access)
+    if (BASE_UNLIKELY(sink->unsettled != segment->access)) {
         spml_batch_settle(sink);
-    sink->unsettled = segment->access;
+        sink->unsettled = segment->access;
+    }
 
     char *first = (char *)segment->base + record->offset;
     if (BASE_UNLIKELY(segment->access)) {
@@ -111,8 +112,8 @@ BASE_INLINE const char *put(struct spml_batch_sink *sink, const struct spml_reco
 }
 
 /* All the blocks of a strided get fit one message, and a long block goes in chunks. */
-static const char *get(struct spml_batch_sink *sink, const struct spml_record *record,
-                       struct spml_record_blocks blocks)
+BASE_INLINE const char *get(struct spml_batch_sink *sink, const struct spml_record *record,
+                            struct spml_record_blocks blocks)
 {
     const struct spml_segment *segment = locate(sink, record, blocks);
     if (!segment)
@@ -134,13 +135,12 @@ static const char *get(struct spml_batch_sink *sink, const struct spml_record *r
     return NULL;
 }
 
-static const char *atomic(struct spml_batch_sink *sink, const struct spml_record *record,
-                          struct reader *in)
+BASE_INLINE const char *atomic(struct spml_batch_sink *sink, const struct spml_record *record,
+                               struct reader *in)
 {
-    bool fetches = record->kind == SPML_RECORD_FETCH_ATOMIC;
     struct spml_atomic atomic = {.op = record->op, .width = record->bytes};
     if (!take_into(in, &atomic.operand, sizeof atomic.operand) ||
-        (fetches && !take_into(in, &atomic.compare, sizeof atomic.compare)))
+        (record->op == SPML_COMPARE_SWAP && !take_into(in, &atomic.compare, sizeof atomic.compare)))
         return truncated;
     if (record->op > SPML_XOR || (atomic.width != 4 && atomic.width != 8))
         return "an atomic has an unknown operation or width";
@@ -152,13 +152,13 @@ static const char *atomic(struct spml_batch_sink *sink, const struct spml_record
         return "an atomic is misaligned or on device memory";
 
     uint64_t old = spml_apply_atomic(word, &atomic);
-    if (fetches)
+    if (record->kind == SPML_RECORD_FETCH_ATOMIC)
         spml_value_write(sink->reserve(sink, atomic.width), old, atomic.width);
     return NULL;
 }
 
-static const char *apply_blocks(struct spml_batch_sink *sink, const struct spml_record *record,
-                                struct reader *in)
+BASE_INLINE const char *apply_blocks(struct spml_batch_sink *sink, const struct spml_record *record,
+                                     struct reader *in)
 {
     struct spml_record_blocks blocks;
     size_t total;
@@ -183,17 +183,29 @@ static __attribute__((noinline)) const char *give_key(struct spml_batch_sink *si
     return NULL;
 }
 
-static const char *apply_record(struct spml_batch_sink *sink, struct reader *in)
+/* The bits of `head` from `first` up to `end`. */
+BASE_INLINE unsigned field(uint64_t head, unsigned first, unsigned end)
+{
+    return (unsigned)(head >> first) & ((1U << (end - first)) - 1);
+}
+
+BASE_INLINE struct spml_record unpack(uint64_t head)
+{
+    return (struct spml_record){
+        (uint8_t)field(head, 0, SPML_HEAD_OP), (uint8_t)field(head, SPML_HEAD_OP, SPML_HEAD_LENGTH),
+        (uint16_t)field(head, SPML_HEAD_SEGMENT, SPML_HEAD_OFFSET),
+        field(head, SPML_HEAD_LENGTH, SPML_HEAD_SEGMENT), head >> SPML_HEAD_OFFSET};
+}
+
+BASE_INLINE const char *apply_record(struct spml_batch_sink *sink, struct spml_record record,
+                                     struct reader *in)
 {
     const struct spml_record_blocks one = {1, 0};
-    struct spml_record record;
     const char *data;
-    if (!take_into(in, &record, sizeof record))
-        return truncated;
     if (record.kind != SPML_RECORD_PUT && record.kind != SPML_RECORD_PUT_BLOCKS)
         spml_batch_settle(sink);
 
-    switch (record.kind) {
+    switch ((enum spml_record_kind)record.kind) {
     case SPML_RECORD_PUT:
         data = take(in, record.bytes);
         return data ? put(sink, &record, one, data) : truncated;
@@ -207,24 +219,67 @@ static const char *apply_record(struct spml_batch_sink *sink, struct reader *in)
         return atomic(sink, &record, in);
     case SPML_RECORD_MESSAGE:
         data = take(in, record.bytes);
-        if (!data)
-            return truncated;
-        sink->receiver(data, record.bytes);
-        return NULL;
+        if (data)
+            sink->receiver(data, record.bytes);
+        return data ? NULL : truncated;
     case SPML_RECORD_KEY:
-        return give_key(sink, record.segment);
-    default:
-        return "a record is of an unknown kind";
+        break;
     }
+    return give_key(sink, record.segment);
+}
+
+BASE_INLINE const char *apply_next(struct spml_batch_sink *sink, struct reader *in)
+{
+    uint64_t head;
+    if (!take_into(in, &head, sizeof head))
+        return truncated;
+    struct spml_record record = unpack(head);
+    if (BASE_LIKELY(record.bytes == sizeof(uint64_t))) /* a copy of the code for the usual size */
+        return apply_record(sink, record, in);
+    uint32_t bytes = record.bytes;
+    if (bytes == SPML_LENGTH_FOLLOWS && !take_into(in, &bytes, sizeof bytes))
+        return truncated;
+    record.bytes = bytes;
+    return apply_record(sink, record, in);
+}
+
+/* Starts to fetch the targets of the records from `at` to about `end`, so that their cache misses
+ * overlap; an atomic would wait for each. It stops at a record that is not of a word, and returns
+ * how far it came. A branch for each length lets the processor run ahead. */
+static size_t prefetch(const struct spml_batch_sink *sink, const char *batch, size_t at, size_t end)
+{
+    while (at + SPML_HEAD_BYTES <= end) {
+        uint64_t head;
+        memcpy(&head, batch + at, sizeof head);
+        struct spml_record record = unpack(head);
+        uintptr_t base = (uintptr_t)sink->segments[record.segment % SPML_MAX_SEGMENTS].base;
+        __builtin_prefetch((const void *)(base + record.offset), 1);
+        if (record.kind == SPML_RECORD_ATOMIC || record.kind == SPML_RECORD_FETCH_ATOMIC)
+            at += sizeof head + (record.op == SPML_COMPARE_SWAP ? 2 : 1) * sizeof(uint64_t);
+        else if (record.kind == SPML_RECORD_PUT && record.bytes == sizeof(uint64_t))
+            at += sizeof head + sizeof(uint64_t);
+        else if (record.kind > SPML_RECORD_GET || record.bytes == SPML_LENGTH_FOLLOWS)
+            break;
+        else
+            at += sizeof head + (record.kind == SPML_RECORD_PUT ? record.bytes : 0);
+    }
+    return at;
 }
 
 const char *spml_batch_apply(struct spml_batch_sink *sink, const void *batch, size_t bytes)
 {
+    enum { AHEAD_BYTES = 512 };
     struct reader in = {batch, bytes};
-    const char *fault = NULL;
-    while (in.left && !fault)
-        fault = apply_record(sink, &in);
-    return fault;
+    for (size_t at = 0, ahead = 0; at < bytes; at = bytes - in.left) {
+        ahead = prefetch(sink, batch, BASE_MAX(ahead, at), BASE_MIN(at + AHEAD_BYTES, bytes));
+        size_t leave = bytes - BASE_MIN((at + ahead) / 2, bytes);
+        do {
+            const char *fault = apply_next(sink, &in);
+            if (BASE_UNLIKELY(fault))
+                return fault;
+        } while (in.left > leave);
+    }
+    return NULL;
 }
 
 const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml_record *record,

@@ -1,6 +1,7 @@
 /* The format of a batch, and its decoder. Nothing here knows UCX or any global state.
  *
- * A batch is a run of records with no padding. Each starts with a struct spml_record:
+ * A batch is a run of records with no padding. Each starts with a head of 64 bits, which packs a
+ * struct spml_record. If `bytes` does not fit there, 32 bits follow that hold it.
  *
  *     kind                     `bytes` is     what follows                  result
  *     PUT                      the length     the data
@@ -8,10 +9,11 @@
  *     PUT_BLOCKS               a block's      spml_record_blocks, the data
  *     GET_BLOCKS               a block's      spml_record_blocks            the data
  *     ATOMIC                   the width      the operand
- *     FETCH_ATOMIC             the width      the operand, the comparand    the old value
+ *     FETCH_ATOMIC             the width      the operand                   the old value
  *     MESSAGE                  the length     the message
  *     KEY                                                                   spml_packed_key
  *
+ * An operand has 64 bits, and that of a compare-and-swap is followed by the comparand.
  * Results travel back as bare bytes, in the order of their records. */
 #ifndef SPML_UCX_BATCH_H
 #define SPML_UCX_BATCH_H
@@ -39,6 +41,10 @@ struct spml_record {
     uint64_t offset;
 };
 
+/* Where each field starts in a head. The offset has the rest, which spans 16 TiB. */
+enum { SPML_HEAD_OP = 3, SPML_HEAD_LENGTH = 6, SPML_HEAD_SEGMENT = 12, SPML_HEAD_OFFSET = 20 };
+enum { SPML_HEAD_BYTES = 8, SPML_LENGTH_FOLLOWS = 63 };
+
 struct spml_record_blocks {
     uint64_t count;
     int64_t stride; /* in bytes */
@@ -47,6 +53,8 @@ struct spml_record_blocks {
 enum {
     /* With the envelope and UCX's headers, this fits one TCP segment of 64 KiB. */
     SPML_BATCH_BYTES = 63 * 1024,
+    /* The longest record of a put, a get or an atomic on one word. */
+    SPML_WORD_RECORD_BYTES = SPML_HEAD_BYTES + 2 * sizeof(uint64_t),
     /* From this size on, data is sent from where it lies instead of being copied first. */
     SPML_BULK_BYTES = 16 * 1024,
     /* One more segment, of one word, which peers read to see their writes land. No record can. */
@@ -81,11 +89,36 @@ const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml
 /* Waits until every put applied so far is in memory. */
 void spml_batch_settle(struct spml_batch_sink *sink);
 
-/* Writes the head of a record, and returns where the rest goes. */
-static inline char *spml_record_write(char *out, struct spml_record record)
+/* What spml_record_write takes for a record with so many `bytes`. */
+BASE_INLINE size_t spml_record_size(size_t bytes)
 {
-    memcpy(out, &record, sizeof record);
-    return out + sizeof record;
+    return SPML_HEAD_BYTES + (bytes < SPML_LENGTH_FOLLOWS ? 0 : sizeof(uint32_t));
+}
+
+/* Writes the start of a record, and returns where the rest goes. */
+BASE_INLINE char *spml_record_write(char *out, struct spml_record record)
+{
+    uint64_t length = BASE_MIN(record.bytes, SPML_LENGTH_FOLLOWS);
+    uint64_t head = record.kind | (uint64_t)record.op << SPML_HEAD_OP | length << SPML_HEAD_LENGTH |
+                    (uint64_t)record.segment << SPML_HEAD_SEGMENT |
+                    record.offset << SPML_HEAD_OFFSET;
+    memcpy(out, &head, sizeof head);
+    if (length == SPML_LENGTH_FOLLOWS)
+        memcpy(out + sizeof head, &record.bytes, sizeof record.bytes);
+    return out + spml_record_size(record.bytes);
+}
+
+/* Writes the whole record of an atomic, and returns its end. */
+BASE_INLINE char *spml_record_write_atomic(char *out, struct spml_target target,
+                                           const struct spml_atomic *atomic, bool fetches)
+{
+    struct spml_record record = {fetches ? SPML_RECORD_FETCH_ATOMIC : SPML_RECORD_ATOMIC,
+                                 (uint8_t)atomic->op, (uint16_t)target.segment,
+                                 atomic->width == 4 ? 4 : 8, target.offset};
+    out = mempcpy(spml_record_write(out, record), &atomic->operand, sizeof atomic->operand);
+    if (atomic->op == SPML_COMPARE_SWAP)
+        out = mempcpy(out, &atomic->compare, sizeof atomic->compare);
+    return out;
 }
 
 static inline struct spml_record spml_record_for(enum spml_record_kind kind,

@@ -7,12 +7,13 @@ enum {
     MAX_UNSENT = 16,
     MAX_KEPT_FOR_GPU = 64,
     MAX_RESULTS_COST = 2 << 20,
-    MAX_BATCH_RESULTS_COST = MAX_RESULTS_COST / 2,
+    MAX_BATCH_RESULTS_BYTES = MAX_RESULTS_COST / 2,
     MAX_OPEN_BATCHES = 256,
     /* The most data in one record, and in one request for contiguous data. */
     RECORD_DATA_BYTES =
-        SPML_BATCH_BYTES - sizeof(struct spml_record) - sizeof(struct spml_record_blocks),
+        SPML_BATCH_BYTES - SPML_HEAD_BYTES - sizeof(uint32_t) - sizeof(struct spml_record_blocks),
     GET_BYTES = 16 * SPML_BATCH_BYTES,
+    HURRIES = 64,
 };
 _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is one record");
 
@@ -20,6 +21,8 @@ _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is on
 #define AGE_NS (150 * BASE_US)
 #define AGE_PER_BATCH_NS (50 * BASE_US)
 #define LONGEST_AGE_NS (4 * BASE_MS)
+/* A program that is back this soon after a put has not waited for anything. */
+#define AT_ONCE_NS (2 * BASE_US)
 
 static bool lags(const struct spml_peer *peer)
 {
@@ -52,17 +55,50 @@ void spml_batch_ship(struct spml_link *link)
     struct spml_message *batch = link->batch;
     if (!batch)
         return;
+    batch->bytes = (size_t)(link->cursor->end - batch->space);
     link->batch = NULL;
+    link->cursor->quick_limit = NULL;
     TAILQ_REMOVE(&worker->open_links, link, among_open);
     if (--worker->open_count == 0)
         worker->aging_since_ns = 0;
     worker->overdue_count -= link->overdue;
     link->overdue = false;
-    batch->envelope.wants_answer |= link->batch_results_cost != 0;
-    STAILQ_CONCAT(&link->peer->results, &link->batch_results);
-    link->peer->results_cost += link->batch_results_cost;
-    link->batch_results_cost = 0;
+    if (link->cursor->results) {
+        batch->envelope.wants_answer = true;
+        spml_results_expect(link->peer, link->cursor->results);
+        link->cursor->results = NULL;
+    }
     post(link, batch);
+}
+
+static bool holds_one_word(const struct spml_link *link)
+{
+    return link->batch && !link->cursor->results &&
+           link->cursor->end <= link->batch->space + SPML_HEAD_BYTES + sizeof(uint64_t);
+}
+
+/* Ends the hurrying if the program did not stay away after the last hurried put. */
+static void judge_hurry(struct spml_link *link)
+{
+    if (link->hurried_ns && base_now_ns() - link->hurried_ns < AT_ONCE_NS)
+        link->hurries_left = 0;
+    link->hurried_ns = 0;
+}
+
+/* A lone word is often a flag, after which the program polls for the reply with plain loads. It is
+ * also how every series starts, and there a message of its own would be wasted. Only the past can
+ * tell them apart: once such a word has had to age, the next few leave at once. */
+bool spml_batch_hurry(struct spml_link *link)
+{
+    if (!holds_one_word(link))
+        return false;
+    judge_hurry(link);
+    if (!link->hurries_left || lags(link->peer))
+        return false;
+    link->hurries_left--;
+    spml_batch_ship(link);
+    link->hurried_ns = base_now_ns();
+    return true;
 }
 
 bool spml_batches_ship(struct spml_worker *worker)
@@ -100,6 +136,9 @@ uint64_t spml_batches_ship_aged(struct spml_worker *worker)
         worker->aging_since_ns = now;
     if (now - worker->aging_since_ns < age)
         return age - (now - worker->aging_since_ns);
+    for (struct spml_link *link = TAILQ_FIRST(&worker->open_links); link;
+         link = TAILQ_NEXT(link, among_open))
+        link->hurries_left = holds_one_word(link) ? HURRIES : 0;
     spml_batches_ship(worker);
     worker->aging_since_ns = 0;
     return age;
@@ -111,6 +150,7 @@ uint64_t spml_batch_complete(struct spml_link *link)
         link->batch->envelope.wants_answer = true;
         spml_batch_ship(link);
     } else if (link->last_message > BASE_MAX(link->last_answered, link->peer->acknowledged)) {
+        judge_hurry(link);
         struct spml_message *empty = spml_message_new(link->worker, SPML_MESSAGE_BATCH);
         empty->envelope.wants_answer = true;
         post(link, empty);
@@ -126,8 +166,9 @@ void spml_batch_await(struct spml_link *link)
 
 static bool has_room(const struct spml_link *link, size_t bytes)
 {
-    return link->batch && bytes <= SPML_BATCH_BYTES - link->batch->bytes &&
-           link->batch_results_cost < MAX_BATCH_RESULTS_COST;
+    return link->batch &&
+           bytes <= SPML_BATCH_BYTES - (size_t)(link->cursor->end - link->batch->space) &&
+           (!link->cursor->results || link->cursor->results->bytes < MAX_BATCH_RESULTS_BYTES);
 }
 
 bool spml_batch_make_room(struct spml_link *link, size_t bytes)
@@ -144,6 +185,9 @@ bool spml_batch_make_room(struct spml_link *link, size_t bytes)
     TAILQ_INSERT_TAIL(&worker->open_links, link, among_open);
     worker->open_count++;
     link->batch = spml_message_new(worker, SPML_MESSAGE_BATCH);
+    link->cursor->end = link->batch->space;
+    if (!link->native && !spml_setup.nic_atomics) /* or a fence may have to hold a record back */
+        link->cursor->quick_limit = link->batch->space + SPML_BATCH_BYTES - SPML_WORD_RECORD_BYTES;
     return true;
 }
 
@@ -158,13 +202,13 @@ static __attribute__((noinline)) void open_batch(struct spml_link *link, size_t 
 /* Adds a record to the link's batch, and returns room for the `bytes` that follow it. */
 BASE_INLINE char *add_record(struct spml_link *link, struct spml_record record, size_t bytes)
 {
-    if (BASE_UNLIKELY(!has_room(link, sizeof record + bytes)))
-        open_batch(link, sizeof record + bytes);
-    struct spml_message *batch = link->batch;
+    size_t size = spml_record_size(record.bytes) + bytes;
+    if (BASE_UNLIKELY(!has_room(link, size)))
+        open_batch(link, size);
     if (BASE_UNLIKELY(spml_segments[record.segment].access))
-        batch->envelope.for_gpu = true;
-    char *out = batch->space + batch->bytes;
-    batch->bytes += sizeof record + bytes;
+        link->batch->envelope.for_gpu = true;
+    char *out = link->cursor->end;
+    link->cursor->end += size;
     return spml_record_write(out, record);
 }
 
@@ -172,11 +216,9 @@ BASE_INLINE char *add_record(struct spml_link *link, struct spml_record record, 
 static void expect(struct spml_link *link, void *dest, size_t block_bytes, size_t count,
                    ptrdiff_t stride)
 {
-    struct spml_result *result = base_realloc(NULL, 1, sizeof *result);
-    *result = (struct spml_result){
-        .dest = dest, .stride = stride, .count = count, .block_bytes = block_bytes};
-    STAILQ_INSERT_TAIL(&link->batch_results, result, next);
-    link->batch_results_cost += spml_result_cost(result);
+    if (!link->cursor->results)
+        link->cursor->results = spml_results_new(link->worker);
+    spml_results_add(link->cursor->results, dest, block_bytes, count, stride);
 }
 
 static struct spml_target moved(struct spml_target target, ptrdiff_t bytes)
@@ -268,17 +310,11 @@ void spml_batched_transfer(struct spml_link *link, const struct spml_transfer *t
 void spml_batched_atomic(struct spml_link *link, struct spml_target target,
                          const struct spml_atomic *atomic, void *result, bool nbi)
 {
-    bool fetches = result || atomic->op == SPML_COMPARE_SWAP;
-    struct spml_record record = spml_record_for(
-        fetches ? SPML_RECORD_FETCH_ATOMIC : SPML_RECORD_ATOMIC, target, atomic->width);
-    record.op = (uint8_t)atomic->op;
-    if (!fetches) {
-        memcpy(add_record(link, record, sizeof(uint64_t)), &atomic->operand, sizeof(uint64_t));
-        return;
-    }
-    uint64_t values[] = {atomic->operand, atomic->compare};
-    memcpy(add_record(link, record, sizeof values), values, sizeof values);
-    expect(link, result ? result : &link->discarded, atomic->width, 1, 0);
+    if (!has_room(link, SPML_WORD_RECORD_BYTES))
+        open_batch(link, SPML_WORD_RECORD_BYTES);
+    link->cursor->end = spml_record_write_atomic(link->cursor->end, target, atomic, result);
+    if (result)
+        expect(link, result, atomic->width, 1, 0);
     if (result && !nbi)
         spml_batch_await(link);
 }

@@ -1,6 +1,7 @@
 /* Contexts, their links, and the completion of what those carry. */
 #include <stdlib.h>
 
+#include "rte/rte.h"
 #include "spml/ucx/order.h"
 
 struct spml_context *spml_context_create(bool private_use)
@@ -8,6 +9,7 @@ struct spml_context *spml_context_create(bool private_use)
     /* A line of padding keeps two threads' contexts apart. */
     struct spml_context *context = base_calloc(1, sizeof *context + BASE_CACHE_LINE);
     context->worker = spml_worker_take(private_use);
+    context->cursors = base_calloc((size_t)rte_job.n_pes, sizeof *context->cursors);
     context->links = spml_table_new(4);
     return context;
 }
@@ -17,6 +19,7 @@ void spml_context_destroy(struct spml_context *context)
     spml_quiet(context, SPML_ALL_PES);
     spml_worker_give_back(context->worker);
     spml_table_free(&context->links);
+    free(context->cursors);
     free(context);
 }
 
@@ -31,13 +34,13 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
     link->context = context;
     link->worker = context->worker;
     link->peer = peer;
+    link->cursor = &context->cursors[pe];
     link->native = peer->native;
     link->cpu_atomics = peer->native && peer->transports.atomics == SPML_CPU_ATOMICS &&
                         spml_setup.transports.atomics == SPML_CPU_ATOMICS;
     link->fences_seen = context->fences;
     STAILQ_INIT(&link->held);
     STAILQ_INIT(&link->signals);
-    STAILQ_INIT(&link->batch_results);
     if (link->native)
         context->has_native_links = true;
     spml_table_add(&context->links, (uint32_t)pe, link);
@@ -120,7 +123,7 @@ bool spml_quiet_before(struct spml_context *context, int pe)
     spml_lock(&context->worker->lock);
     struct spml_link *link = spml_table_find(&context->links, (uint32_t)pe);
     bool in_order = link && !link->native && !spml_setup.nic_atomics &&
-                    spml_batch_under_way(link) && !link->batch_results_cost &&
+                    spml_batch_under_way(link) && !link->cursor->results &&
                     !link->peer->results_cost;
     complete_all(context, in_order ? link : NULL);
     spml_unlock(&context->worker->lock);

@@ -9,9 +9,17 @@
 #ifndef SPML_UCX_LINK_H
 #define SPML_UCX_LINK_H
 
+#include "spml/ucx/results.h"
 #include "spml/ucx/stream.h"
 
 STAILQ_HEAD(spml_calls, spml_call);
+
+/* All that adding to an open batch needs. */
+struct spml_cursor {
+    char *end;                    /* where the next record goes */
+    char *quick_limit;            /* below this, quick.h may add one; NULL if it may not */
+    struct spml_results *results; /* NULL while the batch has none */
+};
 
 /* Waits read the atomics without the lock. */
 struct spml_link {
@@ -43,17 +51,19 @@ struct spml_link {
     TAILQ_ENTRY(spml_link) among_ordering;
 
     struct spml_message *batch; /* the open one */
-    struct spml_results batch_results;
-    size_t batch_results_cost;
+    struct spml_cursor *cursor; /* into it; the context's entry for this peer */
     TAILQ_ENTRY(spml_link) among_open;
     bool overdue;           /* it would have left, but the peer lagged */
-    uint64_t discarded;     /* the place for a result that nobody wants */
+    unsigned hurries_left;  /* see spml_batch_hurry */
+    uint64_t hurried_ns;    /* when the last message left, if it was hurried; else 0 */
     uint64_t last_message;  /* the number of this link's last one in the stream */
     uint64_t last_answered; /* of the last one that the peer will answer */
 };
 
 struct spml_context {
     struct spml_worker *worker;
+    /* By PE, so that one load finds one. Only the pages of peers that get batches are touched. */
+    struct spml_cursor *cursors;
     struct spml_table links; /* by PE */
     uint64_t fences;         /* a link notices one at its next operation */
     bool in_session;
@@ -112,7 +122,11 @@ bool spml_batch_make_room(struct spml_link *link, size_t bytes);
 /* Sends the link's batch, if it has one. */
 void spml_batch_ship(struct spml_link *link);
 
-/* The same, but has the peer answer, and returns the number to be acknowledged. */
+/* Follows an operation, if the link has hurries left. When the batch holds only a word, which the
+ * program is likely to leave there, this sends it and returns true. */
+bool spml_batch_hurry(struct spml_link *link);
+
+/* Sends the link's batch, has the peer answer, and returns the number to be acknowledged. */
 uint64_t spml_batch_complete(struct spml_link *link);
 
 /* Whether the peer has yet to apply some of the link's records. */

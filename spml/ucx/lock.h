@@ -43,9 +43,9 @@ void spml_unlock_slow(struct spml_lock *lock);
 /* The progress thread's unlock, which never makes it the owner. `wake_fd` may be -1. */
 void spml_unlock_after_visit(struct spml_lock *lock, int wake_fd);
 
-BASE_INLINE bool spml_lock_as_owner(struct spml_lock *lock)
+/* `self` is spml_self. */
+BASE_INLINE bool spml_lock_as_owner(struct spml_lock *lock, struct spml_locker *self)
 {
-    struct spml_locker *self = spml_self;
     /* Release pairs with the acquire in depose, for which this may end an earlier stay. */
     atomic_store_explicit(&self->holds, lock, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst); /* pairs with the membarrier in depose */
@@ -57,21 +57,25 @@ BASE_INLINE bool spml_lock_as_owner(struct spml_lock *lock)
 
 BASE_INLINE void spml_lock(struct spml_lock *lock)
 {
-    if (!spml_lock_as_owner(lock))
+    if (!spml_lock_as_owner(lock, spml_self))
         spml_lock_slow(lock);
 }
 
 /* For those who poll: they would starve a thread that has something to post. */
 BASE_INLINE bool spml_try_lock(struct spml_lock *lock)
 {
-    return spml_lock_as_owner(lock) || spml_try_lock_slow(lock);
+    return spml_lock_as_owner(lock, spml_self) || spml_try_lock_slow(lock);
+}
+
+BASE_INLINE void spml_unlock_as_owner(struct spml_locker *self)
+{
+    atomic_store_explicit(&self->holds, NULL, memory_order_release); /* pairs with depose */
 }
 
 BASE_INLINE void spml_unlock(struct spml_lock *lock)
 {
-    struct spml_locker *self = spml_self;
-    if (BASE_LIKELY(atomic_load_explicit(&self->holds, memory_order_relaxed)))
-        atomic_store_explicit(&self->holds, NULL, memory_order_release); /* pairs with depose */
+    if (BASE_LIKELY(atomic_load_explicit(&spml_self->holds, memory_order_relaxed)))
+        spml_unlock_as_owner(spml_self);
     else
         spml_unlock_slow(lock);
 }

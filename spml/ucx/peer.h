@@ -34,7 +34,7 @@ struct spml_peer {
     atomic_uint unsent;            /* still with UCX; answers do not count */
     struct spml_early *early;      /* not yet applied; sorted */
     STAILQ_ENTRY(spml_peer) among_gpu_turns;
-    STAILQ_HEAD(spml_results, spml_result) results; /* what the peer still owes us */
+    STAILQ_HEAD(, spml_results) results; /* what the peer still owes us */
     atomic_size_t results_cost;
 };
 

@@ -92,6 +92,13 @@ void spml_progress_also(struct spml_worker *worker)
         try_to_drive(worker);
 }
 
+void spml_progress_hand_over(struct spml_worker *worker)
+{
+    atomic_store_explicit(&worker->program_drives, 0, memory_order_relaxed);
+    atomic_store_explicit(&worker->program_left, true, memory_order_relaxed);
+    eventfd_write(thread.wake_fd, 1);
+}
+
 /* Whether the worker is idle, and its descriptor will announce the next work. A completion that
  * comes just before the arming raises no event, so there is one more look after it. */
 static bool arm(struct spml_worker *worker, bool *worked)
@@ -159,6 +166,8 @@ static uint64_t visit(struct spml_worker *worker, int *fd)
 /* The same, unless the program is doing that work. */
 static uint64_t look_at(struct spml_worker *worker, uint64_t now, int *fd)
 {
+    if (atomic_exchange_explicit(&worker->program_left, false, memory_order_relaxed))
+        worker->back_until_ns = 0;
     if (now < worker->back_until_ns)
         return worker->back_until_ns - now;
     uint64_t sleep_ns = atomic_load_explicit(&worker->program_sleep_ns, memory_order_relaxed);

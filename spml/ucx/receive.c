@@ -3,6 +3,7 @@
 
 #include "base/message.h"
 #include "rte/rte.h"
+#include "spml/ucx/results.h"
 #include "spml/ucx/segments.h"
 
 spml_receiver *spml_deliver;
@@ -97,40 +98,6 @@ static void end(struct answer *answer, const struct spml_envelope *last)
     peer->applied = last->number;
 }
 
-/* Copies what it can of `bytes` to the result's place, and returns how many that was. */
-static size_t fill(struct spml_result *result, const char *data, size_t bytes)
-{
-    size_t block = result->block_bytes, taken;
-    if (result->count == 1) {
-        taken = BASE_MIN(bytes, block - result->arrived_bytes);
-        spml_copy_block(result->dest + result->arrived_bytes, data, taken);
-    } else { /* blocks come all at once */
-        taken = result->count * block <= bytes ? result->count * block : 0;
-        spml_copy(&(struct spml_blocks){result->dest, data, block, taken / block, result->stride,
-                                        (ptrdiff_t)block});
-    }
-    result->arrived_bytes += taken;
-    return taken;
-}
-
-static const char *take_results(struct spml_peer *peer, const char *data, size_t bytes)
-{
-    while (bytes) {
-        struct spml_result *result = STAILQ_FIRST(&peer->results);
-        size_t taken = result ? fill(result, data, bytes) : 0;
-        if (!taken)
-            return "it has results that were not asked for";
-        data += taken;
-        bytes -= taken;
-        if (result->arrived_bytes == result->count * result->block_bytes) {
-            STAILQ_REMOVE_HEAD(&peer->results, next);
-            peer->results_cost -= spml_result_cost(result);
-            free(result);
-        }
-    }
-    return NULL;
-}
-
 static void apply(struct answer *answer, const struct spml_envelope *envelope, const void *data,
                   size_t bytes)
 {
@@ -140,7 +107,7 @@ static void apply(struct answer *answer, const struct spml_envelope *envelope, c
     else if (envelope->kind == SPML_MESSAGE_PUT && envelope->put.bytes == bytes)
         fault = spml_batch_apply_put(&answer->sink, &envelope->put, data);
     else if (envelope->kind == SPML_MESSAGE_RESULTS && !answer->unlocked)
-        fault = take_results(answer->peer, data, bytes);
+        fault = spml_results_take(answer->peer, data, bytes);
     else if (envelope->kind == SPML_MESSAGE_GREETING && !answer->unlocked &&
              spml_greeting_read(answer->peer, data, bytes))
         fault = NULL;

@@ -2,6 +2,7 @@
 #include "rte/rte.h"
 #include "spml/ucx/order.h"
 #include "spml/ucx/pinning.h"
+#include "spml/ucx/quick.h"
 #include "spml/ucx/segments.h"
 
 /* In a session, transfers up to this size are batched. Larger ones fill a packet by themselves. */
@@ -14,6 +15,16 @@ BASE_INLINE struct spml_link *lock_link(struct spml_context *context, int pe)
     spml_lock(&context->worker->lock);
     struct spml_link *link = spml_table_find(&context->links, (uint32_t)pe);
     return BASE_LIKELY(link) ? link : spml_link_create(context, pe);
+}
+
+/* Ends an operation. */
+BASE_INLINE void unlock_link(struct spml_link *link)
+{
+    struct spml_worker *worker = link->worker;
+    bool hurried = BASE_UNLIKELY(link->hurries_left) && spml_batch_hurry(link);
+    spml_unlock(&worker->lock);
+    if (hurried)
+        spml_progress_hand_over(worker);
 }
 
 /* Batches gain nothing over shared memory. */
@@ -96,21 +107,52 @@ BASE_INLINE void route(struct spml_context *context, const struct spml_transfer 
         else
             spml_batched_transfer(link, transfer);
     }
-    spml_unlock(&link->worker->lock);
+    unlock_link(link);
 }
 
-void spml_transfer(struct spml_context *context, const struct spml_transfer *transfer)
+/* The routing is out of line, so that the quick operations need no stack frame. */
+static __attribute__((noinline)) void route_transfer(struct spml_context *context,
+                                                     const struct spml_transfer *transfer)
 {
     route(context, transfer);
 }
 
+BASE_INLINE bool quick_transfer(struct spml_context *context, const struct spml_transfer *transfer)
+{
+    const struct spml_blocks *blocks = &transfer->blocks;
+    uint64_t word;
+    if (blocks->count > 1 || blocks->block_bytes > sizeof word ||
+        spml_segments[transfer->target.segment].access)
+        return false;
+    if (!transfer->is_put)
+        return transfer->nbi &&
+               spml_quick_get(context, blocks->dest, transfer->target, blocks->block_bytes);
+    if (blocks->block_bytes != sizeof word)
+        return false;
+    memcpy(&word, blocks->source, sizeof word);
+    return spml_quick_put(context, transfer->target, word, sizeof word);
+}
+
+void spml_transfer(struct spml_context *context, const struct spml_transfer *transfer)
+{
+    if (!quick_transfer(context, transfer))
+        route_transfer(context, transfer);
+}
+
 /* The compiler leaves only what applies to one word. */
-void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
-                   unsigned width)
+static __attribute__((noinline)) void
+route_word(struct spml_context *context, struct spml_target dest, uint64_t word, unsigned width)
 {
     route(context,
           &(struct spml_transfer){spml_one_block(NULL, &word, BASE_MIN(width, sizeof word)), dest,
                                   true, false});
+}
+
+void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
+                   unsigned width)
+{
+    if (!spml_quick_put(context, dest, word, width))
+        route_word(context, dest, word, width);
 }
 
 /* A NIC's atomics and a CPU's do not exclude each other, so with the first there is no choice.
@@ -139,8 +181,10 @@ static void hold_atomic(struct spml_link *link, enum spml_call_kind kind, struct
     spml_link_hold(link, call);
 }
 
-void spml_atomic(struct spml_context *context, struct spml_target target,
-                 const struct spml_atomic *atomic, void *result, bool nbi)
+static __attribute__((noinline)) void route_atomic(struct spml_context *context,
+                                                   struct spml_target target,
+                                                   const struct spml_atomic *atomic, void *result,
+                                                   bool nbi)
 {
     struct spml_link *link = lock_link(context, target.pe);
     struct spml_key key = atomic_key(link, target.segment, atomic, result);
@@ -157,7 +201,14 @@ void spml_atomic(struct spml_context *context, struct spml_target target,
             spml_batched_atomic(link, target, atomic, result, nbi);
         }
     }
-    spml_unlock(&link->worker->lock);
+    unlock_link(link);
+}
+
+void spml_atomic(struct spml_context *context, struct spml_target target,
+                 const struct spml_atomic *atomic, void *result, bool nbi)
+{
+    if ((result && !nbi) || !spml_quick_atomic(context, target, *atomic, result))
+        route_atomic(context, target, atomic, result, nbi);
 }
 
 void spml_signal(struct spml_context *context, struct spml_target target,

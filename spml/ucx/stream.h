@@ -37,21 +37,6 @@ struct spml_message {
     char space[SPML_BATCH_BYTES];
 };
 
-/* Where the next results from a peer go. Only a contiguous one may arrive in chunks. */
-struct spml_result {
-    STAILQ_ENTRY(spml_result) next;
-    char *dest;
-    ptrdiff_t stride;
-    size_t count, block_bytes;
-    size_t arrived_bytes;
-};
-
-/* What a result that is still owed costs in memory, here and at the peer. */
-static inline size_t spml_result_cost(const struct spml_result *result)
-{
-    return sizeof *result + result->count * result->block_bytes;
-}
-
 struct spml_message *spml_message_new(struct spml_worker *worker, enum spml_message_kind kind);
 
 /* Gives the message data that stays put until it has left, which is copied only if need be. */

@@ -24,6 +24,7 @@ static struct spml_worker *add_worker(ucp_worker_h handle)
     TAILQ_INIT(&worker->open_links);
     STAILQ_INIT(&worker->outbox);
     STAILQ_INIT(&worker->spare_messages);
+    STAILQ_INIT(&worker->spare_results);
     STAILQ_INIT(&worker->gpu_turns);
     ucs_status_t status = ucp_worker_get_efd(handle, &worker->event_fd);
     if (status != UCS_OK)
@@ -52,6 +53,7 @@ void spml_workers_close(void)
         ucp_worker_destroy(worker->handle); /* and its endpoints, whose callbacks need the peers */
         spml_table_free(&worker->peers);
         spml_stream_close(worker);
+        spml_results_close(worker);
         spml_native_close(worker);
         free(worker);
     }

@@ -35,14 +35,19 @@ struct spml_worker {
     STAILQ_HEAD(, spml_peer) gpu_turns; /* peers whose next message is for a GPU */
     bool in_gpu;                        /* a thread is applying such messages */
 
+    /* results.c */
+    STAILQ_HEAD(, spml_results) spare_results;
+    unsigned spare_results_count;
+
     /* batched.c */
     struct spml_links open_links;
     unsigned open_count, overdue_count;
     uint64_t aging_since_ns; /* when the thread first saw open batches, or 0 */
 
-    /* progress.c. The first two are hints from the program, and the rest is the thread's own. */
+    /* progress.c. The first three are hints from the program, and the rest is the thread's own. */
     atomic_uint program_drives;        /* since the thread last looked; roughly */
     _Atomic uint64_t program_sleep_ns; /* how long a wait is sleeping, or 0 */
+    atomic_bool program_left;
     uint64_t back_tick_ns, back_until_ns, idle_tick_ns;
 };
 

@@ -1,6 +1,7 @@
 #include <criterion/criterion.h>
 
 #include "rte/rte.h"
+#include "spml/ucx/results.h"
 #include "spml/ucx/stream.h"
 
 enum { HOST, DEVICE, UNUSED, WORDS = 1 << 14 };
@@ -62,7 +63,7 @@ static struct spml_batch_sink sink = {segments, receive, reserve, lend, NULL, NU
 static void append(struct spml_record record, const uint64_t *words, size_t count)
 {
     memcpy(spml_record_write(batch + batch_bytes, record), words, count * sizeof *words);
-    batch_bytes += sizeof record + count * sizeof *words;
+    batch_bytes += spml_record_size(record.bytes) + count * sizeof *words;
 }
 
 /* A record, then the 64-bit words that follow it. */
@@ -104,11 +105,29 @@ Test(batch, records_apply_in_order)
     cr_assert(result(0) == 20 && result(1) == 15 && result(2) == 99);
 }
 
+/* The length moves out of the head at 63, and the decoder looks ahead over runs of records. */
+Test(batch, puts_of_every_length_follow_each_other)
+{
+    static char expected[sizeof memory];
+    size_t offset = 0;
+    for (uint32_t bytes = 1; bytes < 300; offset += bytes++) {
+        char *data = spml_record_write(
+            batch + batch_bytes, (struct spml_record){SPML_RECORD_PUT, 0, HOST, bytes, offset});
+        memset(data, (int)bytes, bytes);
+        memset(expected + offset, (int)bytes, bytes);
+        batch_bytes = (size_t)(data + bytes - batch);
+        ADD(ATOMIC, SPML_ADD, HOST, 8, sizeof memory - 8, 1);
+    }
+    cr_assert_null(apply());
+    cr_assert_eq(memcmp(memory, expected, sizeof memory - 8), 0);
+    cr_assert_eq(memory[WORDS - 1], 299);
+}
+
 Test(batch, narrow_atomic_leaves_its_neighbour)
 {
     uint32_t halves[] = {UINT32_MAX, 7};
     memcpy(memory, halves, sizeof halves);
-    ADD(FETCH_ATOMIC, SPML_ADD, HOST, 4, 0, 1, 0);
+    ADD(FETCH_ATOMIC, SPML_ADD, HOST, 4, 0, 1);
     cr_assert_null(apply());
     cr_assert(result_bytes == 4 && memcmp(results, halves, 4) == 0);
     memcpy(halves, memory, sizeof halves);
@@ -181,8 +200,6 @@ Test(batch, malformed_record_is_refused)
 {
     ADD(KEY, 0, UNUSED, 0, 0, );
     expect_refusal("does not exist");
-    ADD(KEY + 1, 0, HOST, 8, 0, 1);
-    expect_refusal("unknown kind");
     ADD(ATOMIC, SPML_XOR + 1, HOST, 8, 0, 1);
     expect_refusal("unknown operation");
     ADD(ATOMIC, SPML_ADD, HOST, 2, 0, 1);
@@ -195,20 +212,45 @@ Test(batch, malformed_record_is_refused)
 
 Test(batch, record_cut_anywhere_is_refused)
 {
-    for (size_t cut = 1; cut < 24; cut++) {
+    for (size_t cut = 1; cut < 16; cut++) {
         ADD(PUT, 0, HOST, 8, 0, 1);
         batch_bytes -= cut;
         expect_refusal("cut short");
         ADD(PUT_BLOCKS, 0, HOST, 8, 0, 1, 8, 1);
         batch_bytes -= cut;
         expect_refusal("cut short");
-        ADD(FETCH_ATOMIC, SPML_ADD, HOST, 8, 0, 1, 0);
+        ADD(FETCH_ATOMIC, SPML_COMPARE_SWAP, HOST, 8, 0, 1, 0);
         batch_bytes -= cut;
         expect_refusal("cut short");
         ADD(MESSAGE, 0, 0, 8, 0, 1);
         batch_bytes -= cut;
         expect_refusal("cut short");
+        ADD(GET, 0, HOST, 64, 0, );
+        batch_bytes -= 1 + cut % 11;
+        expect_refusal("cut short");
     }
+}
+
+Test(results, fill_their_places_however_they_are_cut)
+{
+    struct spml_worker worker = {.spare_results = STAILQ_HEAD_INITIALIZER(worker.spare_results)};
+    struct spml_peer peer = {.worker = &worker, .results = STAILQ_HEAD_INITIALIZER(peer.results)};
+    char got[] = "............";
+    struct spml_results *first = spml_results_new(&worker), *second = spml_results_new(&worker);
+    spml_results_add(first, got + 7, 5, 1, 0);
+    spml_results_add(first, got, 1, 3, 2);
+    spml_results_add(second, got + 5, 2, 1, 0);
+    spml_results_expect(&peer, first);
+    spml_results_expect(&peer, second);
+
+    cr_assert_null(spml_results_take(&peer, "ab", 2));
+    cr_assert_null(spml_results_take(&peer, "cde", 3));
+    cr_assert_not_null(spml_results_take(&peer, "12", 2), "strided blocks come together");
+    cr_assert_null(spml_results_take(&peer, "123XY", 5));
+    cr_assert_str_eq(got, "1.2.3XYabcde");
+    cr_assert_eq(peer.results_cost, 0);
+    cr_assert_not_null(spml_results_take(&peer, "!", 1));
+    spml_results_close(&worker);
 }
 
 /* No transport here reorders, so the messages are handed over directly. */
@@ -225,7 +267,7 @@ Test(stream, messages_that_overtake_wait_for_their_turn)
         *spml_record_write(batch, record) = (char)('0' + numbers[i]);
         spml_receive(spml_workers[SPML_MAIN_WORKER],
                      &(struct spml_envelope){.kind = SPML_MESSAGE_BATCH, .number = numbers[i]},
-                     batch, sizeof record + 1);
+                     batch, SPML_HEAD_BYTES + 1);
         cr_assert_str_eq(message, delivered[i]);
     }
     spml_workers_close();
