@@ -86,6 +86,8 @@ Test(oshbench, a_routine_that_does_nothing_fails_its_row)
         {"shmem_ulong_xor_reduce", "team.xor"},
         {"shmem_long_alltoall", "team.alltoall"},
         {"shmem_long_sum_exscan", "team.exscan"},
+        {"shmemx_double_sum_reduce_nb", "nb.sum"},
+        {"shmemx_double_sum_reduce_nb", "nb.sum-asleep"},
         {"shmem_ulong_atomic_xor", "app.gups"},
         {"shmem_long_atomic_inc", "app.histogram"},
         {"shmem_ctx_long_p", "threads.p-2"},

@@ -112,7 +112,7 @@ static double take_sample(struct bench *bench, long reps)
     return largest(elapsed);
 }
 
-static int compare_doubles(const void *a, const void *b)
+int compare_doubles(const void *a, const void *b)
 {
     double x = *(const double *)a, y = *(const double *)b;
 

@@ -64,7 +64,6 @@ void plan_print_steps(const struct plan *plan);
 void plan_print_left_out(FILE *file);
 
 /* measure.c. All but now_ns are collective. A result's figures are valid on PE 0. */
-double now_ns(void);
 bool measure_begin(void);
 bool on_any_pe(bool condition);
 struct result measure(const struct step *step, const struct options *options);

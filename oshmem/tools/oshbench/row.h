@@ -101,6 +101,7 @@ struct family {
     X(alloc)        \
     X(set)          \
     X(team)         \
+    X(nb)           \
     X(app)          \
     X(irregular)    \
     X(threads)      \
@@ -157,6 +158,9 @@ static inline size_t slots_used(struct trial t)
 {
     return t.reps < SLOTS ? (size_t)t.reps : SLOTS;
 }
+
+double now_ns(void);
+int compare_doubles(const void *a, const void *b); /* for qsort */
 
 /* Between PE 0 and the last PE, for buffers in any memory. */
 unsigned long run_put(struct trial t);

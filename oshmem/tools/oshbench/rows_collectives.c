@@ -1,5 +1,17 @@
-/* Collectives over all PEs. The active-set and team forms of a row do the same work. */
+/* Collectives over all PEs. The active-set, team and non-blocking forms of a row do the same work.
+ * With OSHBENCH_MPI the set rows are MPI's, for a library whose shmem_init also starts that. */
 #include "row.h"
+
+#include <shmemx.h>
+#include <stdlib.h>
+#include <time.h>
+
+#ifdef OSHBENCH_MPI
+#include <mpi.h>
+#define BARRIER() MPI_Barrier(MPI_COMM_WORLD)
+#else
+#define BARRIER() shmem_barrier_all()
+#endif
 
 enum { STRIDE = 2 };
 
@@ -33,7 +45,7 @@ enum { STRIDE = 2 };
     {                                               \
         for (long i = 0; i < t.reps; i++) {         \
             call;                                   \
-            shmem_barrier_all();                    \
+            BARRIER();                              \
         }                                           \
         return 0;                                   \
     }
@@ -143,31 +155,47 @@ static bool check_alltoalls(struct trial t, unsigned long result)
     return holds_a_block_from_each(t, STRIDE, (size_t)t.me * t.nelems);
 }
 
-/* The rows that both forms have. */
+/* The rows that every form has, and those that both blocking forms have. */
 /* clang-format off */
-#define COMMON_ROWS(form)                                                                        \
-    {"sync", "sync", ALL_PES, .run = run_##form##_sync, .check = check_##form##_sync},           \
+#define SHARED_ROWS(form)                                                                        \
     {"sum-one", "sum of one long", ALL_PES, .run = run_##form##_sum_one,                         \
      .check = check_sum_one},                                                                    \
     {"sum", "sum of doubles, then barrier", ALL_PES, .sized = true, .copies = 2,                 \
      .prepare = prepare_doubles, .run = run_##form##_sum, .check = check_sum},                   \
+    {"broadcast", "broadcast from PE 0, then barrier", ALL_PES, .sized = true,                   \
+     .run = run_##form##_broadcast, .check = check_broadcast},                                   \
+    {"alltoall", "alltoall of this size for each PE, then barrier", ALL_PES, .sized = true,      \
+     .per_pe = true, .run = run_##form##_alltoall, .check = check_alltoall}
+#define COMMON_ROWS(form)                                                                        \
+    {"sync", "sync", ALL_PES, .run = run_##form##_sync, .check = check_##form##_sync},           \
+    SHARED_ROWS(form),                                                                           \
     {"max", "maximum of longs, then barrier", ALL_PES, .sized = true, .copies = 2,               \
      .run = run_##form##_max, .check = check_max},                                               \
     {"xor", "exclusive or of longs, then barrier", ALL_PES, .sized = true, .copies = 2,          \
      .run = run_##form##_xor, .check = check_xor},                                               \
-    {"broadcast", "broadcast from PE 0, then barrier", ALL_PES, .sized = true,                   \
-     .run = run_##form##_broadcast, .check = check_broadcast},                                   \
     {"collect", "collect of this size from each PE, then barrier", ALL_PES, .sized = true,       \
      .per_pe = true, .run = run_##form##_collect, .check = check_collect},                       \
     {"fcollect", "fcollect of this size from each PE, then barrier", ALL_PES, .sized = true,     \
      .per_pe = true, .run = run_##form##_fcollect, .check = check_collect},                      \
-    {"alltoall", "alltoall of this size for each PE, then barrier", ALL_PES, .sized = true,      \
-     .per_pe = true, .run = run_##form##_alltoall, .check = check_alltoall},                     \
     {"alltoalls", "alltoalls to every other word, then barrier", ALL_PES, .sized = true,         \
      .copies = STRIDE, .per_pe = true, .run = run_##form##_alltoalls, .check = check_alltoalls}
 /* clang-format on */
 
-MEETING(barrier_all, shmem_barrier_all())
+MEETING(barrier_all, BARRIER())
+
+#ifdef OSHBENCH_MPI
+#define COUNT (int)t.nelems
+SUM_OF_ONE(mpi_sum_one, MPI_Allreduce(t.source, dest, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD))
+THEN_BARRIER(mpi_sum, MPI_Allreduce(t.source, t.dest, COUNT, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD))
+THEN_BARRIER(mpi_broadcast, MPI_Bcast(t.me ? t.dest : t.source, COUNT, MPI_LONG, 0, MPI_COMM_WORLD))
+THEN_BARRIER(mpi_alltoall,
+             MPI_Alltoall(t.source, COUNT, MPI_LONG, t.dest, COUNT, MPI_LONG, MPI_COMM_WORLD))
+
+static const struct row set_rows[] = {
+    {"barrier-all", "barrier", ALL_PES, .run = run_barrier_all, .check = check_barrier_all},
+    SHARED_ROWS(mpi),
+};
+#else
 MEETING(sync_all, shmem_sync_all())
 MEETING(set_barrier, shmem_barrier(ALL, SYNC))
 MEETING(set_sync, shmem_sync(ALL, SYNC))
@@ -189,6 +217,7 @@ static const struct row set_rows[] = {
     {"barrier", "barrier", ALL_PES, .run = run_set_barrier, .check = check_set_barrier},
     COMMON_ROWS(set),
 };
+#endif
 
 const struct family family_set = {"set", ROWS(set_rows)};
 
@@ -244,4 +273,54 @@ static const struct row team_rows[] = {
 const struct family family_team = {"team", ROWS(team_rows)};
 #else
 const struct family family_team = {.name = "team"};
+#endif
+
+#ifdef SHMEMX_REQ_INVALID
+static shmemx_req_h request;
+
+#define AT_ONCE(name, ...) (shmemx_##name##_nb(__VA_ARGS__, &request), shmemx_req_wait(&request))
+#define DOUBLES (double *)t.dest, (double *)t.source, t.nelems
+
+MEETING(nb_sync, AT_ONCE(sync, WORLD))
+SUM_OF_ONE(nb_sum_one, AT_ONCE(long_sum_reduce, WORLD, dest, t.source, 1))
+THEN_BARRIER(nb_sum, AT_ONCE(double_sum_reduce, WORLD, DOUBLES))
+THEN_BARRIER(nb_broadcast, AT_ONCE(long_broadcast, WORLD, t.dest, t.source, t.nelems, 0))
+THEN_BARRIER(nb_alltoall, AT_ONCE(long_alltoall, WORLD, t.dest, t.source, t.nelems))
+
+enum { NAPS = 15, NAP_NS = 3000000 };
+static double exposed_ns[NAPS];
+
+static unsigned long run_sum_asleep(struct trial t)
+{
+    for (int i = 0; i < NAPS; i++) {
+        double start = now_ns();
+
+        shmemx_double_sum_reduce_nb(WORLD, DOUBLES, &request);
+        exposed_ns[i] = now_ns() - start;
+        nanosleep(&(struct timespec){.tv_nsec = NAP_NS}, NULL);
+        start = now_ns();
+        shmemx_req_wait(&request);
+        exposed_ns[i] += now_ns() - start;
+        BARRIER();
+    }
+    return 0;
+}
+
+static double median_exposed_ns(void)
+{
+    qsort(exposed_ns, NAPS, sizeof *exposed_ns, compare_doubles);
+    return exposed_ns[NAPS / 2];
+}
+
+static const struct row nb_rows[] = {
+    {"sync", "sync", ALL_PES, .run = run_nb_sync, .check = check_nb_sync},
+    SHARED_ROWS(nb),
+    {"sum-asleep", "time in a sum's start and wait, with 3 ms of sleep between", ALL_PES,
+     .sized = true, .prepare = prepare_doubles, .run = run_sum_asleep, .check = check_sum,
+     .gauge = median_exposed_ns, .unit = "ns"},
+};
+
+const struct family family_nb = {"nb", ROWS(nb_rows)};
+#else
+const struct family family_nb = {.name = "nb"};
 #endif

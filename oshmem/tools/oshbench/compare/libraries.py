@@ -30,6 +30,7 @@ class Library:
     name: str
     prefix: Path
     oshbench: Path
+    flags: tuple[str, ...] = ()  # for compiling oshbench
 
     @property
     def is_isomer(self) -> bool:
@@ -41,6 +42,7 @@ class Library:
         if placement and placement.hosts == placement.pes:
             # The test hosts share a kernel, so UCX could otherwise copy straight between them.
             environment["UCX_TLS"] = "tcp,self"
+        environment.update(placement.settings if placement else ())
         if not self.is_isomer:
             environment["PATH"] = f"{self.prefix / 'bin'}{os.pathsep}{environment['PATH']}"
             environment["OMPI_ALLOW_RUN_AS_ROOT"] = "1"
@@ -68,6 +70,13 @@ class Library:
             command += ["--oversubscribe", "--mca", "mpi_yield_when_idle", "1"]
         return command
 
+    def as_mpi(self) -> "Library":
+        """An Open MPI whose `set` rows call MPI. Isomer stays as it is."""
+        if self.is_isomer:
+            return self
+        oshbench = self.oshbench.with_name(f"{self.oshbench.name}-mpi")
+        return Library(f"MPI of {self.name}", self.prefix, oshbench, ("-DOSHBENCH_MPI",))
+
     def rows(self, patterns: list[str]) -> list[str]:
         """The rows that the patterns name. With none, all rows, without their sizes."""
         command = [str(self.oshbench), "--list", "--", *patterns]
@@ -86,7 +95,8 @@ class Library:
             return
         print(f"Building oshbench against {self.name}", flush=True)
         sources = sorted(str(path) for path in OSHBENCH_SOURCE.glob("*.c"))
-        command = [str(oshcc), "-O2", "-pthread", *sources, "-ldl", "-o", str(self.oshbench)]
+        command = [str(oshcc), "-O2", "-pthread", *self.flags, *sources]
+        command += ["-ldl", "-o", str(self.oshbench)]
         environment = dict(self.environment(), OSHMEM_CC=os.environ.get("CC", "cc"))
         if subprocess.run(command, env=environment, check=False).returncode != 0:
             raise BenchError(f"oshbench does not build with {oshcc}")

@@ -77,16 +77,20 @@ def measure_all(suites: list[Suite], arguments: argparse.Namespace) -> Measured:
     libraries += peers
     if not peers and not arguments.OPENMPI:
         print("There is no Open MPI to compare with: name one with OPENMPI=PREFIX.")
-    for library in libraries:
-        library.build()
+    libraries[0].build()
     if arguments.ROWS:
+        if not arguments.SETUP:
+            suites = [suite for suite in suites if not suite.mpi]
         suites = with_rows(suites, arguments.ROWS.split(), libraries[0])
 
     (folder / "jobs.log").write_bytes(b"")
     saved = folder / time.strftime("%Y%m%d-%H%M%S.json")
     measured = []
     for suite in suites:
-        results = rounds.measure(suite, libraries, int(arguments.ROUNDS or 0) or None, folder)
+        entrants = [library.as_mpi() if suite.mpi else library for library in libraries]
+        for library in entrants:
+            library.build()
+        results = rounds.measure(suite, entrants, int(arguments.ROUNDS or 0) or None, folder)
         measured.append((suite, results))
         save(saved, {suite.name: results for suite, results in measured})
         if not arguments.scale:

@@ -13,6 +13,7 @@ class Placement:
     hosts: int = 0  # test hosts; 0 for this host itself
     bound: bool = False  # each PE has a core of its own
     cores: int | None = 2  # that the job may use; None for all
+    settings: tuple[tuple[str, str], ...] = ()  # environment variables, on one host
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Suite:
     seconds: float
     sample_ms: float = 3
     sweep: bool = False
+    mpi: bool = False  # the peers run MPI's collectives in place of OpenSHMEM's
 
     def names(self) -> list[str]:
         """Every row that must run, with those that are only compared against."""
@@ -65,6 +67,36 @@ def team_forms() -> tuple[Row, ...]:
         Row("team.sum/1M", "team sum of 1 MiB", 0.95, against="set.sum/1M"),
         Row("team.alltoall/1K", "team alltoall", 0.95, against="set.alltoall/1K"),
     )
+
+
+def nonblocking_forms() -> tuple[Row, ...]:
+    """Where tree serves both, a start and a wait are to take at most 1.3 times the blocking call."""
+    titles = {
+        "sync": "sync",
+        "sum-one": "sum of one long",
+        "sum/1M": "sum of 1 MiB",
+        "broadcast/1K": "broadcast of 1 KiB",
+        "alltoall/1K": "alltoall of 1 KiB",
+    }
+    return (
+        *(
+            Row(f"nb.{name}", f"start and wait: {title}", 1 / 1.3, against=f"team.{name}")
+            for name, title in titles.items()
+        ),
+        Row("nb.sum-asleep/1M", "sum of 1 MiB, asleep between", 10, against="team.sum/1M"),
+    )
+
+
+def against_mpi(name: str, title: str, placement: Placement, sample_ms: float) -> Suite:
+    """MPI is what a user would otherwise pick, so no row is to lose; 5% is left for noise."""
+    rows = [Row("set.barrier-all", "barrier", 0.95), Row("set.sum-one", "sum of one long", 0.95)]
+    for kind, sizes in (
+        ("sum", (8 * KIB, MIB)),
+        ("broadcast", (8, 8 * KIB, MIB)),
+        ("alltoall", (8, KIB, 64 * KIB)),
+    ):
+        rows += [Row(f"set.{kind}/{size_name(size)}", f"{kind}, barrier", 0.95) for size in sizes]
+    return Suite(name, f"{title}, against MPI", placement, tuple(rows), 9, 25, sample_ms, mpi=True)
 
 
 def kernel_forms(kernel: str) -> tuple[Row, ...]:
@@ -208,11 +240,24 @@ SUITES = (
             *kernel_forms("gather"),
             *kernel_forms("permute"),
             *team_forms(),
+            *nonblocking_forms(),
         ),
         rounds=15,
         seconds=75,
         sample_ms=5,
     ),
+    Suite(
+        "2pe-nb",
+        "One host, 2 PEs, non-blocking collectives against scoll tree",
+        Placement(2, bound=True, settings=(("SHMEM_SCOLL", "tree"),)),
+        nonblocking_forms(),
+        rounds=15,
+        seconds=10,
+    ),
+    against_mpi("2pe-mpi", "One host, 2 PEs", TWO_PES, 2),
+    against_mpi("8pe-mpi", "8 PEs on 2 cores", EIGHT_PES, 5),
+    against_mpi("tcp-mpi", "Two hosts over TCP", TWO_HOSTS, 3),
+    against_mpi("16pe-mpi", "4 hosts of 4 PEs on 2 cores", Placement(16, hosts=4), 10),
     Suite(
         "2pe-sizes",
         "One host, 2 PEs, by size",
