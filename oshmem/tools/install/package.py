@@ -33,7 +33,8 @@ class Isomer(MakefilePackage):
         if self.spec.satisfies("+fortran"):
             targets.append(f"WRAPPER_FC={self.compiler.fc}")
         return targets + [
-            f"{name.upper()}={self.spec[name].prefix}" for name in ("ucx", "pmix", "hwloc")
+            f"{name.upper()}={self.spec[name].prefix}"
+            for name in ("ucx", "pmix", "hwloc", "elfutils")
         ]
 
     @property
