@@ -15,6 +15,9 @@
 
 enum { DIAGNOSE_EXIT_TIMEOUT = 110, DIAGNOSE_DOING_BYTES = 500 };
 
+/* A host that has not answered for this long ends the job. */
+enum { DIAGNOSE_SILENCE_SECONDS = 60 };
+
 enum diagnose_pe_state {
     DIAGNOSE_PE_STARTING, /* has not called shmem_init */
     DIAGNOSE_PE_JOINING,  /* in the first shmem_init */
@@ -40,8 +43,10 @@ struct diagnose_news {
     atomic_int exiter;      /* called shmem_global_exit; waiting PEs see that, flush and exit */
     atomic_int exit_status; /* the exiter's; valid once `exiting` is set */
     atomic_int exiting;
-    atomic_int vanished;  /* the first PE to exit with 0 and without finalizing */
-    atomic_int timed_out; /* oshrun is about to end the job */
+    atomic_int early_leaver; /* the first PE to exit with 0 before shmem_init */
+    atomic_int vanished;     /* the first PE to exit with 0 after that, and without finalizing */
+    atomic_int timed_out;    /* oshrun is about to end the job */
+    atomic_int raced;        /* --check has reported a race */
 };
 
 struct diagnose_status {

@@ -8,6 +8,7 @@
 #include "core/access.h"
 #include "diagnose/ending.h"
 #include "diagnose/event.h"
+#include "diagnose/reach.h"
 #include "rte/rte.h"
 
 #define PROBE_INTERVAL_NS BASE_SECOND
@@ -201,10 +202,12 @@ void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *sym
     word = (struct word *)symmetric;
     first_present = 0;
     diagnose_ending_start(segment, &word->exit_flag);
+    diagnose_reach_start(segment, word);
 }
 
 void diagnose_watch_stop(void)
 {
+    diagnose_reach_stop();
     diagnose_ending_stop();
     word = NULL;
 }

@@ -17,6 +17,8 @@ struct rte_job {
     int *host_of;          /* for each PE, from 0 to n_hosts - 1 in order of first appearance */
     cpu_set_t *local_cpus; /* where each of local_pes may run */
     bool crowded;          /* this PE's cores have more PEs than there are cores */
+    /* On several hosts: the IP interfaces, between commas, that may not lead to all the others. */
+    const char *avoided_interfaces;
     /* PEs of one host may be in containers of their own. A SysV id names the same memory for all of
      * them only with `shares_ipc`. With `shares_processes` they are in one PID and user namespace.
      */

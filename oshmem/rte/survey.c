@@ -5,6 +5,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/message.h"
+#include "host/interfaces.h"
 #include "rte/exchange.h"
 #include "rte/rte.h"
 
@@ -14,14 +16,20 @@ struct host {
     uint64_t epoch;
     uint64_t machine; /* hosts can be containers that share a machine's cores */
     cpu_set_t cpus;   /* the leader's */
-    int count;
-    int pes[];
+    int count, interface_count;
+    int pes[]; /* the interfaces follow */
 };
+
+static struct host_interface *interfaces_of(const struct host *host)
+{
+    return (struct host_interface *)&host->pes[host->count];
+}
 
 /* What a leader finds, and tells its neighbours. */
 struct hosts {
     int count;
     int outsiders; /* PEs of other hosts that run on this one's cores */
+    char avoided[HOST_MAX_INTERFACES * IF_NAMESIZE];
     int host_of[];
 };
 
@@ -60,11 +68,15 @@ static bool overlap(const cpu_set_t *a, const cpu_set_t *b)
 
 static void publish_host(const char *key, uint64_t machine, const cpu_set_t *cpus)
 {
+    struct host_interface interfaces[HOST_MAX_INTERFACES];
+    int count = rte_job.n_local < rte_job.n_pes ? host_interfaces_list(interfaces) : 0;
     size_t list_bytes = (size_t)rte_job.n_local * sizeof(int);
-    struct host *host = base_calloc(1, sizeof *host + list_bytes);
-    *host = (struct host){base_now_ns(), machine, *cpus, rte_job.n_local};
+    size_t interface_bytes = (size_t)count * sizeof *interfaces;
+    struct host *host = base_calloc(1, sizeof *host + list_bytes + interface_bytes);
+    *host = (struct host){base_now_ns(), machine, *cpus, rte_job.n_local, count};
     memcpy(host->pes, rte_job.local_pes, list_bytes);
-    rte_publish(key, host, sizeof *host + list_bytes);
+    memcpy(interfaces_of(host), interfaces, interface_bytes);
+    rte_publish(key, host, sizeof *host + list_bytes + interface_bytes);
     free(host);
 }
 
@@ -72,6 +84,7 @@ static void publish_host(const char *key, uint64_t machine, const cpu_set_t *cpu
 static void read_hosts(const char *key, const struct host *own, struct hosts *hosts)
 {
     memset(hosts->host_of, -1, (size_t)rte_job.n_pes * sizeof(int));
+    struct host_comparison comparison = {0};
     for (int leader = 0; leader < rte_job.n_pes; leader++) {
         if (hosts->host_of[leader] >= 0)
             continue;
@@ -82,8 +95,13 @@ static void read_hosts(const char *key, const struct host *own, struct hosts *ho
         hosts->count++;
         if (other && other->machine == own->machine && overlap(&other->cpus, &own->cpus))
             hosts->outsiders += other->count;
+        if (other)
+            host_interfaces_compare(interfaces_of(own), own->interface_count, interfaces_of(other),
+                                    other->interface_count, &comparison);
         free(other);
     }
+    snprintf(hosts->avoided, sizeof hosts->avoided, "%s",
+             host_interfaces_to_avoid(interfaces_of(own), own->interface_count, comparison));
 }
 
 /* Returns the number of outsiders. */
@@ -96,6 +114,7 @@ static int find_hosts(const char *key, const struct host *own)
     rte_from_leader(hosts, sizeof *hosts + table_bytes);
     memcpy(rte_job.host_of, hosts->host_of, table_bytes);
     rte_job.n_hosts = hosts->count;
+    rte_job.avoided_interfaces = base_reason("%s", hosts->avoided);
     int outsiders = hosts->outsiders;
     free(hosts);
     return outsiders;

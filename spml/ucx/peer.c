@@ -1,5 +1,6 @@
 #include "spml/ucx/peer.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -115,22 +116,24 @@ bool spml_is_native(int pe)
     return native;
 }
 
-static _Noreturn void give_up(int pe, const char *why)
+static _Noreturn void give_up(int pe, ucs_status_t status, const char *why)
 {
     spml_log_silence(true);
     struct timespec grace = base_timespec(FAILURE_GRACE_NS);
     while (nanosleep(&grace, &grace) != 0)
         continue;
-    if (pe < 0)
-        base_fatal("a transfer failed: %s; check that all PEs run and can reach each other", why);
-    base_fatal("cannot reach PE %d: %s; check that it runs, and UCX_TLS and UCX_NET_DEVICES", pe,
-               why);
+    const char *peer = pe < 0 ? "a PE" : base_reason("PE %d", pe);
+    if (status == UCS_ERR_ENDPOINT_TIMEOUT || status == UCS_ERR_CONNECTION_RESET ||
+        status == UCS_ERR_NOT_CONNECTED || strstr(why, strerror(ECONNREFUSED)))
+        base_fatal("lost %s, which has died or been cut off (%s); look for the cause on its host",
+                   peer, why);
+    base_fatal("cannot reach %s: %s; check the network, UCX_TLS and UCX_NET_DEVICES", peer, why);
 }
 
 void spml_peer_failed(int pe, ucs_status_t status)
 {
     if (!spml_setup.stopped)
-        give_up(pe, ucs_status_string(status));
+        give_up(pe, status, ucs_status_string(status));
 }
 
 ucp_ep_h spml_endpoint(struct spml_peer *peer)
@@ -143,7 +146,7 @@ ucp_ep_h spml_endpoint(struct spml_peer *peer)
     ucs_status_t status =
         spml_log_release(ucp_ep_create(peer->worker->handle, &params, &peer->endpoint));
     if (status != UCS_OK)
-        give_up(peer->pe, spml_log_explain(status));
+        give_up(peer->pe, status, spml_log_explain(status));
     free(peer->address);
     peer->address = NULL;
     if (spml_ucx_has_nic()) {

@@ -100,6 +100,11 @@ static void tune(ucp_config_t *config)
         ucp_config_modify(config, "USE_PROC_LINK", "no");
     }
     spml_pinning_tune(config, user_set("ZCOPY_THRESH"));
+    /* By default TCP drops an idle connection 18 s into a cut. diagnose/reach.c has our limit. */
+    if (!user_set("KEEPCNT")) {
+        ucp_config_modify(config, "TCP_KEEPCNT", "60");
+        ucp_config_modify(config, "KEEPCNT", "60");
+    }
     /* A whole batch in one system call. UCX 1.17 added the prefix. */
     if (!user_set("TX_SEG_SIZE") && !user_set("RX_SEG_SIZE")) {
         ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64k");

@@ -18,7 +18,8 @@
 
 struct launcher {
     const char *path;
-    pid_t pid; /* 0 once reaped */
+    const char *advice; /* in case it refuses the job */
+    pid_t pid;          /* 0 once reaped */
     int how;
     int output;
     pthread_t echo;
@@ -93,8 +94,8 @@ static int explain_early_end(const struct launcher *launcher)
         base_warn("%s", oshrun_cannot_run(launcher->path, error, true));
         return command_failure_status(error);
     }
-    base_warn("%s ended with status %d before it had started all PEs", launcher->path,
-              oshrun_status_of(launcher->how));
+    base_warn("%s ended with status %d before it had started all PEs%s", launcher->path,
+              oshrun_status_of(launcher->how), launcher->advice);
     return BASE_MAX(oshrun_status_of(launcher->how), 1);
 }
 
@@ -145,7 +146,7 @@ static int run(struct launcher *launcher, const struct oshrun_options *options,
     struct command variables = {0}, defaults = {0}, command = {0};
     oshrun_launcher_prepare_pes(options);
     oshrun_environment_sort(options, &variables, &defaults);
-    oshrun_launcher_prepare(options);
+    oshrun_launcher_prepare(options, hosts);
     bool only_here =
         hosts->count ? oshrun_hosts_here(hosts) == hosts->count : options->launcher != OSHRUN_SRUN;
     const char *why = oshrun_remote_listen(options, only_here);
@@ -189,7 +190,11 @@ static void print_dry_run(const struct oshrun_options *options, const struct osh
 
 int oshrun_hand_over(struct oshrun_options *options, const struct oshrun_hosts *hosts)
 {
-    struct launcher launcher = {0};
+    const char *allocation = hosts->allocated ? NULL : getenv("SLURM_JOB_NODELIST");
+    struct launcher launcher = {
+        .advice = allocation
+                      ? base_reason("; the hosts must be among the allocation's, %s", allocation)
+                      : ""};
     const char *why = oshrun_launcher_find(options, &launcher.path);
     if (why)
         base_fatal("%s", why);

@@ -23,8 +23,7 @@ struct job {
     int running;
     FILE *notes;
 
-    bool any_began;   /* some PE has called shmem_init */
-    int early_leaver; /* a PE that exited with 0 before shmem_init, or -1 */
+    bool any_began; /* some PE has called shmem_init */
 
     bool has_status, ending, interrupted;
     int status;
@@ -84,26 +83,25 @@ static void heed_requests(struct job *job)
     }
 }
 
-/* A PE that has gone cannot join the PMIx fence in which shmem_init, or MPI_Init, waits. A launcher
- * sees the latter for itself, and ends the others. */
-static void check_early_leaver(struct job *job, bool launcher_gave_up)
+/* A PE that has gone cannot join the PMIx fence in which shmem_init, or MPI_Init, waits. */
+static void check_early_leaver(struct job *job)
 {
-    if (job->ending || job->early_leaver < 0)
+    int early_leaver = job->page->news.early_leaver - 1;
+    if (job->ending || early_leaver < 0)
         return;
-    enum oshrun_client (*client)(int) = job->pes->client;
-    enum oshrun_client leaver = client ? client(job->early_leaver) : OSHRUN_CLIENT_ABSENT;
-    bool began = job->any_began, connected = launcher_gave_up;
+    enum oshrun_client leaver = job->pes->client(early_leaver);
+    bool began = job->any_began, connected = false;
     for (int pe = 0; pe < job->page->count; pe++) {
         if (job->page->slots[pe].state != DIAGNOSE_PE_GONE) {
             began |= job->page->slots[pe].state != DIAGNOSE_PE_STARTING;
-            connected |= client && client(pe) == OSHRUN_CLIENT_CONNECTED;
+            connected |= job->pes->client(pe) == OSHRUN_CLIENT_CONNECTED;
         }
     }
     if (!began && (!connected || leaver == OSHRUN_CLIENT_FINALIZED))
         return;
     set_verdict(job, base_reason("PE %d exited without calling %s, which other PEs call; every PE "
                                  "must call it",
-                                 job->early_leaver,
+                                 early_leaver,
                                  began                            ? "shmem_init"
                                  : leaver == OSHRUN_CLIENT_ABSENT ? "shmem_init or MPI_Init"
                                                                   : "MPI_Finalize"));
@@ -113,7 +111,6 @@ static void check_early_leaver(struct job *job, bool launcher_gave_up)
 /* Slurm ends the job a second after a PE has gone without a word to PMIx. */
 static void explain_launchers_end(struct job *job)
 {
-    check_early_leaver(job, true);
     if (job->ending || !job->page->news.vanished)
         return;
     set_verdict(job, base_reason("PE %d has exited; every PE must call shmem_finalize, exit or "
@@ -138,11 +135,10 @@ static void judge_end(struct job *job, const struct oshrun_end *end, enum diagno
     int number = WIFSIGNALED(end->how) ? WTERMSIG(end->how) : 0;
     int status = oshrun_status_of(end->how);
     if (!status) {
-        if (state == DIAGNOSE_PE_STARTING && job->early_leaver < 0)
-            job->early_leaver = end->pe;
-        else if (state != DIAGNOSE_PE_STARTING && state != DIAGNOSE_PE_FINALIZED &&
-                 !job->page->news.vanished)
-            job->page->news.vanished = end->pe + 1;
+        struct diagnose_news *news = &job->page->news;
+        atomic_int *first = state == DIAGNOSE_PE_STARTING ? &news->early_leaver : &news->vanished;
+        if (state != DIAGNOSE_PE_FINALIZED && !*first)
+            *first = end->pe + 1;
         return;
     }
 
@@ -272,7 +268,7 @@ static uint64_t next_deadline(struct job *job)
 {
     if (job->ending)
         return press(job);
-    uint64_t look_at = job->early_leaver < 0 ? OSHRUN_NEVER : base_now_ns() + LOOK_INTERVAL;
+    uint64_t look_at = job->page->news.early_leaver ? base_now_ns() + LOOK_INTERVAL : OSHRUN_NEVER;
     return BASE_MIN(look_at, oshrun_timeout_at());
 }
 
@@ -302,14 +298,13 @@ int oshrun_supervise(const struct oshrun_pes *pes, FILE *notes)
         .page = pes->page,
         .running = pes->running,
         .notes = notes,
-        .early_leaver = -1,
         .abandon_at = OSHRUN_NEVER,
     };
     while (job.running) {
         wait_until(&job, next_deadline(&job));
         reap(&job);
         heed_requests(&job);
-        check_early_leaver(&job, false);
+        check_early_leaver(&job);
         check_timeout(&job);
         if (pes->spread)
             pes->spread(job.ending);
@@ -325,5 +320,5 @@ int oshrun_supervise(const struct oshrun_pes *pes, FILE *notes)
         oshrun_output_end_line();
         base_warn("%s", job.verdict);
     }
-    return job.status;
+    return job.status ? job.status : job.page->news.raced;
 }

@@ -19,7 +19,7 @@ struct oshrun_end {
     char failure[BASE_REASON_BYTES]; /* why it never ran or was lost, or empty */
 };
 
-/* The PEs, which are oshrun's children or those of proxies. The last five may be NULL. */
+/* The PEs, which are oshrun's children or those of proxies. The last four may be NULL. */
 struct oshrun_pes {
     struct diagnose_status *page;
     int running;
@@ -28,11 +28,11 @@ struct oshrun_pes {
     bool (*reap)(struct oshrun_end *end); /* false when no more have ended */
     void (*signal)(int pe, int number);   /* does nothing to one that has ended */
     void (*sweep)(void);                  /* kills all that they left behind */
+    enum oshrun_client (*client)(int pe);
 
     void (*spread)(bool ending); /* shows them the page's news */
     void (*refresh)(void);       /* brings the page's slots up to date */
     void (*abandon)(void);       /* stops waiting for those that do not answer */
-    enum oshrun_client (*client)(int pe);
     bool (*aborted)(int *pe, int *status);
 };
 

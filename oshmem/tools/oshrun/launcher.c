@@ -58,7 +58,7 @@ void oshrun_launcher_prepare_pes(const struct oshrun_options *options)
         oshrun_environment_keep_mpi_whole();
 }
 
-void oshrun_launcher_prepare(const struct oshrun_options *options)
+void oshrun_launcher_prepare(const struct oshrun_options *options, const struct oshrun_hosts *hosts)
 {
     if (options->launcher == OSHRUN_SRUN) {
         /* srun would take these for options, be they the allocation's or an outer step's. */
@@ -73,6 +73,10 @@ void oshrun_launcher_prepare(const struct oshrun_options *options)
     } else {
         /* It would sleep twice for a second after a PE's failure, when all is already over. */
         setenv("OMPI_MCA_odls_base_sigkill_timeout", "0", 0);
+        /* Its usual packing of host names refuses IPv6 addresses. */
+        for (int i = 0; i < hosts->count; i++)
+            if (strchr(hosts->at[i].name, ':'))
+                setenv("OMPI_MCA_regx", "naive", 0);
     }
 }
 

@@ -9,7 +9,8 @@ const char *oshrun_launcher_find(struct oshrun_options *options, const char **pa
 
 /* Changes this process's environment: first for the PEs' sake, then for the launcher's alone. */
 void oshrun_launcher_prepare_pes(const struct oshrun_options *options);
-void oshrun_launcher_prepare(const struct oshrun_options *options);
+void oshrun_launcher_prepare(const struct oshrun_options *options,
+                             const struct oshrun_hosts *hosts);
 
 /* Writes the host of each PE on a line, which leaves the launcher nothing to decide. */
 void oshrun_launcher_places(const struct oshrun_options *options, const struct oshrun_hosts *hosts,

@@ -18,9 +18,6 @@
 #define OSHRUN_CONTACT_VARIABLE "ISOMER_OSHRUN"
 #define OSHRUN_PROXY_OPTION "--proxy"
 
-/* A connection fails when the other host has not answered for this long. */
-enum { OSHRUN_SILENCE_SECONDS = 60 };
-
 /* A proxy's connections: the PE's standard streams by their numbers, and this one. Only the PE that
  * reads has the first. */
 enum { OSHRUN_CONTROL = 3, OSHRUN_LINKS };
@@ -42,6 +39,7 @@ struct oshrun_note {
     enum diagnose_pe_state state;
     char doing[DIAGNOSE_DOING_BYTES];
     struct diagnose_news news;
+    bool waits_in_pmix; /* some PE of its host has been a client for long, since one left early */
     bool asks_to_report, is_answer, ended;
     struct oshrun_end end;
 };

@@ -14,6 +14,7 @@
 
 /* A PE in a container of its own has no way to wake its proxy, so the page is polled. */
 #define LOOK_INTERVAL (100 * BASE_MS)
+#define PMIX_LOOK_INTERVAL (3 * BASE_SECOND)
 
 struct proxy {
     int links[OSHRUN_LINKS];
@@ -22,6 +23,8 @@ struct proxy {
     pid_t pid;               /* the PE's, while it runs */
     int launchers_signal;    /* the last by which the launcher asked for the end */
     struct oshrun_note note; /* as oshrun has it */
+    uint64_t next_pmix_look;
+    bool saw_pmix_client;
     bool leaving;
     int status;
 };
@@ -165,6 +168,33 @@ static bool obey(struct proxy *proxy)
     return true;
 }
 
+/* Whether a connection to the launcher's PMIx server on this host is open. */
+static bool pmix_has_client(void)
+{
+    const char *uri = getenv("PMIX_SERVER_URI21"), *port = uri ? strrchr(uri, ':') : NULL;
+    FILE *sockets = port ? fopen("/proc/net/tcp", "re") : NULL;
+    if (!sockets)
+        return false;
+    const char *established = base_reason(" 0100007F:%04lX 01 ", strtol(port + 1, NULL, 10));
+    bool found = false;
+    for (char line[256]; !found && fgets(line, sizeof line, sockets);)
+        found = strstr(line, established);
+    fclose(sockets);
+    return found;
+}
+
+/* PEs that wait in MPI_Init for one that has left show nothing on the page, and no launcher
+ * notices. It takes two looks, since a program of MPI alone may be just ending. */
+static bool begins_to_wait_in_pmix(struct proxy *proxy)
+{
+    if (!proxy->page->news.early_leaver || !proxy->pid || base_now_ns() < proxy->next_pmix_look)
+        return false;
+    bool saw_before = proxy->saw_pmix_client;
+    proxy->saw_pmix_client = pmix_has_client();
+    proxy->next_pmix_look = base_now_ns() + PMIX_LOOK_INTERVAL;
+    return proxy->note.waits_in_pmix = saw_before && proxy->saw_pmix_client;
+}
+
 static void look_at_pe(struct proxy *proxy)
 {
     const struct diagnose_status *page = proxy->page;
@@ -179,7 +209,7 @@ static void look_at_pe(struct proxy *proxy)
             send_end(proxy, how, "");
     }
     if (page->slots[0].state != (int)note->state || page->asks_to_report != note->asks_to_report ||
-        page->news.exiting != note->news.exiting)
+        page->news.exiting != note->news.exiting || begins_to_wait_in_pmix(proxy))
         send_note(proxy, false);
 }
 

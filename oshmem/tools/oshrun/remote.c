@@ -16,7 +16,7 @@ enum { FILES_PER_PE = 3, FILES_OF_OUR_OWN = 32 };
 
 struct proxy {
     int links[OSHRUN_LINKS]; /* -1 until made; the control's is -1 again once closed */
-    bool ended, owes_answer, silent;
+    bool ended, owes_answer, silent, waits_in_pmix;
 };
 
 static struct {
@@ -29,7 +29,6 @@ static struct {
     struct diagnose_news news; /* as the proxies have it */
     struct oshrun_end *ends;   /* in the order they came */
     int ends_come, ends_taken, answers_owed;
-    bool any_left_early;
     atomic_bool ended_by_us, ended_by_launcher;
     struct oshrun_pes pes;
 } remote;
@@ -134,9 +133,7 @@ static void note_end(int pe, const struct oshrun_end *end)
     kept->pe = pe;
     snprintf(kept->host, sizeof kept->host, "%s", host_name(pe));
     remote.proxies[pe].ended = true;
-    /* A launcher may end the job for a PE that left too early, which oshrun explains better. */
-    remote.any_left_early |= !end->how && remote.pes.page->slots[pe].state != DIAGNOSE_PE_FINALIZED;
-    if (end->by_launcher && !remote.ended_by_us && !remote.any_left_early)
+    if (end->by_launcher && !remote.ended_by_us && !remote.pes.page->news.vanished)
         remote.ended_by_launcher = true;
 }
 
@@ -159,10 +156,10 @@ static void lose(int pe, bool silent)
     struct oshrun_end end = {.how = W_EXITCODE(1, 0), .by_launcher = !silent};
     if (silent)
         snprintf(end.failure, sizeof end.failure,
-                 "PE %d is lost: its host has not answered for %d s", pe, OSHRUN_SILENCE_SECONDS);
+                 "PE %d is lost: its host has not answered for %d s", pe, DIAGNOSE_SILENCE_SECONDS);
     else
         snprintf(end.failure, sizeof end.failure,
-                 "PE %d is lost: the launcher, or something else, killed its proxy", pe);
+                 "PE %d was killed with its proxy, probably by the launcher", pe);
     note_end(pe, &end);
 }
 
@@ -179,17 +176,18 @@ static void read_note(int pe)
         note_answer(proxy);
     if (proxy->ended)
         return;
+    proxy->waits_in_pmix = note.waits_in_pmix;
     page->slots[pe].state = (int)note.state;
     diagnose_status_write(&page->slots[pe], note.doing);
-    if (note.news.exiting && !page->news.exiting)
-        diagnose_news_merge(&page->news, &note.news);
+    if (!note.news.exiting || page->news.exiting) /* these three come from one PE, together */
+        note.news.exiter = note.news.exit_status = 0;
+    diagnose_news_merge(&page->news, &note.news);
     if (note.asks_to_report && !page->news.reporter && !remote.ended_by_us)
         page->news.reporter = pe + 1;
     if (!note.ended)
         return;
     note_end(pe, &note.end);
-    /* Only the launcher can see whether others now wait in vain in MPI_Init. */
-    if (note.end.by_launcher || (!note.end.how && note.state == DIAGNOSE_PE_STARTING))
+    if (note.end.by_launcher) /* which now waits for the proxy */
         order(pe, (struct oshrun_order){.leave = true, .status = oshrun_status_of(note.end.how)});
 }
 
@@ -208,6 +206,11 @@ static void signal_pe(int pe, int number)
 {
     if (!remote.proxies[pe].ended)
         order(pe, (struct oshrun_order){.signal = number});
+}
+
+static enum oshrun_client client(int pe)
+{
+    return remote.proxies[pe].waits_in_pmix ? OSHRUN_CLIENT_CONNECTED : OSHRUN_CLIENT_ABSENT;
 }
 
 static void sweep(void)
@@ -305,6 +308,7 @@ const struct oshrun_pes *oshrun_remote_start(const struct command *variables,
         .reap = reap,
         .signal = signal_pe,
         .sweep = sweep,
+        .client = client,
         .spread = spread,
         .refresh = refresh,
         .abandon = abandon,

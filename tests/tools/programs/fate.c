@@ -46,6 +46,8 @@ static void act_as_pe_1(int status)
         atexit(slow_farewell);
         shmem_global_exit(status);
     }
+    if (is("global_exit_amid_work"))
+        shmem_global_exit(status);
     if (is("hang"))
         shmem_long_wait_until(&flag, SHMEM_CMP_EQ, 1);
 }
@@ -64,8 +66,14 @@ int main(int argc, char **argv)
         fflush(stdout);
 
     shmem_barrier_all();
+    if (is("global_exit_by_all"))
+        shmem_global_exit(status);
     if (pe == 1)
         act_as_pe_1(status);
+    if (is("global_exit_amid_work") && pe == 0)
+        pause();
+    while (is("global_exit_amid_work"))
+        shmem_long_g(&flag, 1);
     shmem_barrier_all();
     shmem_finalize();
     if (is("return") && pe != 1) {

@@ -1,0 +1,36 @@
+/* This host's IP interfaces, and which of them lead to the other hosts of a job. */
+#ifndef HOST_INTERFACES_H
+#define HOST_INTERFACES_H
+
+#include <net/if.h>
+
+#include "base/util.h"
+
+enum { HOST_MAX_INTERFACES = 32 };
+
+/* With the address that UCX would use. IPv4 is mapped into IPv6. */
+struct host_interface {
+    char name[IF_NAMESIZE];
+    uint8_t address[16];
+    uint8_t prefix_bits;
+    bool is_bridge;
+};
+
+/* What comparing has shown so far, with a bit for each interface. It starts as zero. */
+struct host_comparison {
+    uint32_t twins; /* another host has the same address */
+    uint32_t apart; /* another host has no address in that subnet */
+};
+
+/* Returns how many there are, without loopback. */
+int host_interfaces_list(struct host_interface list[HOST_MAX_INTERFACES]);
+
+void host_interfaces_compare(const struct host_interface *own, int count,
+                             const struct host_interface *theirs, int their_count,
+                             struct host_comparison *comparison);
+
+/* The names of those not to use, between commas. Never all of them. */
+const char *host_interfaces_to_avoid(const struct host_interface *own, int count,
+                                     struct host_comparison comparison);
+
+#endif
