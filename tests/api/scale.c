@@ -55,6 +55,13 @@ Test(pmix, only_a_hosts_first_pe_reads_its_neighbours)
     cr_expect_eq(many.addresses, 0);
 }
 
+Test(neighbours, many_on_few_cores_meet_at_one)
+{
+    job_expect_silent(job_ok(JOB(.shell = "taskset -c $(taskset -cp $$ | grep -o '[0-9]*$') "
+                                          "oshrun -n 34 \"$0\" crowd",
+                                 .args = LIST(job_program("api/neighbours")))));
+}
+
 Test(neighbours, are_mapped_at_first_use)
 {
     for (const char *const *each = LIST("ucx", "mmap"); *each; each++)

@@ -1,6 +1,8 @@
 /* The operations that only move data. Each PE reads what it needs, and writes only its own dest. */
 #include "scoll/shm/shm.h"
 
+enum { FEWEST_BLOCKS_IN_HUB = 128 }; /* with fewer, the syncs cost more than they save */
+
 /* Puts the source in the next box, or else its place. */
 static void bring(struct scoll_shm_team *shm, const struct scoll_call *call)
 {
@@ -45,11 +47,35 @@ void scoll_shm_broadcast(struct scoll_module *module, enum scoll_operation opera
         scoll_shm_sync(shm, 0);
 }
 
+/* The hub lines up as many members' blocks in its box as fit, sync after sync. */
+static void fcollect_at_hub(struct scoll_shm_team *shm, const struct scoll_call *call)
+{
+    size_t bytes = scoll_bytes(call);
+    for (int first = 0, count; first < shm->team->size; first += count) {
+        count = (int)BASE_MIN(shm->room / bytes, (size_t)(shm->team->size - first));
+        char *mine = memcpy(scoll_shm_next_box(shm)->data, call->source, bytes);
+        if (scoll_shm_arrive(shm, bytes)) {
+            for (int i = 1; i < shm->team->size; i++)
+                scoll_shm_expect(shm, i, bytes);
+            for (int i = BASE_MAX(first, 1); i < first + count; i++)
+                memcpy(mine + (size_t)(i - first) * bytes, scoll_shm_box(shm, i)->data, bytes);
+        }
+        scoll_shm_depart(shm);
+        memcpy((char *)call->dest + (size_t)first * bytes, scoll_shm_box(shm, 0)->data,
+               (size_t)count * bytes);
+    }
+}
+
 void scoll_shm_collect(struct scoll_module *module, enum scoll_operation operation,
                        const struct scoll_call *call)
 {
     struct scoll_shm_team *shm = module->state;
     const struct team *team = module->team;
+    if (shm->has_hub && operation == SCOLL_FCOLLECT &&
+        scoll_bytes(call) <= shm->room / FEWEST_BLOCKS_IN_HUB) {
+        fcollect_at_hub(shm, call);
+        return;
+    }
     bring(shm, call);
     scoll_shm_sync(shm, scoll_bytes(call));
 

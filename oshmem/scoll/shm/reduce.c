@@ -6,8 +6,7 @@
 /* Small enough for the partial result to stay in the first-level cache. */
 enum { BLOCK_BYTES = 4096 };
 
-static const void *operand(const struct scoll_shm_team *shm, const struct scoll_call *call,
-                           int index)
+static const void *operand(struct scoll_shm_team *shm, const struct scoll_call *call, int index)
 {
     scoll_shm_expect(shm, index, scoll_bytes(call));
     bool overwritten = call->dest == call->source && index > 1;
@@ -34,6 +33,19 @@ static void reduce_in_boxes(struct scoll_shm_team *shm, enum scoll_operation ope
         scoll_copy(call->dest, partial, bytes);
     else
         memset(call->dest, 0, bytes);
+}
+
+static void reduce_at_hub(struct scoll_shm_team *shm, const struct scoll_call *call)
+{
+    size_t bytes = scoll_bytes(call);
+    char *mine = memcpy(scoll_shm_next_box(shm)->data, call->source, bytes);
+    if (scoll_shm_arrive(shm, bytes)) {
+        scoll_kernel *kernel = scoll_kernel_for(call);
+        for (int i = 1; i < shm->team->size; i++)
+            kernel(mine, mine, operand(shm, call, i), call->nelems);
+    }
+    scoll_shm_depart(shm);
+    memcpy(call->dest, scoll_shm_box(shm, 0)->data, bytes);
 }
 
 /* A stretch of the vector, which one PE handles for all. A member's dest may be its source, so that
@@ -116,7 +128,10 @@ void scoll_shm_reduce(struct scoll_module *module, enum scoll_operation operatio
                       const struct scoll_call *call)
 {
     struct scoll_shm_team *shm = module->state;
-    if (in_boxes(shm, call)) {
+    if (shm->has_hub && operation == SCOLL_REDUCE &&
+        scoll_shm_in_box(shm, call, scoll_bytes(call))) {
+        reduce_at_hub(shm, call);
+    } else if (in_boxes(shm, call)) {
         reduce_in_boxes(shm, operation, call);
     } else if (scoll_shm_share(shm, call, scoll_bytes(call), true)) {
         reduce_my_share(shm, operation, call);

@@ -16,7 +16,7 @@ enum {
     SLOTS = SCOLL_MAX_TEAMS + SPARE_SLOTS + 8, /* and a few for the library's own teams */
 };
 
-enum { RADIX = 8, BOX_LIMIT = 512, CROWDED_BOX_LIMIT = 4096 };
+enum { RADIX = 8, BOX_LIMIT = 512, CROWDED_BOX_LIMIT = 4096, MOST_WITHOUT_HUB = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct {
@@ -40,12 +40,15 @@ static size_t box_bytes(int slot)
     return slot < LARGE_SLOTS ? LARGE_BOX_BYTES : SMALL_BOX_BYTES;
 }
 
-static struct scoll_shm_box *box_of(int pe, int slot, int which)
+void scoll_shm_find_boxes(struct scoll_shm_team *shm, int index)
 {
-    size_t large = (size_t)BASE_MIN(slot, LARGE_SLOTS), small = (size_t)slot - large;
-    size_t offset = 2 * (large * LARGE_BOX_BYTES + small * SMALL_BOX_BYTES);
-    return (void *)(scoll_scratch_view(pe) + slots.offset + offset +
-                    (size_t)which * box_bytes(slot));
+    struct scoll_shm_member *member = &shm->members[index];
+    size_t large = (size_t)BASE_MIN(member->slot, LARGE_SLOTS),
+           small = (size_t)member->slot - large;
+    char *first = scoll_scratch_view(core_member(&shm->team->members, index)) + slots.offset +
+                  2 * (large * LARGE_BOX_BYTES + small * SMALL_BOX_BYTES);
+    member->boxes[0] = (void *)first;
+    member->boxes[1] = (void *)(first + box_bytes(member->slot));
 }
 
 static struct claim claim_slot(bool spare)
@@ -91,21 +94,20 @@ static struct scoll_shm_team *join(const struct team *team, const struct claim *
     struct scoll_shm_team *shm =
         base_calloc(1, sizeof *shm + (size_t)team->size * sizeof shm->members[0]);
     shm->team = team;
-    shm->slot = claims[team->me].slot;
     shm->room = SIZE_MAX;
     bool crowded = false;
     for (int i = 0; i < team->size; i++) {
-        for (int which = 0; which < 2; which++)
-            shm->members[i].boxes[which] =
-                box_of(core_member(&team->members, i), claims[i].slot, which);
+        shm->members[i].slot = claims[i].slot;
         shm->room = BASE_MIN(shm->room, box_bytes(claims[i].slot) - sizeof(struct scoll_shm_box));
         shm->syncs = BASE_MAX(shm->syncs, claims[i].last_sync);
         crowded |= claims[i].crowded;
     }
+    scoll_shm_find_boxes(shm, team->me);
 
     /* When PEs share cores, each round costs a turn through the scheduler, which outweighs all. */
     int64_t forced = base_setting_number(BASE_SETTING_SCOLL_SHM_RADIX);
     shm->radix = forced ? 1 << forced : crowded ? BASE_MAX(team->size, 2) : RADIX;
+    shm->has_hub = !forced && crowded && team->size > MOST_WITHOUT_HUB;
     shm->box_limit = BASE_MIN(shm->room, crowded ? CROWDED_BOX_LIMIT : BOX_LIMIT);
     base_debug("scoll runs SHMEM_SCOLL_SHM_RADIX=%d", shm->radix);
     return shm;
@@ -142,7 +144,7 @@ static void shm_detach(struct scoll_module *module, bool job_is_ending)
     struct scoll_shm_team *shm = module->state;
     if (!job_is_ending) /* others may still be reading this PE's box */
         scoll_shm_sync(shm, 0);
-    release_slot(shm->slot, module->team->spare, shm->syncs);
+    release_slot(shm->members[module->team->me].slot, module->team->spare, shm->syncs);
     free(shm);
 }
 

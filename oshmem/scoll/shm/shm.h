@@ -28,7 +28,8 @@ struct scoll_shm_box {
 };
 
 struct scoll_shm_member {
-    struct scoll_shm_box *boxes[2];
+    struct scoll_shm_box *boxes[2]; /* NULL until they are needed, since that may map the member */
+    int slot;
     /* In the current call, as this PE sees them. */
     const char *source;
     char *dest;
@@ -39,7 +40,9 @@ struct scoll_shm_team {
     uint64_t syncs; /* the number of the latest */
     size_t bytes;   /* that this PE brought to it */
     int radix;
-    int slot;
+    /* Many PEs on few cores. Were each to read every box, they would take turns at doing the same
+     * work, and map each other for it. So member 0, the hub, reads for all. */
+    bool has_hub;
     size_t room;      /* for data, in every member's boxes */
     size_t box_limit; /* up to here, copying through a box is quicker than a second sync */
     struct scoll_shm_member members[];
@@ -47,9 +50,13 @@ struct scoll_shm_team {
 
 scoll_function scoll_shm_broadcast, scoll_shm_collect, scoll_shm_alltoall, scoll_shm_reduce;
 
+void scoll_shm_find_boxes(struct scoll_shm_team *shm, int index);
+
 /* A member's box at the latest sync. */
-static inline const struct scoll_shm_box *scoll_shm_box(const struct scoll_shm_team *shm, int index)
+static inline struct scoll_shm_box *scoll_shm_box(struct scoll_shm_team *shm, int index)
 {
+    if (BASE_UNLIKELY(!shm->members[index].boxes[0]))
+        scoll_shm_find_boxes(shm, index);
     return shm->members[index].boxes[shm->syncs % 2];
 }
 
@@ -69,14 +76,19 @@ static inline bool scoll_shm_in_box(const struct scoll_shm_team *shm, const stru
 /* Afterwards every member's box, and all that it stored before, can be read. */
 void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes);
 
+/* The halves of a sync through the hub. Between them the hub, for which the first returns true, can
+ * read every box and write a result into its own. */
+bool scoll_shm_arrive(struct scoll_shm_team *shm, size_t bytes);
+void scoll_shm_depart(struct scoll_shm_team *shm);
+
 /* What a member brought to the latest sync. */
-static inline size_t scoll_shm_brought(const struct scoll_shm_team *shm, int index)
+static inline size_t scoll_shm_brought(struct scoll_shm_team *shm, int index)
 {
     return index == shm->team->me ? shm->bytes : scoll_shm_box(shm, index)->bytes;
 }
 
 /* Ends the job unless the member brought `bytes` to the latest sync. */
-static inline void scoll_shm_expect(const struct scoll_shm_team *shm, int index, size_t bytes)
+static inline void scoll_shm_expect(struct scoll_shm_team *shm, int index, size_t bytes)
 {
     size_t theirs = scoll_shm_brought(shm, index);
     if (BASE_UNLIKELY(theirs != bytes))

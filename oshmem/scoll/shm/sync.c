@@ -1,24 +1,63 @@
 /* Syncs, and how PEs show each other their buffers at one. */
 #include "scoll/shm/shm.h"
 
-/* A dissemination barrier. In each round a PE hears from radix - 1 others, and with them from all
- * that they have heard from. With a radix of at least the size there is a single round. */
+/* Release and acquire pair with each other, and chain from round to round. */
+static inline void raise_flag(struct scoll_shm_team *shm, uint64_t round)
+{
+    atomic_store_explicit(&scoll_shm_box(shm, shm->team->me)->flag, round, memory_order_release);
+}
+
+static inline void await_flag(struct scoll_shm_team *shm, int index, uint64_t round)
+{
+    const _Atomic uint64_t *flag = &scoll_shm_box(shm, index)->flag;
+    BASE_WAIT_UNTIL(atomic_load_explicit(flag, memory_order_acquire) >= round,
+                    .peer = core_member(&shm->team->members, index));
+}
+
+/* Returns the sync's first round. */
+static inline uint64_t begin_sync(struct scoll_shm_team *shm, size_t bytes)
+{
+    scoll_shm_next_box(shm)->bytes = shm->bytes = bytes;
+    return ++shm->syncs * SCOLL_SHM_ROUNDS;
+}
+
+bool scoll_shm_arrive(struct scoll_shm_team *shm, size_t bytes)
+{
+    uint64_t round = begin_sync(shm, bytes);
+    if (shm->team->me != 0) {
+        raise_flag(shm, round);
+        return false;
+    }
+    for (int index = 1; index < shm->team->size; index++)
+        await_flag(shm, index, round);
+    return true;
+}
+
+void scoll_shm_depart(struct scoll_shm_team *shm)
+{
+    if (shm->team->me == 0)
+        raise_flag(shm, shm->syncs * SCOLL_SHM_ROUNDS);
+    else
+        await_flag(shm, 0, shm->syncs * SCOLL_SHM_ROUNDS);
+}
+
+/* With no hub, a dissemination barrier. In each round a PE hears from radix - 1 others, and with
+ * them from all that they have heard from. With a radix of at least the size there is a single
+ * round. */
 void scoll_shm_sync(struct scoll_shm_team *shm, size_t bytes)
 {
+    if (BASE_UNLIKELY(shm->has_hub)) {
+        scoll_shm_arrive(shm, bytes);
+        scoll_shm_depart(shm);
+        return;
+    }
     const struct team *team = shm->team;
-    struct scoll_shm_box *mine = scoll_shm_next_box(shm);
-    uint64_t round = ++shm->syncs * SCOLL_SHM_ROUNDS;
-    mine->bytes = shm->bytes = bytes;
+    uint64_t round = begin_sync(shm, bytes);
     for (int reach = 1; reach < team->size; reach *= shm->radix, round++) {
-        /* Release and acquire pair with each other, and chain from round to round. */
-        atomic_store_explicit(&mine->flag, round, memory_order_release);
+        raise_flag(shm, round);
         int end = BASE_MIN(reach * shm->radix, team->size);
-        for (int distance = reach; distance < end; distance += reach) {
-            int index = scoll_around(team, -distance);
-            const _Atomic uint64_t *flag = &scoll_shm_box(shm, index)->flag;
-            BASE_WAIT_UNTIL(atomic_load_explicit(flag, memory_order_acquire) >= round,
-                            .peer = core_member(&team->members, index));
-        }
+        for (int distance = reach; distance < end; distance += reach)
+            await_flag(shm, scoll_around(team, -distance), round);
     }
 }
 

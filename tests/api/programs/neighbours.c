@@ -1,21 +1,24 @@
-/* More PEs on a host than are mapped at start-up. Two threads meet each neighbour at once. */
+/* More PEs on a host than are mapped at start-up. Two threads meet each neighbour at once or, with
+ * an argument, the PEs use only small collectives. */
 #include <pthread.h>
 
 #include "tests/support/check.h"
 
-enum { THREADS = 2 };
+enum { THREADS = 2, HEAP_BYTES = 128 << 20 };
 
 static long global, *first, *grown;
 
-/* Mappings of a segment's size are this PE's heap, and its views of the neighbours'. */
-static int heaps_mapped(void)
+/* Shared mappings of such a size: the views of the neighbours' segments, and perhaps this PE's own.
+ */
+static int mappings(size_t least, size_t most)
 {
     FILE *maps = fopen("/proc/self/maps", "r");
     CHECK(maps);
     int count = 0;
     for (char line[512], *rest; fgets(line, sizeof line, maps);) {
         unsigned long start = strtoul(line, &rest, 16);
-        count += strtoul(rest + 1, NULL, 16) - start == 128 << 20 && strstr(line, " rw-s ");
+        size_t bytes = strtoul(rest + 1, NULL, 16) - start;
+        count += bytes >= least && bytes <= most && strstr(line, " rw-s ");
     }
     fclose(maps);
     return count;
@@ -42,13 +45,38 @@ static void reach_all(long *word)
     }
 }
 
-int main(void)
+static void small_collectives(void)
+{
+    enum { WORDS = 3, MOST_PES = 64 };
+    static long words[WORDS], all[MOST_PES * WORDS];
+    int me = shmem_my_pe(), npes = shmem_n_pes();
+    for (long round = 0; round < 5; round++) {
+        for (int i = 0; i < WORDS; i++)
+            words[i] = round + me * WORDS + i;
+        shmem_long_fcollect(SHMEM_TEAM_WORLD, all, words, WORDS);
+        for (int i = 0; i < npes * WORDS; i++)
+            CHECK_EQ(all[i], round + i);
+        shmem_long_sum_reduce(SHMEM_TEAM_WORLD, words, words, WORDS);
+        for (int i = 0; i < WORDS; i++)
+            CHECK_EQ(words[i], npes * (round + i) + WORDS * npes * (npes - 1) / 2);
+        shmem_barrier_all();
+    }
+    int scratch_segments = mappings(1 << 20, 16 << 20);
+    CHECK(me == 0 ? scratch_segments >= npes - 1 : scratch_segments < npes / 2);
+}
+
+int main(int argc, char **argv)
 {
     CHECK_EQ(shmem_init_thread(SHMEM_THREAD_MULTIPLE, &(int){0}), 0);
+    if (argc > 1 && strcmp(argv[1], "crowd") == 0) {
+        small_collectives();
+        shmem_finalize();
+        return 0;
+    }
     first = shmem_calloc(1, sizeof *first);
-    CHECK(heaps_mapped() < shmem_n_pes());
+    CHECK(mappings(HEAP_BYTES, HEAP_BYTES) < shmem_n_pes() - 1);
     reach_all(first);
-    CHECK_EQ(heaps_mapped(), shmem_n_pes());
+    CHECK(mappings(HEAP_BYTES, HEAP_BYTES) >= shmem_n_pes() - 1);
     reach_all(&global);
     grown = shmem_calloc(200 << 20, 1);
     reach_all(grown);
