@@ -1,5 +1,15 @@
 /* The Fortran interface. */
+#include <stdlib.h>
+
 #include "tests/support/job.h"
+
+/* PMIx's leaks are excused by the C header, which these programs do not include. */
+static void ignore_leaks(void)
+{
+    const char *options = getenv("ASAN_OPTIONS");
+    setenv("ASAN_OPTIONS", job_format("%s:detect_leaks=0", options ? options : ""), 1);
+}
+TestSuite(fortran, .init = ignore_leaks);
 
 #define PROGRAM .program = "api/fortran"
 

@@ -69,10 +69,10 @@ Test(oshcc, a_missing_compiler_is_named)
 
 Test(oshcc, other_libraries_names_lead_to_isomer)
 {
-    const struct job_result *result =
-        in_scratch("oshcc -c hello.c; for name in -loshmem -lsma \"$BUILD/lib/libsma.so\"; do"
-                   "  shmemcc $CFLAGS hello.o \"$name\"; shmemrun -n 1 ./a.out; readelf -d a.out;"
-                   "done; ${CC:-cc} $CFLAGS hello.o -L\"$BUILD/lib\" -lsma; readelf -d a.out");
+    const struct job_result *result = in_scratch(
+        "oshcc $CFLAGS -c hello.c; for name in -loshmem -lsma \"$BUILD/lib/libsma.so\"; do"
+        "  shmemcc $CFLAGS hello.o \"$name\"; shmemrun -n 1 ./a.out; readelf -d a.out;"
+        "done; ${CC:-cc} $CFLAGS hello.o -L\"$BUILD/lib\" -lsma; readelf -d a.out");
     cr_expect_eq(job_count(result->out, "Isomer\n"), 3, "%s", job_describe(result));
     cr_expect_eq(job_count(result->out, "[libshmem.so.1]"), 4, "%s", job_describe(result));
     cr_expect_eq(job_count(result->out, "[liboshmem") + job_count(result->out, "[libsma"), 0);
