@@ -65,6 +65,18 @@ enum { STRIDE = 2 };
         return sum;                                     \
     }
 
+/* Likewise. */
+#define ALLTOALL_OF_ONE(name, call)                 \
+    static unsigned long run_##name(struct trial t) \
+    {                                               \
+        for (long i = 0; i < t.reps; i++) {         \
+            long *dest = &t.dest[(i & 1) * t.npes]; \
+                                                    \
+            call;                                   \
+        }                                           \
+        return 0;                                   \
+    }
+
 static long sum_below(struct trial t, int npes, size_t i)
 {
     long sum = 0;
@@ -160,6 +172,8 @@ static bool check_alltoalls(struct trial t, unsigned long result)
 #define SHARED_ROWS(form)                                                                        \
     {"sum-one", "sum of one long", ALL_PES, .run = run_##form##_sum_one,                         \
      .check = check_sum_one},                                                                    \
+    {"alltoall-one", "alltoall of one long for each PE", ALL_PES, .nelems = 1, .copies = 2,      \
+     .per_pe = true, .run = run_##form##_alltoall_one, .check = check_alltoall},                 \
     {"sum", "sum of doubles, then barrier", ALL_PES, .sized = true, .copies = 2,                 \
      .prepare = prepare_doubles, .run = run_##form##_sum, .check = check_sum},                   \
     {"broadcast", "broadcast from PE 0, then barrier", ALL_PES, .sized = true,                   \
@@ -186,6 +200,8 @@ MEETING(barrier_all, BARRIER())
 #ifdef OSHBENCH_MPI
 #define COUNT (int)t.nelems
 SUM_OF_ONE(mpi_sum_one, MPI_Allreduce(t.source, dest, 1, MPI_LONG, MPI_SUM, MPI_COMM_WORLD))
+ALLTOALL_OF_ONE(mpi_alltoall_one,
+                MPI_Alltoall(t.source, 1, MPI_LONG, dest, 1, MPI_LONG, MPI_COMM_WORLD))
 THEN_BARRIER(mpi_sum, MPI_Allreduce(t.source, t.dest, COUNT, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD))
 THEN_BARRIER(mpi_broadcast, MPI_Bcast(t.me ? t.dest : t.source, COUNT, MPI_LONG, 0, MPI_COMM_WORLD))
 THEN_BARRIER(mpi_alltoall,
@@ -201,6 +217,8 @@ MEETING(set_barrier, shmem_barrier(ALL, SYNC))
 MEETING(set_sync, shmem_sync(ALL, SYNC))
 SUM_OF_ONE(set_sum_one, shmem_long_sum_to_all(dest, t.source, 1, ALL, t.control->sets[i & 1].work,
                                               t.control->sets[i & 1].sync))
+ALLTOALL_OF_ONE(set_alltoall_one,
+                shmem_alltoall64(dest, t.source, 1, ALL, t.control->sets[i & 1].sync))
 THEN_BARRIER(set_sum, shmem_double_sum_to_all((double *)t.dest, (double *)t.source, (int)t.nelems,
                                               ALL, (double *)WORK, SYNC))
 THEN_BARRIER(set_max, shmem_long_max_to_all(t.dest, t.source, (int)t.nelems, ALL, WORK, SYNC))
@@ -224,6 +242,7 @@ const struct family family_set = {"set", ROWS(set_rows)};
 #if OPENSHMEM_AT_LEAST(5)
 MEETING(team_sync, shmem_team_sync(WORLD))
 SUM_OF_ONE(team_sum_one, shmem_long_sum_reduce(WORLD, dest, t.source, 1))
+ALLTOALL_OF_ONE(team_alltoall_one, shmem_long_alltoall(WORLD, dest, t.source, 1))
 THEN_BARRIER(team_sum,
              shmem_double_sum_reduce(WORLD, (double *)t.dest, (double *)t.source, t.nelems))
 THEN_BARRIER(team_max, shmem_long_max_reduce(WORLD, t.dest, t.source, t.nelems))
@@ -283,6 +302,7 @@ static shmemx_req_h request;
 
 MEETING(nb_sync, AT_ONCE(sync, WORLD))
 SUM_OF_ONE(nb_sum_one, AT_ONCE(long_sum_reduce, WORLD, dest, t.source, 1))
+ALLTOALL_OF_ONE(nb_alltoall_one, AT_ONCE(long_alltoall, WORLD, dest, t.source, 1))
 THEN_BARRIER(nb_sum, AT_ONCE(double_sum_reduce, WORLD, DOUBLES))
 THEN_BARRIER(nb_broadcast, AT_ONCE(long_broadcast, WORLD, t.dest, t.source, t.nelems, 0))
 THEN_BARRIER(nb_alltoall, AT_ONCE(long_alltoall, WORLD, t.dest, t.source, t.nelems))

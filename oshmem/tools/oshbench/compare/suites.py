@@ -89,11 +89,15 @@ def nonblocking_forms() -> tuple[Row, ...]:
 
 def against_mpi(name: str, title: str, placement: Placement, sample_ms: float) -> Suite:
     """MPI is what a user would otherwise pick, so no row is to lose; 5% is left for noise."""
-    rows = [Row("set.barrier-all", "barrier", 0.95), Row("set.sum-one", "sum of one long", 0.95)]
+    rows = [
+        Row("set.barrier-all", "barrier", 0.95),
+        Row("set.sum-one", "sum of one long", 0.95),
+        Row("set.alltoall-one", "alltoall of one long", 0.95),
+    ]
     for kind, sizes in (
         ("sum", (8 * KIB, MIB)),
         ("broadcast", (8, 8 * KIB, MIB)),
-        ("alltoall", (8, KIB, 64 * KIB)),
+        ("alltoall", (KIB, 64 * KIB)),
     ):
         rows += [Row(f"set.{kind}/{size_name(size)}", f"{kind}, barrier", 0.95) for size in sizes]
     return Suite(name, f"{title}, against MPI", placement, tuple(rows), 9, 25, sample_ms, mpi=True)
