@@ -88,6 +88,13 @@ LINK_NAMES := $(addprefix $(BUILD)/lib/,liboshmem.so libsma.so)
 $(LINK_NAMES): | $(LIBRARY)
 	@ln -sf $(SONAME) $@
 
+# Expanding the longest lists here saves every program's compiler a third of its time on shmem.h.
+$(addprefix $(BUILD)/include/isomer/,routines.h extras.h stamps.h): $(BUILD)/%: oshmem/% oshmem/include/isomer/types.h
+	@mkdir -p $(@D)
+	@$(CC) -E -P -imacros $(lastword $^) $< -o $@.lines
+	@{ echo '/* Expanded from $< by Isomer'"'"'s build. */'; \
+	    sed '/^ *$$/d; s/} /}\n/g; /{/!s/; /;\n/g' $@.lines; } >$@ && rm $@.lines
+
 $(BUILD)/include/%: oshmem/include/%
 	@mkdir -p $(@D) && cp $< $@
 

@@ -46,8 +46,9 @@ struct sshmem_view {
 struct sshmem_ops {
     const char *(*create)(const struct sshmem_request *request, struct sshmem_region *region);
     void (*destroy)(struct sshmem_region *region);
-    /* The caller sets view->bytes. It must be sure that the handle means the same memory here as in
-     * the neighbour, who may be in another container. */
+    /* The caller sets view->bytes, and view->base to where it would like the view, or NULL. It must
+     * be sure that the handle means the same memory here as in the neighbour, who may be in another
+     * container. */
     const char *(*attach)(const struct sshmem_handle *handle, struct sshmem_view *view);
     void (*detach)(struct sshmem_view *view);
 };

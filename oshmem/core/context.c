@@ -36,10 +36,7 @@ static void set_up(struct core_context *context, const struct core_members *memb
     context->spml_to_neighbour = context->in_session = false;
     context->sharing = sharing;
     context->creator = pthread_self();
-    uintptr_t handle = context->handle.value;
-    core_direct_set_context(handle,
-                            (struct isomer_context){handle, members->list, members->start,
-                                                    members->stride, (unsigned)members->size});
+    core_direct_set_context(context->handle.value, members);
     context->team = team; /* pairs with the load in core_contexts_destroy_team */
 }
 
@@ -65,7 +62,7 @@ void core_context_destroy(struct core_context *context)
     if (own)
         spml()->context_destroy(own);
     context->team = 0;
-    core_direct_set_context(context->handle.value, (struct isomer_context){0});
+    core_direct_set_context(context->handle.value, NULL);
     core_handle_release(&handles, &context->handle);
 }
 

@@ -4,30 +4,22 @@
 
 #include "host/symbols.h"
 #include "memheap/space.h"
+#include "memheap/views.h"
 #include "rte/rte.h"
 
 _Static_assert((int)ISOMER_GRANULE_SHIFT == (int)MEMHEAP_GRANULE_SHIFT,
                "they are the same granules");
 
-static struct isomer_context contexts[ISOMER_CONTEXT_SLOTS];
-struct isomer_direct core_direct_tables = {.contexts = contexts};
+struct isomer_direct core_direct_tables;
+const struct isomer_direct *const isomer_direct_1 = &core_direct_tables;
 bool core_nic_atomics;
 
-/* The copy for the code in programs. Its gates also shut for a tool that replaces routines. */
-struct isomer_direct isomer_direct_1 = {.contexts = contexts};
+static unsigned open_pes;
 static bool intercepted;
 
-static unsigned open_pes;
-static const uintptr_t **distances; /* NULL until the start */
-
-/* A neighbour gets its row of distances when the out-of-line path first reaches it. A thread may
- * still be reading an older row, so all stay. */
-static pthread_mutex_t rows_lock = PTHREAD_MUTEX_INITIALIZER;
-static size_t row_granules;
-static struct row {
-    struct row *older;
-    uintptr_t cells[];
-} * rows;
+/* A neighbour gets its distances when the out-of-line path first reaches it. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_bool *reached; /* for each PE of the job; NULL until the start */
 
 /* The direct path knows one area of global variables. Few programs have a second. */
 static const struct memheap_segment *largest_globals(void)
@@ -39,53 +31,55 @@ static const struct memheap_segment *largest_globals(void)
     return largest;
 }
 
+/* Relaxed, as ISOMER_PEEK says. */
+#define SET(field, value) __atomic_store_n(&core_direct_tables.field, value, __ATOMIC_RELAXED)
+
 static uintptr_t distance(const struct memheap_segment *segment, int pe)
 {
-    return (uintptr_t)memheap_view(segment, pe) - (uintptr_t)segment->base;
+    return segment->direct ? (uintptr_t)memheap_view(segment, pe) - (uintptr_t)segment->base + 1
+                           : 0;
 }
 
-static void add_row(int pe)
+/* The heap's segments, as far as they fit in a neighbour's window. */
+static size_t heap_bytes(void)
 {
-    struct row *row = base_calloc(1, sizeof *row + (1 + row_granules) * sizeof *row->cells);
-    row->older = rows;
-    rows = row;
-    row->cells[0] = distance(largest_globals(), pe);
-    for (size_t granule = 0; granule < row_granules; granule++)
-        row->cells[1 + granule] = distance(memheap_index.granules[granule], pe);
-    /* Release pairs with the acquire in isomer_view. */
-    __atomic_store_n(&distances[pe], &row->cells[1], __ATOMIC_RELEASE);
+    size_t bytes = 0;
+    for (size_t i = 0; i < memheap_index.heap_granules; i++) {
+        const struct memheap_segment *segment = memheap_index.granules[i];
+        size_t end = (uintptr_t)segment->base + segment->bytes - memheap_index.heap_base;
+        if (end <= memheap_window_bytes())
+            bytes = end;
+    }
+    return bytes;
+}
+
+/* A view lies elsewhere if its place in the window was taken. That neighbour then has no distance.
+ */
+static void measure(int pe, size_t bytes)
+{
+    uintptr_t common = bytes ? distance(memheap_index.granules[0], pe) : 0;
+    for (size_t i = 1; i << MEMHEAP_GRANULE_SHIFT < bytes; i++)
+        if (distance(memheap_index.granules[i], pe) != common)
+            common = 0;
+    SET(distances[pe].heap, common);
+    SET(distances[pe].globals, distance(largest_globals(), pe));
 }
 
 void core_direct_reach(int pe)
 {
-    /* Relaxed: only a hint, which the lock confirms. */
-    if (!distances || __atomic_load_n(&distances[pe], __ATOMIC_RELAXED))
+    /* Relaxed: only a hint, which saves taking the lock. */
+    if ((unsigned)pe >= open_pes || atomic_load_explicit(&reached[pe], memory_order_relaxed))
         return;
-    pthread_mutex_lock(&rows_lock);
-    if (!distances[pe])
-        add_row(pe);
-    pthread_mutex_unlock(&rows_lock);
+    pthread_mutex_lock(&lock);
+    measure(pe, core_direct_tables.heap_bytes);
+    reached[pe] = true;
+    pthread_mutex_unlock(&lock);
 }
-
-static void lengthen_rows(size_t granules)
-{
-    pthread_mutex_lock(&rows_lock);
-    row_granules = granules;
-    for (int i = 0; i < rte_job.n_local; i++)
-        if (distances[rte_job.local_pes[i]])
-            add_row(rte_job.local_pes[i]);
-    pthread_mutex_unlock(&rows_lock);
-}
-
-/* Relaxed, as ISOMER_PEEK says. */
-#define SET_IN(tables, field, value) __atomic_store_n(&(tables).field, value, __ATOMIC_RELAXED)
-#define SET(field, value) \
-    (SET_IN(core_direct_tables, field, value), SET_IN(isomer_direct_1, field, value))
 
 static void set_gate(enum isomer_gate gate, bool shut)
 {
-    SET_IN(core_direct_tables, gates[gate], shut ? 0 : open_pes);
-    SET_IN(isomer_direct_1, gates[gate], shut || intercepted ? 0 : open_pes);
+    SET(library_gates[gate], shut ? 0 : open_pes);
+    SET(program_gates[gate], shut || intercepted ? 0 : open_pes);
 }
 
 static void set_gates(void)
@@ -97,43 +91,46 @@ static void set_gates(void)
 
 void core_direct_update(void)
 {
-    if (!distances)
+    if (!open_pes)
         return;
-    /* The heap's segments are all direct, or none is. */
-    size_t granules = memheap_index.heap_granules;
-    const struct memheap_segment *last = granules ? memheap_index.granules[granules - 1] : NULL;
-    const struct memheap_segment *globals = largest_globals();
-    bool heap_is_direct = last && last->direct;
-    lengthen_rows(heap_is_direct ? granules : 0);
-
-    uintptr_t heap = memheap_index.heap_base;
-    SET(heap, heap);
-    SET(heap_bytes, heap_is_direct ? (uintptr_t)last->base + last->bytes - heap : 0);
-    SET(globals, (uintptr_t)globals->base);
-    SET(globals_bytes, globals->direct ? globals->bytes : 0);
+    pthread_mutex_lock(&lock);
+    size_t bytes = heap_bytes();
+    for (int i = 0; i < rte_job.n_local; i++)
+        if (reached[rte_job.local_pes[i]])
+            measure(rte_job.local_pes[i], bytes);
+    SET(heap_bytes, bytes);
     set_gates();
+    pthread_mutex_unlock(&lock);
 }
 
 void core_direct_start(bool watched)
 {
-    distances = base_calloc((size_t)rte_job.n_pes, sizeof *distances);
-    SET(distances, distances);
+    reached = base_calloc((size_t)rte_job.n_pes, sizeof *reached);
     intercepted = host_defined_earlier("shmem_");
-    open_pes = watched ? 0 : (unsigned)rte_job.n_pes;
+    open_pes = watched ? 0 : (unsigned)BASE_MIN(rte_job.n_pes, ISOMER_DIRECT_PES);
+    SET(heap, memheap_index.heap_base);
+    SET(globals, (uintptr_t)largest_globals()->base);
+    SET(globals_bytes, largest_globals()->bytes);
+    SET(contexts[0].world_handle, UINTPTR_MAX); /* or SHMEM_CTX_INVALID would match it */
     core_direct_update();
 }
 
 void core_direct_stop(void)
 {
+    memset(core_direct_tables.distances, 0, open_pes * sizeof *core_direct_tables.distances);
     open_pes = 0;
     set_gates();
-    free(distances);
-    distances = NULL;
-    for (struct row *each; (each = rows); free(each))
-        rows = each->older;
+    free(reached);
 }
 
-void core_direct_set_context(uintptr_t handle, struct isomer_context context)
+void core_direct_set_context(uintptr_t handle, const struct core_members *members)
 {
-    contexts[handle % ISOMER_CONTEXT_SLOTS] = context;
+    struct isomer_context *context = &core_direct_tables.contexts[handle % ISOMER_CONTEXT_SLOTS];
+    *context = (struct isomer_context){0};
+    if (!members)
+        return;
+    bool is_world = !members->list && members->stride == 1 && members->size == rte_job.n_pes;
+    *context =
+        (struct isomer_context){is_world ? handle : 0, handle,          members->list,
+                                members->start,        members->stride, (unsigned)members->size};
 }

@@ -5,7 +5,7 @@
 #include <isomer/direct.h>
 #include <stdatomic.h>
 
-#include "base/util.h"
+#include "core/members.h"
 
 extern BASE_HIDDEN struct isomer_direct core_direct_tables;
 
@@ -23,16 +23,16 @@ void core_direct_update(void);
 /* Lets the direct path serve the neighbour `pe` from now on. Any thread. */
 void core_direct_reach(int pe);
 
-/* Enters a context, or with an empty one frees its slot. */
-void core_direct_set_context(uintptr_t handle, struct isomer_context context);
+/* Enters a context, or with NULL members frees its slot. */
+void core_direct_set_context(uintptr_t handle, const struct core_members *members);
 
 /* isomer_view for the library's own routines. */
 BASE_INLINE bool core_direct(enum isomer_gate gate, const void *ctx, const void *address,
                              size_t bytes, bool aligned, int pe, char **view)
 {
     uintptr_t found;
-    if (BASE_UNLIKELY(!isomer_view(&core_direct_tables, gate, (uintptr_t)ctx, (uintptr_t)address,
-                                   bytes, aligned, pe, &found)))
+    if (BASE_UNLIKELY(!isomer_view(&core_direct_tables, &core_direct_tables.library_gates[gate],
+                                   (uintptr_t)ctx, (uintptr_t)address, bytes, aligned, pe, &found)))
         return false;
     *view = (char *)found;
     return true;
@@ -40,7 +40,7 @@ BASE_INLINE bool core_direct(enum isomer_gate gate, const void *ctx, const void 
 
 BASE_INLINE bool core_gate_is_open(enum isomer_gate gate)
 {
-    return ISOMER_PEEK(core_direct_tables.gates[gate]) != 0;
+    return ISOMER_PEEK(core_direct_tables.library_gates[gate]) != 0;
 }
 
 /* After a get's loads: a later store, which may tell the owner to reuse the data, must not pass

@@ -24,7 +24,7 @@ const char *diagnose_status_create(int count, struct host_memfile *file,
     const char *why = host_memfile_create(file, "isomer-status", page_bytes(count), 0);
     if (why)
         return why;
-    void *view;
+    void *view = NULL;
     why = host_memfile_map(file, 0, page_bytes(count), &view);
     if (why) {
         close(file->fd);
@@ -68,7 +68,7 @@ const char *diagnose_status_open(const char *name, struct diagnose_status **page
     }
     struct host_memfile file = {(int32_t)fields[0], (int32_t)fields[1], fields[2]};
     size_t bytes = page_bytes((int)fields[3]);
-    void *view;
+    void *view = NULL;
     const char *why =
         map_inherited(&file, bytes, &view) ? NULL : host_memfile_map(&file, 0, bytes, &view);
     if (why)

@@ -58,7 +58,7 @@ const char *host_memfile_map(const struct host_memfile *file, size_t offset, siz
     if (fd < 0)
         return base_reason("cannot open %s: %s", path, base_explain_errno(errno));
 
-    void *mapped = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
+    void *mapped = mmap(*view, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd, (off_t)offset);
     int error = errno;
     close(fd);
     if (mapped == MAP_FAILED)

@@ -15,6 +15,7 @@ struct host_memfile {
 /* `flags` are memfd_create's. These return NULL or a reason. */
 const char *host_memfile_create(struct host_memfile *file, const char *name, size_t bytes,
                                 unsigned flags);
+/* *view comes in as where the caller would like it, or NULL. */
 const char *host_memfile_map(const struct host_memfile *file, size_t offset, size_t bytes,
                              void **view);
 

@@ -2,6 +2,7 @@
 #ifndef ISOMER_SHMEM_H
 #define ISOMER_SHMEM_H
 
+#include "isomer/define.h"
 #include "isomer/sanitizers.h"
 #include "isomer/types.h"
 
@@ -113,8 +114,9 @@ void isomer_header_needs_isomer_library(void);
 #ifndef ISOMER_VERSION /* which Isomer's own sources have */
 #include "isomer/linking.h"
 /* A sanitizer would take the accesses to other PEs' memory for the program's own. */
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) && \
-    !defined(__CUDACC__) && !defined(ISOMER_SANITIZED) && !defined(ISOMER_NO_INLINE)
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) &&  \
+    !defined(__CUDACC__) && !defined(ISOMER_SANITIZED) && !defined(ISOMER_NO_INLINE) && \
+    (defined(__x86_64__) || defined(__aarch64__) || defined(__powerpc64__))
 #include "isomer/inline.h"
 #endif
 #endif

@@ -183,7 +183,7 @@ const char *memheap_map_area(const char *start, const struct host_memfile *their
     while (area->start != start)
         area++;
     struct pages pages = pages_of(area);
-    void *mapped;
+    void *mapped = NULL;
     const char *why = host_memfile_map(theirs, pages.file_offset, pages.bytes, &mapped);
     if (!why)
         *view = (char *)mapped + (area->start - pages.start);

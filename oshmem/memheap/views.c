@@ -11,10 +11,29 @@
 
 enum { MAPPED_AT_ONCE = 8 };
 
+/* The windows share the second quarter of the addresses below the heap, which nothing else is
+ * likely to use. They are not reserved, so they cost nothing under ulimit -v. */
+size_t memheap_window_bytes(void)
+{
+    size_t share = memheap_index.heap_base / 4 / (size_t)rte_job.n_local;
+    return share - share % (share < BASE_GIB ? MEMHEAP_GRANULE_BYTES : BASE_GIB);
+}
+
+static void *place_in_window(const struct memheap_segment *segment, int neighbour)
+{
+    size_t offset = (uintptr_t)segment->base - memheap_index.heap_base;
+    size_t window = memheap_window_bytes();
+    if (segment->kind != MEMHEAP_HEAP || !segment->memory->is_host ||
+        offset + segment->bytes > window)
+        return NULL;
+    size_t first = base_round_up(memheap_index.heap_base / 4, BASE_GIB);
+    return (void *)(first + (size_t)neighbour * window + offset);
+}
+
 static const char *map_one(const struct memheap_segment *segment, int neighbour)
 {
     const struct sshmem_handle *handle = &segment->handles[neighbour];
-    struct sshmem_view view = {.bytes = segment->bytes};
+    struct sshmem_view view = {place_in_window(segment, neighbour), .bytes = segment->bytes};
     const char *why = NULL;
     if (neighbour == rte_job.local_index || segment->kind == MEMHEAP_READ_ONLY) {
         view.base = segment->base;

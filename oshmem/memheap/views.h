@@ -9,6 +9,10 @@
  * follow at first use. Returns NULL or a reason. */
 const char *memheap_views_map(struct memheap_segment *segment);
 
+/* Each neighbour has a window of this size, in which its heap's segments lie as they do in this
+ * PE's own range, so that one distance serves them all. */
+size_t memheap_window_bytes(void);
+
 /* Also after a failure. No other thread may be using the segment. */
 void memheap_views_unmap(struct memheap_segment *segment);
 

@@ -56,7 +56,9 @@ const char *sshmem_sysv_attach(const struct sshmem_handle *handle, struct sshmem
         return "the PEs of this host are in different IPC namespaces";
     int id;
     memcpy(&id, handle->data, sizeof id);
-    void *base = shmat(id, NULL, 0);
+    void *base = shmat(id, view->base, 0);
+    if (base == (void *)-1 && view->base)
+        base = shmat(id, NULL, 0);
     if (base == (void *)-1)
         return base_reason("shmat: %s", base_explain_errno(errno));
     view->base = base;

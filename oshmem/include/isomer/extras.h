@@ -1,12 +1,6 @@
 /* Types that the standard leaves out and programs use: the plain signed ones in bitwise routines,
  * and the newer ones in the deprecated atomics. These forward to routines that the standard has, so
  * the library exports only its names. */
-#ifndef ISOMER_EXTRAS_H
-#define ISOMER_EXTRAS_H
-
-/* Inlined even at -O0, so that a message can name the line of the program that called. */
-#define ISOMER_EXTRA \
-    static __inline__ __attribute__((__unused__, __always_inline__, __artificial__))
 
 #define ISOMER_EXTRA_AMO(name, T, as, As, op)                                                     \
     ISOMER_EXTRA void shmem_ctx_##name##_atomic##op(shmem_ctx_t ctx, T *dest, T value, int pe)    \
@@ -92,5 +86,3 @@ ISOMER_EXTRA_TYPES(ISOMER_EXTRA_REDUCTION)
 ISOMER_EXTRA_OPS(ISOMER_EXTRA_REDUCTION, short, short, int16, int16_t)
 ISOMER_UNSIGNED(ISOMER_EXTRA_OLD_AMO, ~)
 ISOMER_WIDE_NAMES(ISOMER_EXTRA_OLD_AMO, ~)
-
-#endif

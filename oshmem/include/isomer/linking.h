@@ -7,27 +7,24 @@
 
 #pragma GCC system_header
 
-#include "define.h"
-
 /* The pointer leads to the real routine. Being volatile, it cannot be inlined in its turn. */
 #define ISOMER_REAL(Result, name, parameters)    \
     Result(*volatile routine) parameters = name; \
     isomer_header_needs_isomer_library()
 
-ISOMER_DEFINE(void, shmem_init, (void), )
+ISOMER_HEAD void shmem_init(ISOMER_VOID) ISOMER_TAIL
 {
     ISOMER_REAL(void, shmem_init, (void));
     routine();
 }
 
-ISOMER_DEFINE(int, shmem_init_thread, (int requested, int *provided), int requested,
-              int *provided, )
+ISOMER_HEAD int shmem_init_thread(int requested, int *provided ISOMER_LAST) ISOMER_TAIL
 {
     ISOMER_REAL(int, shmem_init_thread, (int, int *));
     return routine(requested, provided);
 }
 
-ISOMER_DEFINE(void, start_pes, (int npes), int npes, )
+ISOMER_HEAD void start_pes(int npes ISOMER_LAST) ISOMER_TAIL
 {
     ISOMER_REAL(void, start_pes, (int));
     routine(npes);

@@ -236,7 +236,6 @@ ISOMER_OLD_INTEGERS(ISOMER_OLD_WAIT, ~)
 ISOMER_OLD_EXTENDED(ISOMER_OLD_EXTENDED_AMO, ~)
 ISOMER_SIGNED(ISOMER_OLD_STANDARD_AMO, ~)
 
-#define ISOMER_ACTIVE_SET int PE_start, int logPE_stride, int PE_size
 #define ISOMER_OLD_COLLECTIVES(bits)                                                         \
     void ISOMER_NAME(shmem_broadcast##bits)(void *dest, const void *source, size_t nelems,   \
                                             int PE_root, ISOMER_ACTIVE_SET, long *pSync);    \

@@ -12,6 +12,8 @@
 __extension__ typedef float _Complex isomer_complexf;
 __extension__ typedef double _Complex isomer_complexd;
 
+#define ISOMER_ACTIVE_SET int PE_start, int logPE_stride, int PE_size
+
 /* clang-format off */
 
 /* Building blocks. */

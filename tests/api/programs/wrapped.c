@@ -32,7 +32,7 @@ void shmem_quiet(void)
 int main(void)
 {
     shmem_init();
-    long *words = shmem_calloc(3, sizeof(long)), value = 7;
+    long *words = (long *)shmem_calloc(3, sizeof(long)), value = 7;
     int right = (shmem_my_pe() + 1) % shmem_n_pes();
     shmem_long_put(&words[0], &value, 1, right);
     shmem_put(&words[1], &value, 1, right);
