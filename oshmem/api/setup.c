@@ -130,7 +130,11 @@ static void *pointer_to(const void *dest, int pe)
         return NULL;
     if (pe == rte_job.pe)
         return (void *)dest;
-    return memheap_view(segment, pe) ? core_view(segment, dest, pe) : NULL;
+    if (!memheap_view(segment, pe))
+        return NULL;
+    void *view;
+    API_WATCH(view = core_view(segment, dest, pe), DIAGNOSE_POINTER, .pe = pe, .word = dest);
+    return view;
 }
 
 API(void *, shmem_ptr, const void *dest, int pe)

@@ -16,6 +16,8 @@
     X(REPORT_BINDINGS, BOOL, "0", "", PE,                                                          \
       "Prints the same without SHMEM_DEBUG's other lines, as oshrun --report-bindings does.")      \
     X(CHECK, BOOL, "0", "", JOB, "Checks every call for mistakes, as oshrun --check does.")        \
+    X(CHECK_RACES, BOOL, "1", "", JOB,                                                             \
+      "Makes SHMEM_CHECK report races too. 0 leaves only its other checks.")                       \
     X(TIMEOUT, SECONDS, "0", "", JOB,                                                              \
       "Reports what each PE is doing after this time, and ends the job. 0 is no limit.")           \
     X(PROFILE, TEXT, "", "", JOB, "Writes a profile to this .html or .json file.")                 \

@@ -119,9 +119,10 @@ static void check_pairs(struct team *team, const struct scoll_call *call)
     }
 }
 
-static void check_buffers(struct team *team, enum scoll_operation operation,
-                          const struct scoll_call *call)
+static void check_buffers(struct team *team, struct diagnose_event *event)
 {
+    enum scoll_operation operation = event->operation;
+    const struct scoll_call *call = event->call;
     if (operation == SCOLL_ALLTOALLV) {
         check_pairs(team, call);
         return;
@@ -129,6 +130,7 @@ static void check_buffers(struct team *team, enum scoll_operation operation,
     struct team_extent extent = team_check_call(team, operation, call);
     if (operation == SCOLL_COLLECT)
         extent.dest_bytes = collected_bytes(team, call);
+    event->extent = extent;
     if (extent.dest_bytes)
         check_symmetric("dest", call->dest, extent.dest_bytes, CORE_WRITE);
     if (!extent.source_bytes)
@@ -143,7 +145,7 @@ static void check_buffers(struct team *team, enum scoll_operation operation,
                    call->source, may_coincide ? ", or exactly the same one" : "");
 }
 
-void diagnose_check(const struct diagnose_event *event)
+void diagnose_check(struct diagnose_event *event)
 {
     if (event->context)
         check_context(event->context);
@@ -170,8 +172,7 @@ void diagnose_check(const struct diagnose_event *event)
             check_sync_array(event->set.sync);
         diagnose_compare_members(event);
         if (event->call)
-            check_buffers(event->team ? event->team : team_active_set_team(event->set),
-                          event->operation, event->call);
+            check_buffers(event->team ? event->team : team_active_set_team(event->set), event);
         break;
     case DIAGNOSE_SPLIT:
     case DIAGNOSE_DESTROY:

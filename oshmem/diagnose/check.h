@@ -4,8 +4,8 @@
 
 #include "diagnose/event.h"
 
-/* Before the call acts. */
-void diagnose_check(const struct diagnose_event *event);
+/* Before the call acts. It fills in a collective's `extent`. */
+void diagnose_check(struct diagnose_event *event);
 
 /* Its collective part: all members must be making the same call. */
 void diagnose_compare_members(const struct diagnose_event *event);

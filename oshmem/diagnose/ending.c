@@ -158,6 +158,19 @@ void diagnose_ending_stop(void)
     bare.flag = NULL;
 }
 
+/* ---- Races ---- */
+
+void diagnose_ending_note_race(void)
+{
+    if (page)
+        page->news.raced = true;
+}
+
+int diagnose_ending_status(int status)
+{
+    return status || page_is_oshruns || !page ? status : page->news.raced;
+}
+
 /* ---- Who reports ---- */
 
 /* A proxy's page is this PE's alone, so oshrun chooses. If it cannot be heard, speak anyway. */

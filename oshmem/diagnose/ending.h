@@ -16,6 +16,11 @@ void diagnose_ending_stop(void);
 /* Tells every PE of shmem_global_exit. The caller then exits. */
 void diagnose_ending_announce(int status);
 
+/* A job in which a race was found ends with 1 where it would have ended with 0. oshrun sees to
+ * that. Without it, the second gives the status that this PE must exit with. */
+void diagnose_ending_note_race(void);
+int diagnose_ending_status(int status);
+
 /* Does not return if another PE has called shmem_global_exit. */
 void diagnose_ending_follow(void);
 

@@ -4,20 +4,25 @@
 #include "diagnose/check.h"
 #include "diagnose/profile/gather.h"
 #include "diagnose/profile/record.h"
+#include "diagnose/races/races.h"
 #include "diagnose/source.h"
 
 struct diagnose_mode diagnose_mode;
 
 void diagnose_start(void)
 {
-    profile_begin();
     diagnose_mode.checking = base_setting_on(BASE_SETTING_CHECK);
+    diagnose_mode.racing =
+        diagnose_mode.checking && base_setting_on(BASE_SETTING_CHECK_RACES) && races_start();
+    profile_begin();
     diagnose_mode.watching = diagnose_mode.checking || profile_recording;
 }
 
 void diagnose_stop(void)
 {
-    diagnose_mode.watching = diagnose_mode.checking = false;
+    if (diagnose_mode.racing)
+        races_stop();
+    diagnose_mode.watching = diagnose_mode.checking = diagnose_mode.racing = false;
     if (profile_recording)
         profile_finish();
 }
@@ -36,14 +41,18 @@ void diagnose_leave(void)
         profile_leave();
 }
 
-void diagnose_before(const struct diagnose_event *event)
+void diagnose_before(struct diagnose_event *event)
 {
     if (diagnose_mode.checking)
         diagnose_check(event);
+    if (diagnose_mode.racing)
+        races_before(event);
 }
 
 void diagnose_after(const struct diagnose_event *event)
 {
+    if (diagnose_mode.racing)
+        races_after(event);
     if (profile_recording)
         profile_count(event);
 }

@@ -6,7 +6,8 @@
 
 #include "core/condition.h"
 #include "core/context.h"
-#include "team/active_set.h"
+#include "diagnose/races/collective.h"
+#include "team/collective.h"
 
 enum diagnose_kind {
     DIAGNOSE_TRANSFER, /* with a signal, if `atomic` is set too */
@@ -22,6 +23,7 @@ enum diagnose_kind {
     DIAGNOSE_SPLIT,
     DIAGNOSE_DESTROY,    /* of a team */
     DIAGNOSE_ALLOCATION, /* also a reallocation, or a free */
+    DIAGNOSE_POINTER,    /* shmem_ptr, for `word` on another PE */
 };
 
 /* Each kind fills the fields that concern it. Before the call acts, its addresses are unchecked. */
@@ -52,14 +54,19 @@ struct diagnose_event {
 
     /* Afterwards: what the wait, test or attempt on a lock returned, or the new block. */
     uint64_t outcome;
+
+    /* What diagnose/ works out before a collective, and keeps until after it. */
+    struct team_extent extent;
+    struct races_ticket ticket;
 };
 
 /* Where a profile counts a call's time. */
 enum diagnose_activity { DIAGNOSE_COMMUNICATING, DIAGNOSE_WAITING };
 
 struct diagnose_mode {
-    bool watching; /* these two change only in start-up and shut-down */
+    bool watching; /* these three change only in start-up and shut-down */
     bool checking;
+    bool racing;              /* the race finder runs */
     bool threads_anywhere;    /* some PE started with SHMEM_THREAD_MULTIPLE */
     atomic_bool threads_here; /* this one has it now */
 };
@@ -72,7 +79,7 @@ void diagnose_stop(void);
 /* The rest is for use while `watching`. The first two enclose a whole call. */
 void diagnose_enter(enum diagnose_activity activity);
 void diagnose_leave(void);
-void diagnose_before(const struct diagnose_event *event);
+void diagnose_before(struct diagnose_event *event);
 void diagnose_after(const struct diagnose_event *event);
 
 #endif

@@ -201,6 +201,7 @@ void job_global_exit(int status)
 {
     if (owner != getpid())
         exit(status);
+    status = diagnose_ending_status(status);
     host_flush_output();
     if (atomic_exchange(&exiting_globally, true))
         _exit(status); /* exit may be called only once */
@@ -237,4 +238,8 @@ __attribute__((destructor)) static void unload(void)
         return;
     }
     rte_stop();
+    if (diagnose_ending_status(exit_status) != exit_status) {
+        host_flush_output();
+        _exit(1);
+    }
 }

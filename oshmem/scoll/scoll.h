@@ -103,7 +103,8 @@ struct team {
     /* These are set by team/, for the teams that the program can name. */
     struct core_handle handle; /* its value is the shmem_team_t */
     int num_contexts;
-    void *topology; /* NULL, or a grid or graph in one block, which is freed with the team */
+    bool under_shared; /* it is SHMEM_TEAM_SHARED or comes from it, which its atomics depend on */
+    void *topology;    /* NULL, or a grid or graph in one block, which is freed with the team */
 
     struct core_members members;
     int size, me; /* as in `members` */

@@ -51,6 +51,7 @@ bool team_create(struct team *parent, struct core_members members, bool valid, u
             *child, members,
             (struct scoll_id){(uint64_t)core_member(&parent->members, 0), values[SERIAL].most},
             false);
+        (*child)->under_shared = parent->under_shared;
     } else {
         alive -= joins;
         core_members_free(&members);
@@ -78,6 +79,7 @@ static void predefine(uintptr_t handle, struct core_members members)
 {
     scoll_join(&team_table[handle], members, (struct scoll_id){0, handle}, false);
     team_table[handle].handle.value = handle;
+    team_table[handle].under_shared = handle == TEAM_SHARED;
 }
 
 void team_table_start(void)

@@ -1,10 +1,13 @@
 /* --check raises no false alarm: valid programs pass under it, in silence. */
-#include "tests/support/job.h"
+#include "tests/faults/expect.h"
 
 static void passes(struct job job)
 {
     job.options = LIST("--check");
-    job_expect_silent(job_ok(&job));
+    if (job.hosts)
+        expect_only_line(job_run(&job), 0, "*on several hosts --check finds no race that*");
+    else
+        job_expect_silent(job_ok(&job));
 }
 
 #define VALID(name, ...)                   \

@@ -50,6 +50,7 @@ void oshcc_check_compile(struct command *command, const char *compiler, bool lin
         command_add(command, links ? "-Wp,-fsanitize=thread" : "-fsanitize=thread");
         command_add_words(command, "--param=tsan-distinguish-volatile=1 -Wno-tsan "
                                    "-U__SANITIZE_THREAD__ -fno-crossjumping -fno-tree-tail-merge");
+        command_add_words(command, "-include isomer/checked.h");
     }
     add_for_each_wrapped(command, "-fno-builtin-");
 }

@@ -49,6 +49,7 @@ TEST_CASE(signal_updates_from_all_pes_add_up)
         shmem_signal_add(&total, 1, 0);
         shmem_signal_add(SHMEM_CTX_DEFAULT, &total, 1UL << 32, 0);
         shmem_long_put_signal(mailbox(0) + me, &(long){1}, 1, &total, 2, SHMEM_SIGNAL_ADD, 0);
+        shmem_fence(); /* the next round writes the same word */
     }
     uint64_t expected = (3 + (1UL << 32)) * ROUNDS * npes;
     if (me == 0)

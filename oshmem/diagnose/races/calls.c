@@ -1,0 +1,96 @@
+/* Hands each event to what models it, and models waits and locks. */
+#include "diagnose/races/calls.h"
+
+#include "diagnose/races/context.h"
+#include "diagnose/races/flags.h"
+#include "diagnose/races/races.h"
+#include "diagnose/races/thread.h"
+
+static void end_wait(struct races_thread *thread, const struct diagnose_event *event)
+{
+    const struct core_condition *condition = event->condition;
+    const char *ivars = condition->ivars;
+    size_t width = condition->width;
+    if (event->search == DIAGNOSE_SOME) {
+        for (size_t i = 0; i < event->outcome; i++)
+            races_observe_word(thread, ivars + event->indices[i] * width, rte_job.pe, width);
+    } else if (event->search == DIAGNOSE_ANY) {
+        if (event->outcome != SIZE_MAX)
+            races_observe_word(thread, ivars + event->outcome * width, rte_job.pe, width);
+    } else if (event->search == DIAGNOSE_VALUE || event->outcome) {
+        for (size_t i = 0; i < condition->nelems; i++)
+            if (!condition->status || !condition->status[i])
+                races_observe_word(thread, ivars + i * width, rte_job.pe, width);
+    }
+}
+
+static struct races_place place_of_lock(const void *lock)
+{
+    uint64_t position = races_locate(lock).position;
+    return (struct races_place){(int)races_hash(position, (size_t)rte_job.n_local), position};
+}
+
+void races_before(struct diagnose_event *event)
+{
+    /* This may be collective, so it comes before the lock. */
+    const struct team *team = event->kind == DIAGNOSE_COLLECTIVE && !event->team
+                                  ? team_active_set_team(event->set)
+                                  : event->team;
+    struct races_thread *thread = races_enter_turn();
+    if (!thread)
+        return;
+    switch (event->kind) {
+    case DIAGNOSE_TRANSFER:
+        races_transfer(thread, event);
+        if (event->atomic)
+            races_atomic(thread, event);
+        break;
+    case DIAGNOSE_ATOMIC:
+        races_atomic(thread, event);
+        break;
+    case DIAGNOSE_FENCE:
+        races_fence(event->context->handle.value);
+        break;
+    case DIAGNOSE_QUIET:
+        races_quiet(thread, event->context->handle.value,
+                    event->pe == SPML_ALL_PES ? RACES_ALL_TARGETS : event->pe);
+        break;
+    case DIAGNOSE_UNLOCK:
+        races_quiet(thread, CORE_DEFAULT_CONTEXT, RACES_ALL_TARGETS);
+        races_unlock(thread, place_of_lock(event->word));
+        break;
+    case DIAGNOSE_POINTER:
+        races_places_add_view(event->word, event->pe);
+        races_host->blind |= !races_link; /* the program may set and poll flags through it */
+        break;
+    default:
+        if (team)
+            races_begin_collective(thread, event, team);
+    }
+    races_leave();
+}
+
+static bool acquires(const struct diagnose_event *event)
+{
+    return event->ticket.call || event->fetches || event->kind == DIAGNOSE_WAIT ||
+           (event->kind == DIAGNOSE_LOCK && event->outcome) ||
+           (event->kind == DIAGNOSE_COMPLETION && !event->outcome);
+}
+
+void races_after(const struct diagnose_event *event)
+{
+    struct races_thread *thread = acquires(event) ? races_enter_turn() : NULL;
+    if (!thread)
+        return;
+    if (event->fetches)
+        races_observe_word(thread, event->word, event->pe, event->atomic->width);
+    else if (event->kind == DIAGNOSE_WAIT)
+        end_wait(thread, event);
+    else if (event->kind == DIAGNOSE_LOCK)
+        races_lock(thread, place_of_lock(event->word));
+    else if (event->kind == DIAGNOSE_COMPLETION)
+        races_end_request(thread, event->request);
+    else
+        races_end_collective(thread, event);
+    races_leave();
+}

@@ -1,0 +1,33 @@
+/* The way into the race finder, for the thread that is running. One lock covers all of a PE's own
+ * state, and is taken before that of any home. */
+#ifndef DIAGNOSE_RACES_THREAD_H
+#define DIAGNOSE_RACES_THREAD_H
+
+#include "diagnose/races/clock.h"
+#include "diagnose/races/hooks.h"
+
+/* NULL unless the program was built with oshcc --check. Without that, the synchronisation of its
+ * threads cannot be seen, so they all share one clock. */
+extern BASE_HIDDEN struct races_link *races_link;
+
+/* Whether a thread has synchronised with others, so that the order of private accesses matters. */
+extern BASE_HIDDEN atomic_bool races_threaded;
+
+struct races_running {
+    struct races_thread *thread; /* NULL until it first enters */
+    bool inside;
+    /* A volatile or atomic load is announced before it happens, so what it saw is learned at the
+     * next entry. */
+    uint8_t polled_bytes;
+    const void *polled;
+};
+extern BASE_HIDDEN BASE_THREAD_LOCAL struct races_running races_running;
+
+/* NULL if the thread is inside already: in a signal handler, or in the finder's own use of libc. */
+struct races_thread *races_enter(void);
+void races_leave(void);
+
+/* The same for a call or a synchronisation, after which no access repeats an earlier one. */
+struct races_thread *races_enter_turn(void);
+
+#endif
