@@ -69,14 +69,21 @@ static void keep_larger(uint64_t *words, const uint64_t *others, size_t count)
         words[i] = BASE_MAX(words[i], others[i]);
 }
 
-static void max_of_leaders(uint64_t *words, size_t count)
+/* Collective, with one fence: after it, any leader can read what each has passed. */
+static struct key publish_by_leaders(const void *data, size_t bytes)
 {
     static unsigned rounds;
     struct key key;
-    snprintf(key.text, sizeof key.text, "max.%u", rounds++);
+    snprintf(key.text, sizeof key.text, "hosts.%u", rounds++);
     if (rte_leads_host())
-        rte_publish(key.text, words, count * sizeof *words);
+        rte_publish(key.text, data, bytes);
     rte_fence();
+    return key;
+}
+
+static void max_of_leaders(uint64_t *words, size_t count)
+{
+    struct key key = publish_by_leaders(words, count * sizeof *words);
     for (int pe = 0, host = 0; rte_leads_host() && host < rte_job.n_hosts; pe++) {
         if (rte_job.host_of[pe] != host)
             continue;
@@ -85,6 +92,35 @@ static void max_of_leaders(uint64_t *words, size_t count)
         free(theirs);
         host++;
     }
+}
+
+static char *gather_from_leaders(struct key key, size_t bytes)
+{
+    struct {
+        char *blocks;
+        size_t taken;
+    } *hosts = base_calloc((size_t)rte_job.n_hosts, sizeof *hosts);
+    char *all = base_calloc((size_t)rte_job.n_pes, bytes);
+    for (int pe = 0; pe < rte_job.n_pes; pe++) {
+        int host = rte_job.host_of[pe];
+        if (!hosts[host].blocks)
+            hosts[host].blocks = rte_fetch(pe, key.text, NULL);
+        memcpy(all + (size_t)pe * bytes, hosts[host].blocks + hosts[host].taken++ * bytes, bytes);
+    }
+    for (int host = 0; host < rte_job.n_hosts; host++)
+        free(hosts[host].blocks);
+    free(hosts);
+    return all;
+}
+
+void *rte_gather(const void *mine, size_t bytes)
+{
+    size_t count = rte_leads_host() ? (size_t)rte_job.n_local : 1;
+    char *here = base_calloc(count, bytes);
+    to_leader(here, mine, bytes);
+    struct key key = publish_by_leaders(here, count * bytes);
+    free(here);
+    return rte_job.pe == 0 ? gather_from_leaders(key, bytes) : NULL;
 }
 
 void rte_max(uint64_t *words, size_t count)

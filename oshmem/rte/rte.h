@@ -55,6 +55,10 @@ __attribute__((returns_nonnull)) void *rte_fetch(int pe, const char *key, size_t
  * as rte_fence does, and on several hosts takes one. */
 void rte_max(uint64_t *words, size_t count);
 
+/* Collective, with one fence. PE 0 gets `bytes` from each PE, to free, and the others NULL. Another
+ * fence must follow, since a launcher may drop the values of a PE that has exited. */
+void *rte_gather(const void *mine, size_t bytes);
+
 /* Collective over this host, with no fence. `all` receives `bytes` from each of local_pes, and
  * `data` becomes that of the first, the host's leader. */
 void rte_gather_host(void *all, const void *mine, size_t bytes);

@@ -47,6 +47,15 @@ Test(pmix, a_component_that_no_pe_can_use_costs_nothing)
     cr_expect_eq(calls_of(second, 0).fences, calls_of(usual, 0).fences);
 }
 
+Test(pmix, a_profile_is_gathered_by_host)
+{
+    const char *const *profile = LIST(job_format("SHMEM_PROFILE=%s/profile.json", job_scratch()));
+    struct calls plain = calls_of(job_ok(JOB(.program = "api/pmix_calls", .hosts = "1+4")), 0);
+    struct calls profiled =
+        calls_of(job_ok(JOB(.program = "api/pmix_calls", .hosts = "1+4", .env = profile)), 0);
+    cr_expect_eq(profiled.reads, plain.reads + 2);
+}
+
 Test(pmix, only_a_hosts_first_pe_reads_its_neighbours)
 {
     struct calls few = calls_of(job_ok(JOB(.program = "api/pmix_calls", .npes = 2)), 1);

@@ -10,6 +10,7 @@
 #include "diagnose/profile/record.h"
 #include "diagnose/profile/report.h"
 #include "rte/rte.h"
+#include "team/agree.h"
 
 static char *report_path; /* on PE 0 */
 
@@ -102,28 +103,28 @@ static const char *save(const char *text, size_t bytes)
     return profile_file_commit(&file, access(oshrun_draft, F_OK) == 0 ? oshrun_draft : file.path);
 }
 
-/* The last PE to finalize waited only for the launcher, which can take longer than all of a short
+/* The last PE to finalize waited for no one, yet its barrier can take longer than all of a short
  * program. So that much is left out for every PE. */
-static void discount_launcher(struct profile_part **parts)
+static void discount_ending(struct profile_part **parts)
 {
-    static uint64_t launcher_ns; /* the parts cover earlier initialisations too */
+    static uint64_t ending_ns; /* the parts cover earlier initialisations too */
     uint64_t shortest = UINT64_MAX;
     for (int pe = 0; pe < rte_job.n_pes; pe++)
         shortest = BASE_MIN(shortest, parts[pe]->ending_ns);
-    launcher_ns += shortest;
+    ending_ns += shortest;
     for (int pe = 0; pe < rte_job.n_pes; pe++)
-        profile_part_discount(parts[pe], "shmem_finalize", launcher_ns);
+        profile_part_discount(parts[pe], "shmem_finalize", ending_ns);
 }
 
-static void write_report(const char *key)
+static void write_report(char *parts, size_t part_bytes)
 {
     struct profile_job job = {.n_pes = rte_job.n_pes, .host_of = rte_job.host_of};
     char *command = read_command(&job.command_bytes);
     job.command = command;
     job.parts = base_calloc((size_t)job.n_pes, sizeof(struct profile_part *));
     for (int pe = 0; pe < job.n_pes; pe++)
-        job.parts[pe] = rte_fetch(pe, key, NULL);
-    discount_launcher(job.parts);
+        job.parts[pe] = (struct profile_part *)(parts + (size_t)pe * part_bytes);
+    discount_ending(job.parts);
 
     char *text = NULL;
     size_t bytes = 0;
@@ -141,24 +142,24 @@ static void write_report(const char *key)
         base_warn("%s", why);
 
     free(text);
-    for (int pe = 0; pe < job.n_pes; pe++)
-        free(job.parts[pe]);
     free(job.parts);
     free(command);
 }
 
-/* Through the launcher, since a PE that is finalizing takes no part in collectives. */
+/* Through the launcher, since no collective gathers at one PE alone. */
 void profile_finish(void)
 {
-    static unsigned rounds;
-    char key[32];
-    snprintf(key, sizeof key, "profile%u", rounds++);
     profile_stop();
     struct profile_part *part = profile_take_part();
-    rte_publish(key, part, profile_part_bytes(part->n_routines));
+    struct team_value routines = {.mine = part->n_routines};
+    team_agree(&team_table[TEAM_FAREWELL], NULL, &routines, 1);
+    scoll_quiet();
+    size_t bytes = profile_part_bytes(routines.most);
+    void *padded = memcpy(base_calloc(1, bytes), part, profile_part_bytes(routines.mine));
+    char *parts = rte_gather(padded, bytes);
+    if (parts)
+        write_report(parts, bytes);
+    free(parts);
+    free(padded);
     free(part);
-    rte_fence();
-    if (rte_job.pe == 0)
-        write_report(key);
-    rte_fence(); /* a launcher may drop the values of a PE that has exited */
 }
