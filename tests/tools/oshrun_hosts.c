@@ -35,9 +35,9 @@ WITH_EACH_LAUNCHER(places_pes_as_asked)
     const struct job_result *result = on_hosts(
         launcher, "where() { run \"$@\" sh -c 'echo $PMIX_RANK $(hostname)' | sort | cut -c7 | "
                   "tr -d '\\n'; echo; }; where --hostfile \"$SCRATCH/hosts\" --map-by node; "
-                  "where --host host2,host3 -np 7; "
+                  "where --host host2,host3 -np 7; where --host localhost,host2,10.77.0.1; "
                   "PBS_NODEFILE=$SCRATCH/hosts; export PBS_NODEFILE; where -np 3");
-    cr_expect_str_eq(result->out, "312323\n2222333\n312\n", "%s", job_describe(result));
+    cr_expect_str_eq(result->out, "312323\n2222333\n121\n312\n", "%s", job_describe(result));
 }
 
 WITH_EACH_LAUNCHER(a_job_whose_pes_leave_at_once_ends)
@@ -66,6 +66,59 @@ WITH_EACH_LAUNCHER(all_hosts_get_this_ones_library_path)
                   "unset LD_LIBRARY_PATH; show; export LD_LIBRARY_PATH=/some/where; show");
     cr_expect_str_eq(result->out, "[]\n[]\n[/some/where]\n[/some/where]\n", "%s",
                      job_describe(result));
+}
+
+WITH_EACH_LAUNCHER(a_hosts_own_variables_stay_unless_named)
+{
+    const struct job_result *result = on_hosts(
+        launcher,
+        "export DISPLAY=:7 OTHER=1; for named in OTHER DISPLAY; do run -x $named --host host2 "
+        "sh -c 'echo $OTHER $DISPLAY ${TMPDIR#/*/host} $ISOMER_OSHRUN'; done");
+    cr_expect_str_eq(result->out, "1 2/tmp\n1 :7 2/tmp\n", "%s", job_describe(result));
+}
+
+/* Takes the place of ssh: notes where it was to go, runs `first`, and goes to host2. */
+static const char *use_agent(const char *first)
+{
+    const char *path = job_file(
+        "agent", job_format("#!/bin/bash\n"
+                            "to=$1; shift; if [ \"$1\" = -p ]; then to+=\" $2\"; shift 2; fi\n"
+                            "echo \"$to\" >\"$SCRATCH/to\"; %s\n"
+                            "exec \"$TESTHOSTS_AGENT\" host2 \"$@\"\n",
+                            first));
+    return job_format(
+        "chmod +x %1$s; export OMPI_MCA_plm_rsh_agent=%1$s PRTE_MCA_plm_ssh_agent=%1$s; "
+        "cd \"$SCRATCH\"",
+        path);
+}
+
+WITH_EACH_LAUNCHER(ssh_gets_the_user_port_and_address)
+{
+    const struct job_result *result =
+        on_hosts(launcher, job_format("%s; for line in 'host2 port=2222 username=me' fd00::2; do "
+                                      "echo $line >hosts; run -f hosts cat to; done",
+                                      use_agent("")));
+    cr_expect_str_eq(result->out, "me@host2 2222\nfd00::2\n", "%s", job_describe(result));
+}
+
+WITH_EACH_LAUNCHER(its_port_admits_only_proxies_and_then_closes)
+{
+    const char *setup = use_agent("exec 7<>/dev/tcp/host1/61001 8<>/dev/tcp/host1/61001; "
+                                  "head -c 999 /dev/zero >&8; wc -c <&8 >\"$SCRATCH/answer\"");
+    const struct job_result *result =
+        on_hosts(launcher, job_format("%s; SHMEM_OSHRUN_PORTS=61001-61009 run --host host2 bash -c "
+                                      "'cat answer; : </dev/tcp/host1/61001 || echo closed'",
+                                      setup));
+    cr_expect_str_eq(result->out, "0\nclosed\n", "%s", job_describe(result));
+}
+
+WITH_EACH_LAUNCHER(names_a_firewall)
+{
+    const struct job_result *result =
+        on_hosts(launcher, "\"$TESTHOSTS_AGENT\" host2 ip rule add dport 61001 prohibit; "
+                           "SHMEM_OSHRUN_PORTS=61001 run --host host2 true");
+    job_expect_status(result, 1);
+    job_expect_err(result, "oshrun: host2 cannot reach oshrun at port 61001 of 10.77.0.1");
 }
 
 WITH_EACH_LAUNCHER(runs_a_program_with_no_oshrun)

@@ -44,6 +44,7 @@ Test(oshrun_hostfile, names_a_form_that_it_does_not_take)
 {
     const char *cases[][2] = {
         {"+n0", "a relative host"},
+        {"my.name@a", "has a dot"},
         {"+e:2", "a relative host"},
         {"^a", "^HOST"},
         {"rank 0=a slot=1", "rankfile"},
@@ -184,9 +185,6 @@ static const char *places_for(const char *line)
 
 Test(oshrun_placement, the_launcher_is_told_the_host_of_each_pe)
 {
-    cr_expect_str_eq(places_for("-H b:3,a p"), "b\nb\nb\na\n");
-    cr_expect_str_eq(places_for("-H b:3,a --map-by node p"), "b\na\nb\nb\n");
-    const char *file = job_file("hosts", "a port=2222\nb\n");
-    cr_expect_str_eq(places_for(job_format("-f %s p", file)), "a port=2222\nb\n");
-    cr_expect_str_eq(places_for(job_format("-f %s --launcher srun p", file)), "a\nb\n");
+    cr_expect_str_eq(places_for("-H me@b:3,a --launcher srun p"), "b\nb\nb\na\n");
+    cr_expect_str_eq(places_for("-H b:3,a --map-by node --launcher srun p"), "b\na\nb\nb\n");
 }

@@ -32,8 +32,9 @@ const struct oshrun_foreign oshrun_foreign_options[] = {
               "--disable-recovery, --report-state-on-timeout, --get-stack-traces, -disable-x"},
 
     /* ---- Placement ---- */
-    {"--rank-by", .advice = "PEs are numbered host by host, or across the hosts in turn with "
-                            "--map-by node"},
+    {"--rank-by, -order-nodes",
+     .advice = "PEs are numbered host by host, or across the hosts in turn with "
+               "--map-by node"},
     {"-rf, --rankfile, -cf, --cartofile",
      .advice = "place PEs with --host, --map-by and --bind-to, or start the program with mpirun"},
     {"--cpu-set, --cpu-list, --slot-list",
@@ -41,7 +42,7 @@ const struct oshrun_foreign oshrun_foreign_options[] = {
     {"-binding, -bind-by", .advice = "use --bind-to"},
     {"-membind", .advice = "put numactl before the program"},
     {"-gpus-per-proc, --gpu-support", .advice = "set CUDA_VISIBLE_DEVICES in a wrapper script"},
-    {"--nolocal", .advice = "list the other hosts with --host or --hostfile"},
+    {"--nolocal, -skip-launch-node", .advice = "list the other hosts with --host or --hostfile"},
     {"--add-host, --add-hostfile, --max-vm-size", .advice = "use --host or --hostfile"},
     {"--nooversubscribe", .advice = "leave out -n, and each slot gets one PE"},
     {"-rmk", .advice = "an allocation of Slurm, PBS, LSF or Grid Engine is found with no option"},

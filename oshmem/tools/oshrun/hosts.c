@@ -57,6 +57,12 @@ const char *oshrun_hosts_add(struct oshrun_hosts *hosts, const char *name, size_
     memcpy(wanted.name, name, BASE_MIN(length, LONGEST_NAME));
     if (strlen(wanted.name) != length || !is_host_name(wanted.name))
         return base_reason("\"%.80s\" is not a host name", wanted.name);
+    const char *at_sign = strchr(wanted.name, '@');
+    if (at_sign && memchr(wanted.name, '.', (size_t)(at_sign - wanted.name)))
+        return base_reason(
+            "\"%.80s\": Open MPI drops a user's name that has a dot; give it as User "
+            "in ~/.ssh/config",
+            wanted.name);
     if (host.slots > OSHRUN_MAX_PES - hosts->slots)
         return base_reason("there are more than %d slots", OSHRUN_MAX_PES);
     int i = oshrun_hosts_index(hosts, wanted.name);

@@ -1,6 +1,7 @@
 #include "tools/oshrun/launcher.h"
 
 #include <limits.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "tools/oshrun/environment.h"
@@ -80,18 +81,32 @@ void oshrun_launcher_prepare(const struct oshrun_options *options, const struct 
     }
 }
 
+/* Open MPI reads the list twice, and the second time knows a host only by its plain name: with no
+ * user before it, and this host by the name that it calls itself. */
+static const char *line_for(const struct oshrun_host *host, enum oshrun_launcher launcher)
+{
+    const char *at_sign = strrchr(host->name, '@'), *line = at_sign ? at_sign + 1 : host->name;
+    char own[HOST_NAME_MAX + 1] = "";
+    if (launcher == OSHRUN_SRUN)
+        return line;
+    if (oshrun_link_is_here(line) && !gethostname(own, HOST_NAME_MAX))
+        return base_reason("%s", own);
+    if (at_sign)
+        line = base_reason("%s username=%.*s", line, (int)(at_sign - host->name), host->name);
+    return host->port ? base_reason("%s port=%d", line, host->port) : line;
+}
+
 void oshrun_launcher_places(const struct oshrun_options *options, const struct oshrun_hosts *hosts,
                             FILE *out)
 {
+    const char **lines = base_calloc((size_t)hosts->count, sizeof *lines);
+    for (int i = 0; i < hosts->count; i++)
+        lines[i] = line_for(&hosts->at[i], options->launcher);
     int *host_of = oshrun_hosts_number(hosts, options);
-    for (int pe = 0; pe < options->pes; pe++) {
-        const struct oshrun_host *host = &hosts->at[host_of[pe]];
-        fputs(host->name, out);
-        if (host->port && options->launcher != OSHRUN_SRUN)
-            fprintf(out, " port=%d", host->port);
-        fputc('\n', out);
-    }
+    for (int pe = 0; pe < options->pes; pe++)
+        fprintf(out, "%s\n", lines[host_of[pe]]);
     free(host_of);
+    free(lines);
 }
 
 /* The step gets all of the allocation's CPUs on its hosts, and the proxies share them out. It must

@@ -154,7 +154,10 @@ int oshrun_link_sending(void)
 /* Those by which another host might reach this one, each after a blank. */
 static const char *own_addresses(void)
 {
-    const char *list = "";
+    static const char *list;
+    if (list)
+        return list;
+    list = "";
     struct ifaddrs *all = NULL;
     getifaddrs(&all);
     for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
@@ -167,6 +170,18 @@ static const char *own_addresses(void)
     }
     freeifaddrs(all);
     return list;
+}
+
+bool oshrun_link_is_here(const char *name)
+{
+    struct addrinfo *found;
+    if (getaddrinfo(name, NULL, NULL, &found))
+        return false;
+    char text[NI_MAXHOST] = "";
+    getnameinfo(found->ai_addr, found->ai_addrlen, text, sizeof text, NULL, 0, NI_NUMERICHOST);
+    freeaddrinfo(found);
+    return !strncmp(text, "127.", 4) || !strcmp(text, "::1") ||
+           base_word_index(own_addresses(), text, strlen(text)) >= 0;
 }
 
 static struct addrinfo *resolve(const char *address, int port)

@@ -53,6 +53,9 @@ struct oshrun_order {
     int status;
 };
 
+/* Whether a name or address is one of this host's. It may ask a name server. */
+bool oshrun_link_is_here(const char *name);
+
 /* Listens, on loopback alone if `only_here`, and sets the contact variable. Returns NULL or a
  * reason. */
 const char *oshrun_link_listen(bool only_here, int reader, int *listener);
