@@ -1,7 +1,7 @@
 # The flags with which distributions build, and some tests of the result.
-HARDENED := CFLAGS='-O2 -flto=auto -Werror=format-security -fstack-protector-strong -fstack-clash-protection \
+HARDENED := CFLAGS='-O2 -flto=auto -fstack-protector-strong -fstack-clash-protection \
                     $(if $(filter x86_64,$(shell uname -m)),-fcf-protection)' \
-            CPPFLAGS='-Wdate-time -D_FORTIFY_SOURCE=3' \
+            CPPFLAGS='-Wformat -Werror=format-security -Wdate-time -D_FORTIFY_SOURCE=3' \
             LDFLAGS='-Wl,-z,relro,-z,now,-z,defs,-z,noexecstack -Wl,-Bsymbolic-functions'
 
 .PHONY: test-hardened
