@@ -1,5 +1,5 @@
-/* The two algorithms that are outside tree, because the framework and other components need them
- * too. In both, a PE's reach doubles at every step. */
+/* The algorithms that are outside tree, because the framework and other components need them
+ * too. In all, a PE's reach doubles at every step. */
 #include "scoll/schedule.h"
 
 /* On 5 PEs, PE 0 tells 1, 2 and 4, and hears from 4, 3 and 1. */
@@ -49,4 +49,24 @@ void scoll_plan_allgather(struct scoll_schedule *s, const struct scoll_blocks *b
                 scoll_plan_send(s, to, part, out[part].data, out[part].bytes);
         scoll_plan_await(s);
     }
+}
+
+/* A dissemination that carries the answer. Its tags are the same every time, so a message may be
+ * taken for the one before. That does no harm: the later one too proves that its sender has come
+ * this far, and only a no is ever asked again, which both then carry. */
+bool scoll_all_keep(struct core_members members, struct scoll_id id, bool has_room)
+{
+    struct team team = {.members = members, members.size, members.me, .spare = true, .id = id};
+    struct scoll_schedule *s = scoll_schedule_take(&team);
+    uint8_t all = has_room, theirs;
+    scoll_schedule_assign(s, UINT32_MAX, SCOLL_REDUCE,
+                          &(struct scoll_call){.width = 1, .op = SCOLL_AND, .type = SCOLL_UINT8});
+    for (int distance = 1; distance < team.size; distance *= 2) {
+        scoll_plan_exchange(s, 0, scoll_around(&team, distance), &all, 1,
+                            scoll_around(&team, -distance), &theirs, 1);
+        scoll_plan_combine(s, &all, &all, &theirs, 1);
+    }
+    scoll_schedule_run(s);
+    scoll_schedule_give_back(s);
+    return all;
 }

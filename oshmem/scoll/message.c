@@ -126,8 +126,9 @@ static size_t missing(const struct scoll_message *message)
 static struct scoll_place readable_place(const void *data, int pe)
 {
     struct scoll_place place = scoll_place_of(data);
-    bool readable = place.segment >= 0 && (scoll_view_of(place, pe) || spml()->is_native(pe));
-    return readable ? place : SCOLL_NOWHERE;
+    if (place.segment < 0 || (rte_is_local(pe) && memheap_segment((int)place.segment)->direct))
+        return place;
+    return spml()->is_native(pe) ? place : SCOLL_NOWHERE;
 }
 
 static void read_from_place(const struct scoll_message *message)

@@ -108,7 +108,8 @@ static struct scoll_module *first_serving(struct team *team, struct scoll_module
     return NULL;
 }
 
-void scoll_join(struct team *team, struct core_members members, struct scoll_id id, bool spare)
+static void join(struct team *team, struct core_members members, struct scoll_id id, bool spare,
+                 bool in_passing)
 {
     memset(&team->members, 0, sizeof *team - offsetof(struct team, members));
     team->members = members;
@@ -119,7 +120,9 @@ void scoll_join(struct team *team, struct core_members members, struct scoll_id 
     for (int i = 0; i < n_candidates; i++) {
         struct scoll_module *module = &team->modules[i];
         *module = (struct scoll_module){.component = whole(candidates[i]), .team = team};
-        if (module->component->attach)
+        if (in_passing && module->component->detach)
+            module->refusal = "some PE keeps too many active sets";
+        else if (module->component->attach)
             module->refusal = module->component->attach(module);
     }
     for (int wrappers = 0; wrappers < 2; wrappers++)
@@ -128,6 +131,16 @@ void scoll_join(struct team *team, struct core_members members, struct scoll_id 
                 first_serving(team, team->modules, operation, wrappers, false);
     if (!team->table[false][SCOLL_SYNC])
         fail_unserved(team, SCOLL_SYNC);
+}
+
+void scoll_join(struct team *team, struct core_members members, struct scoll_id id, bool spare)
+{
+    join(team, members, id, spare, false);
+}
+
+void scoll_join_in_passing(struct team *team, struct core_members members, struct scoll_id id)
+{
+    join(team, members, id, true, true);
 }
 
 void scoll_leave(struct team *team, bool job_is_ending)

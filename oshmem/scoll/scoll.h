@@ -109,6 +109,7 @@ struct team {
     struct core_members members;
     int size, me; /* as in `members` */
     bool spare;
+    int unfinished; /* requests */
     struct scoll_id id;
     struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
     struct scoll_module modules[SCOLL_COMPONENTS];   /* by priority */
@@ -119,7 +120,6 @@ struct team {
 
     /* Non-blocking calls; see request.c. */
     struct scoll_request *idle_requests, *next_request, *first_queued, *last_queued;
-    int unfinished;
 };
 
 extern const struct base_framework scoll_framework;
@@ -143,6 +143,12 @@ void scoll_stop(void);
 /* Collective over `members`, which the team takes over. It cannot fail. Active sets are `spare`:
  * there is no limit to their number, so they never take the room kept for SCOLL_MAX_TEAMS. */
 void scoll_join(struct team *team, struct core_members members, struct scoll_id id, bool spare);
+
+/* For an active set, in place of that: a team that keeps nothing, serves one call, and need not be
+ * left. scoll_all_keep must come before each, and it returns whether all members have room for a
+ * team that stays. Once a PE has said no, it must always say so. */
+bool scoll_all_keep(struct core_members members, struct scoll_id id, bool has_room);
+void scoll_join_in_passing(struct team *team, struct core_members members, struct scoll_id id);
 
 /* Collective, unless `job_is_ending`: then all PEs have synchronised since their last call. */
 void scoll_leave(struct team *team, bool job_is_ending);

@@ -6,7 +6,7 @@
 #include "core/access.h"
 #include "rte/rte.h"
 
-enum { BUCKET_BITS = 10, PE_BITS = 24 };
+enum { BUCKET_BITS = 10, PE_BITS = 24, MOST_KEPT = 2 << BUCKET_BITS };
 
 struct entry {
     struct team_active_set set;
@@ -16,6 +16,8 @@ struct entry {
 
 /* Entries are only added, so readers take no lock. Their loads pair with the exchange in add(). */
 static _Atomic(struct entry *) buckets[1 << BUCKET_BITS];
+static atomic_int kept;
+static pthread_key_t passing_key;
 
 static uint64_t shape_of(struct team_active_set set)
 {
@@ -40,7 +42,22 @@ bool team_active_set_has_me(struct team_active_set set)
     return false;
 }
 
-static struct entry *add(_Atomic(struct entry *) *bucket, struct team_active_set set)
+static void make_passing_key(void)
+{
+    pthread_key_create(&passing_key, free);
+}
+
+/* This thread's room for a set that is not kept. */
+static struct team *passing_team(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_passing_key);
+    if (!pthread_getspecific(passing_key))
+        pthread_setspecific(passing_key, base_calloc(1, sizeof(struct team)));
+    return pthread_getspecific(passing_key);
+}
+
+static struct team *add(_Atomic(struct entry *) *bucket, struct team_active_set set)
 {
     /* A size of at least 1 keeps the id apart from every team's, whose high word is a PE. */
     struct scoll_id id = {shape_of(set), UINT64_MAX};
@@ -49,13 +66,19 @@ static struct entry *add(_Atomic(struct entry *) *bucket, struct team_active_set
         id.low = memheap_position(
             core_symmetric("pSync", set.sync, sizeof(long), sizeof(long), CORE_WRITE), set.sync);
 
+    if (!scoll_all_keep(members, id, kept < MOST_KEPT)) {
+        scoll_join_in_passing(passing_team(), members, id);
+        return passing_team();
+    }
+
+    kept++;
     struct entry *entry = base_calloc(1, sizeof *entry);
     entry->set = set;
     scoll_join(&entry->team, members, id, true);
     entry->next = *bucket;
     while (!atomic_compare_exchange_weak(bucket, &entry->next, entry))
         continue;
-    return entry;
+    return &entry->team;
 }
 
 struct team *team_active_set_team(struct team_active_set set)
@@ -68,11 +91,12 @@ struct team *team_active_set_team(struct team_active_set set)
         if (entry->set.sync == set.sync && entry->set.start == set.start &&
             entry->set.size == set.size && entry->set.log_stride == set.log_stride)
             return &entry->team;
-    return &add(bucket, set)->team;
+    return add(bucket, set);
 }
 
 void team_active_sets_stop(void)
 {
+    kept = 0;
     for (size_t i = 0; i < BASE_COUNT(buckets); i++) {
         for (struct entry *entry; (entry = buckets[i]); free(entry)) {
             buckets[i] = entry->next;

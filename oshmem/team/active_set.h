@@ -1,4 +1,5 @@
-/* The deprecated collectives' active sets. Each becomes a team at its first use, and stays one. */
+/* The deprecated collectives' active sets. Each becomes a team at its first use, and stays one
+ * if all its members have room. Otherwise it is made anew at every use. */
 #ifndef TEAM_ACTIVE_SET_H
 #define TEAM_ACTIVE_SET_H
 
@@ -12,8 +13,8 @@ struct team_active_set {
 /* A set that does not exist ends the job, and one without this PE is a slip. */
 bool team_active_set_has_me(struct team_active_set set);
 
-/* For a set that has this PE, and collective over it at its first use. `sync` may be NULL only for
- * the library's own use. */
+/* For a set that has this PE, and collective over it. The team lasts at least until this thread's
+ * next call. `sync` may be NULL only for the library's own use. */
 struct team *team_active_set_team(struct team_active_set set);
 
 /* Once all PEs have met. */

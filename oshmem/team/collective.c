@@ -110,11 +110,11 @@ void team_exchange_sizes(struct team *team, const struct scoll_call *call)
 
 void team_collective(struct team *team, enum scoll_operation operation, struct scoll_call *call)
 {
-    if (operation == SCOLL_ALLTOALLV)
+    if (call && call->pairs)
         team_exchange_sizes(team, call);
     else if (call)
         check_buffers(team, operation, call);
-    if (operation == SCOLL_COLLECT && call->dest)
+    if (call && operation == SCOLL_COLLECT && call->dest)
         call->dest_room = room_after(call->dest, call->width);
     scoll_run(team, operation, call);
 }

@@ -140,6 +140,12 @@ Test(algorithms, active_sets_fall_back_when_slots_run_out)
               "no scratch space left");
 }
 
+Test(algorithms, active_sets_keep_a_bounded_amount)
+{
+    job_ok(JOB(.program = "api/algorithms_limits", .npes = 3, .args = LIST("fresh_syncs")));
+    job_ok(JOB(.program = "api/algorithms_limits", .hosts = "2+1", .args = LIST("fresh_syncs")));
+}
+
 Test(algorithms, mistakes_are_named)
 {
     for (const char *const *list = LIST("SHMEM_SCOLL=shm", "SHMEM_SCOLL=tree"); *list; list++) {

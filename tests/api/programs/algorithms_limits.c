@@ -15,6 +15,7 @@ static _Thread_local unsigned long allocations;
 #endif
 
 #if defined(SANITIZED) || defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#define MEMORY_IS_INSTRUMENTED
 void __sanitizer_malloc_hook(const volatile void *block, size_t bytes);
 __attribute__((no_sanitize("address", "thread"))) void
 __sanitizer_malloc_hook(const volatile void *block, size_t bytes)
@@ -145,6 +146,44 @@ static void active_sets_outnumber_slots(void)
     }
 }
 
+static size_t private_kib(void)
+{
+    size_t kib = 0;
+    char line[256];
+    FILE *status = fopen("/proc/self/status", "r");
+    while (fgets(line, sizeof line, status))
+        sscanf(line, "RssAnon: %zu", &kib);
+    fclose(status);
+    return kib;
+}
+
+/* Every call has a fresh pSync. PE 0 is in more sets than the others, so it is full before them.
+ * The second lap uses each set again, twice in a row, whether it was kept or not. */
+static void fresh_syncs_keep_little(void)
+{
+    enum { SETS = 6000, LONG_CALLS = 20, FULL = 2500 };
+    static long sync_words[SETS + SHMEM_SYNC_SIZE];
+    size_t at_start = private_kib(), when_full = 0;
+    for (int i = 0; me == 0 && i < 100; i++)
+        shmem_barrier(0, 0, 1, sync_words + i);
+    for (int i = 0; i < SETS; i++) {
+        source[0] = me + i;
+        shmem_long_sum_to_all(dest, source, i < LONG_CALLS ? LONGS : 1, 0, 0, npes, NULL,
+                              sync_words + i);
+        CHECK_EQ(dest[0], npes * (npes - 1) / 2 + npes * i);
+        when_full = i == FULL ? private_kib() : when_full;
+    }
+#ifndef MEMORY_IS_INSTRUMENTED
+    CHECK_THAT(when_full < at_start + 16384, "it grew by %zu KiB", when_full - at_start);
+    CHECK_THAT(private_kib() < when_full + 512, "it grew by %zu KiB", private_kib() - when_full);
+#endif
+    for (int i = 0; i < 2 * SETS; i += i % 2 ? 59 : 1) {
+        source[0] = me + i;
+        shmem_broadcast64(dest, source, 1, i % npes, 0, 0, npes, sync_words + i / 2);
+        CHECK(me == i % npes || dest[0] == i % npes + i);
+    }
+}
+
 struct worker {
     pthread_t thread;
     shmem_team_t team;
@@ -194,6 +233,7 @@ int main(int argc, char **argv)
     npes = shmem_n_pes();
     RUN_CASES(argc, argv, CASE(repeats_allocate_nothing), CASE(root_cannot_run_away),
               CASE(slots_differ_and_are_reused), CASE(active_sets_outnumber_slots),
-              CASE(threads_use_different_teams), CASE(mistake_in_count), CASE(mistake_in_room));
+              CASE(fresh_syncs_keep_little), CASE(threads_use_different_teams),
+              CASE(mistake_in_count), CASE(mistake_in_room));
     shmem_finalize();
 }

@@ -185,7 +185,7 @@ static void colors_make_teams(void)
     static const int keys[] = {5, 1, -2147483647, 5, 0, 2147483647, 1};
     static const long sevens[] = {2, 3, 0, 5}, zeros[] = {6, 1};
     shmem_team_t parent, team = WORLD;
-    CHECK_EQ(npes, COUNT(colors));
+    CHECK(npes == COUNT(colors));
     shmemx_team_split_color(SHMEM_TEAM_INVALID, 0, 0, &team);
     CHECK(team == SHMEM_TEAM_INVALID);
     CHECK(!shmem_team_split_strided(WORLD, npes - 1, -1, npes, NULL, 0, &parent));
@@ -193,7 +193,7 @@ static void colors_make_teams(void)
     CHECK_EQ(team == SHMEM_TEAM_INVALID, me == 4);
     if (team != SHMEM_TEAM_INVALID) {
         size_t bytes = colors[me] ? sizeof sevens : sizeof zeros;
-        CHECK_EQ(shmem_team_n_pes(team), bytes / sizeof(long));
+        CHECK_EQ(shmem_team_n_pes(team) * sizeof(long), bytes);
         source[0] = me;
         shmem_long_fcollect(team, dest, source, 1);
         CHECK(memcmp(dest, colors[me] ? sevens : zeros, bytes) == 0);
