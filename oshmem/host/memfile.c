@@ -37,6 +37,19 @@ const char *host_memfile_create(struct host_memfile *file, const char *name, siz
     return NULL;
 }
 
+bool host_memfile_is_open(const struct host_memfile *file)
+{
+    struct stat status; /* of all files, only those in memory can have seals */
+    return fstat(file->fd, &status) == 0 && status.st_ino == file->inode &&
+           fcntl(file->fd, F_GET_SEALS) >= 0;
+}
+
+void host_memfile_close(const struct host_memfile *file)
+{
+    if (host_memfile_is_open(file))
+        close(file->fd);
+}
+
 /* Inodes are unique among a kernel's memfds, but a file elsewhere may have the same. */
 static bool is_a_stranger(const char *path, const struct host_memfile *file)
 {

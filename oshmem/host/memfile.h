@@ -3,6 +3,7 @@
 #ifndef HOST_MEMFILE_H
 #define HOST_MEMFILE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -18,5 +19,10 @@ const char *host_memfile_create(struct host_memfile *file, const char *name, siz
 /* *view comes in as where the caller would like it, or NULL. */
 const char *host_memfile_map(const struct host_memfile *file, size_t offset, size_t bytes,
                              void **view);
+
+/* For the owner. The program may have closed the descriptor, and opened a file of its own under the
+ * same number, which these leave alone. */
+bool host_memfile_is_open(const struct host_memfile *file);
+void host_memfile_close(const struct host_memfile *file);
 
 #endif

@@ -6,11 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/message.h"
 #include "base/wait.h"
 #include "host/limits.h"
+#include "host/memfile.h"
 #include "rte/exchange.h"
+#include "rte/identity.h"
 
 /* What a PMIx client takes, with a margin. */
 enum { LAUNCHER_FILES = 8, LAUNCHER_BYTES = 4 * BASE_MIB };
@@ -19,6 +22,8 @@ struct rte_job rte_job;
 
 static pmix_proc_t self;
 static atomic_bool connected;
+/* Opened with PMIx's descriptors. If the program has closed this one, those are gone too. */
+static struct host_memfile witness;
 
 /* What a job of one has published, since it has no server to keep it. */
 static struct own_value {
@@ -27,73 +32,6 @@ static struct own_value {
     size_t bytes;
     char data[];
 } * own_values;
-
-static int number_in(const char *variable, int fallback)
-{
-    const char *text = getenv(variable);
-    return text ? (int)strtol(text, NULL, 10) : fallback;
-}
-
-bool rte_launched(void)
-{
-    return getenv("PMIX_NAMESPACE") != NULL;
-}
-
-int rte_expected_pe(void)
-{
-    static const char *const ranks[] = {"PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
-    if (rte_job.n_pes)
-        return rte_job.pe;
-    for (size_t i = 0; i < BASE_COUNT(ranks); i++)
-        if (getenv(ranks[i]))
-            return number_in(ranks[i], 0);
-    return 0;
-}
-
-/* Many jobs of one would each compute a wrong answer without a word. */
-static void refuse_other_launchers(void)
-{
-    static const struct {
-        const char *name;
-        int most; /* in a job of one */
-    } signs[] = {
-        {"PMI_SIZE", 1},
-        {"SLURM_STEP_NUM_TASKS", 1},
-        {"OMPI_COMM_WORLD_SIZE", 1},
-        {"MV2_COMM_WORLD_SIZE", 1},
-        {"FLUX_JOB_SIZE", 1},
-        {"JSM_NAMESPACE_SIZE", 1},
-        {"PALS_LOCAL_SIZE", 1},
-        {"MPI_LOCALNRANKS", 1},
-        {"PMI_RANK", 0},
-        {"PALS_RANKID", 0},
-        {"ALPS_APP_PE", 0},
-        {"MP_CHILD", 0},
-        {"PMI_PORT", -1},
-        {"PMI_ID", -1}, /* Hydra's -pmi-port gives no size */
-    };
-    for (size_t i = 0; i < BASE_COUNT(signs); i++)
-        if (number_in(signs[i].name, signs[i].most) > signs[i].most)
-            base_fatal("a launcher without PMIx started this process (%s=%s), and PMIx is needed; "
-                       "use oshrun, Open MPI's mpirun or srun --mpi=pmix",
-                       signs[i].name, getenv(signs[i].name));
-}
-
-static pmix_nspace_t first_namespace;
-
-__attribute__((constructor)) static void note_namespace(void)
-{
-    const char *name = getenv("PMIX_NAMESPACE");
-    snprintf(first_namespace, sizeof first_namespace, "%s", name ? name : "");
-}
-
-/* Under a launcher that it does not know, Open MPI 4 starts a job of one and moves PMIx there. */
-static void refuse_other_namespace(void)
-{
-    if (*first_namespace && strncmp(self.nspace, first_namespace, PMIX_MAX_NSLEN) != 0)
-        base_fatal("MPI_Init did not know the launcher, and made this process a job of one; use "
-                   "oshrun, or the mpirun that came with the MPI");
-}
 
 static void check(pmix_status_t status, const char *what)
 {
@@ -126,6 +64,8 @@ static void release(pmix_value_t *value)
 static void connect_to_launcher(void)
 {
     const char *why = host_lack_of_room(LAUNCHER_FILES, LAUNCHER_BYTES);
+    if (!why)
+        why = host_memfile_create(&witness, "isomer-launcher", 0, 0);
     if (why)
         base_fatal("cannot reach the launcher: %s", why);
     pmix_status_t status = PMIx_Init(&self, NULL, 0);
@@ -134,7 +74,7 @@ static void connect_to_launcher(void)
                    "unset PMIX_NAMESPACE to run without one",
                    PMIx_Error_string(status));
     connected = true;
-    refuse_other_namespace();
+    rte_take_identity(self.nspace);
     pmix_value_t *size = require(PMIX_JOB_SIZE, PMIX_UINT32);
     rte_job.pe = (int)self.rank;
     rte_job.n_pes = (int)size->data.uint32;
@@ -167,13 +107,20 @@ static void find_local_pes(void)
 
 void rte_start(void)
 {
+    if (connected && !host_memfile_is_open(&witness)) {
+        connected = false;
+        base_fatal("the program has closed the connection to the launcher; close descriptors only "
+                   "before the first shmem_init or after the last shmem_finalize");
+    }
+    if (!connected && *self.nspace)
+        connect_to_launcher();
     if (rte_job.n_pes)
         return;
     if (rte_launched()) {
         connect_to_launcher();
         find_local_pes();
     } else {
-        refuse_other_launchers();
+        rte_refuse_other_launchers();
         rte_job.n_pes = rte_job.n_local = 1;
         rte_job.local_pes = base_calloc(1, sizeof(int));
     }
@@ -183,7 +130,10 @@ void rte_start(void)
 
 void rte_stop(void)
 {
-    if (atomic_exchange(&connected, false) && PMIx_Initialized())
+    if (!atomic_exchange(&connected, false) || !host_memfile_is_open(&witness))
+        return;
+    close(witness.fd);
+    if (PMIx_Initialized())
         PMIx_Finalize(NULL, 0);
 }
 

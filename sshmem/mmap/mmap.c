@@ -38,7 +38,8 @@ static const char *mmap_create(const struct sshmem_request *request, struct sshm
 static void mmap_destroy(struct sshmem_region *region)
 {
     munmap(region->memory.base, region->memory.bytes);
-    close(file_of(&region->handle).fd);
+    struct host_memfile file = file_of(&region->handle);
+    host_memfile_close(&file);
 }
 
 static const char *mmap_attach(const struct sshmem_handle *handle, struct sshmem_view *view)
