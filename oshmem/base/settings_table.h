@@ -27,6 +27,8 @@
       "The ports, such as 60001-63000, at which other hosts may reach oshrun. Unset, any.")        \
     X(DIRECT, BOOL, "1", "", JOB,                                                                  \
       "Lets PEs of one host load and store each other's memory. 0 sends everything through UCX.")  \
+    X(DIRECT_GLOBALS, BOOL, "1", "", JOB,                                                          \
+      "0 leaves global variables in private memory, reached through UCX. The heap stays direct.")  \
     X(CUDA, BOOL, "0", "", PE,                                                                     \
       "Takes local buffers in device memory from the start, not from the first device allocation.")\
     X(SPML, LIST, "", "", JOB, "The components that may move data.")                               \

@@ -30,13 +30,34 @@ struct job_state job_state;
 static pthread_mutex_t lifecycle = PTHREAD_MUTEX_INITIALIZER;
 static pid_t owner; /* a forked child inherits our exit handlers, but is no PE */
 static int exit_status;
+static bool main_thread_ended;
 static atomic_bool exiting_globally;
+
+/* Ends the connection to the launcher, whose thread would keep a process alive for ever after its
+ * own last thread. That matters only once the main thread has ended without exit. */
+static void leave_if_idle(void)
+{
+    if (main_thread_ended && owner == getpid() && !job_state.depth)
+        rte_stop();
+}
+
+static void note_main_thread_end(void *unused)
+{
+    (void)unused;
+    pthread_mutex_lock(&lifecycle);
+    main_thread_ended = true;
+    leave_if_idle();
+    pthread_mutex_unlock(&lifecycle);
+}
 
 void job_load(void)
 {
+    pthread_key_t key;
+    if (gettid() == getpid() && pthread_key_create(&key, note_main_thread_end) == 0)
+        pthread_setspecific(key, &main_thread_ended);
     diagnose_watch_load();
     /* A bad setting is reported by shmem_init. */
-    if (rte_launched() && !base_settings_load() && base_setting_on(BASE_SETTING_DIRECT))
+    if (rte_launched() && !base_settings_load() && !job_program_forbidden())
         memheap_share_globals();
 }
 
@@ -193,6 +214,7 @@ bool job_finalize(void)
         job_state.depth--;
     else if (job_state.depth)
         stop(DIAGNOSE_PE_FINALIZING);
+    leave_if_idle();
     pthread_mutex_unlock(&lifecycle);
     return last;
 }

@@ -16,12 +16,20 @@ static const char *map_area(struct memheap_segment *segment, const struct host_m
     return why;
 }
 
+const char *job_program_forbidden(void)
+{
+    if (!base_setting_on(BASE_SETTING_DIRECT))
+        return "SHMEM_DIRECT=0";
+    return base_setting_on(BASE_SETTING_DIRECT_GLOBALS) ? NULL : "SHMEM_DIRECT_GLOBALS=0";
+}
+
 const char *job_program_map(void)
 {
     bool direct = base_setting_on(BASE_SETTING_DIRECT), alone = rte_job.n_local == 1;
     struct host_memfile own, *files = base_calloc((size_t)rte_job.n_local, sizeof *files);
     const char *unshared = memheap_globals_file(&own);
-    const char *why = !direct ? "SHMEM_DIRECT=0" : alone ? NULL : unshared;
+    const char *forbidden = job_program_forbidden();
+    const char *why = direct && alone ? NULL : forbidden ? forbidden : unshared;
     rte_gather_host(files, unshared ? &(struct host_memfile){0} : &own, sizeof own);
     bool all_shared = true;
     for (int i = 0; i < rte_job.n_local && !alone; i++)

@@ -4,6 +4,7 @@
 #include "memheap/views.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #include "base/message.h"
 #include "host/limits.h"
@@ -30,6 +31,16 @@ static void *place_in_window(const struct memheap_segment *segment, int neighbou
     return (void *)(first + (size_t)neighbour * window + offset);
 }
 
+/* A core dump would allocate and write out the neighbour's every page. And whichever PE touches a
+ * page of the heap first decides its size. */
+static void advise(const struct memheap_segment *segment, char *view)
+{
+    size_t lead = (uintptr_t)view % host_page_bytes();
+    madvise(view - lead, segment->bytes + lead, MADV_DONTDUMP);
+    if (segment->kind == MEMHEAP_HEAP)
+        madvise(view, segment->bytes, MADV_HUGEPAGE);
+}
+
 static const char *map_one(const struct memheap_segment *segment, int neighbour)
 {
     const struct sshmem_handle *handle = &segment->handles[neighbour];
@@ -46,6 +57,8 @@ static const char *map_one(const struct memheap_segment *segment, int neighbour)
     }
     if (why)
         return why;
+    if (view.base != segment->base && segment->memory->is_host)
+        advise(segment, view.base);
     segment->views[neighbour].bytes = view.bytes;
     segment->views[neighbour].state = view.state;
     /* Release pairs with the acquire in memheap_view. */

@@ -1,4 +1,4 @@
-/* Freed memory goes back to the kernel, and a core dump holds only what the PE used. */
+/* What the heap costs in memory. */
 #include <unistd.h>
 
 #include "tests/support/job.h"
@@ -57,4 +57,12 @@ Test(pages, stay_for_a_loop)
 Test(segments, last_until_a_block_exceeds_the_hosts_memory)
 {
     job_expect_err(run("growing_block", NULL), " exceeds ");
+}
+
+Test(pages, may_be_huge_in_a_block_and_its_views)
+{
+    if (access("/sys/kernel/mm/transparent_hugepage", F_OK) != 0)
+        cr_skip_test("this kernel has no transparent huge pages");
+    run("huge", LIST("SHMEM_SSHMEM=ucx"));
+    run("huge", LIST("SHMEM_SSHMEM=mmap"));
 }

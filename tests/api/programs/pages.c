@@ -170,6 +170,7 @@ static void huge_pages_are_asked_for(void)
     for (int i = 0; i < 2; i++) { /* the second is in a new segment */
         char *block = shmem_align(2 * MIB, 100 * MIB), *view = shmem_ptr(block, right);
         CHECK(mapping_has(block, " hg") && mapping_has(view, " hg"));
+        CHECK_EQ((uintptr_t)view % (2 * MIB), 0);
     }
 }
 
