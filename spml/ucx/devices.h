@@ -16,11 +16,13 @@ struct spml_ucx_nic {
     const char *name;
     /* NICs of one kind can stand in for each other: same network, speed and transports. */
     uint64_t kind;
+    unsigned rdma_gbits; /* its speed if it does RDMA, else 0 */
     bool chosen;
 };
 
 /* The rule. Of each kind, PE `me` is given the NICs nearest its CPUs, less those that go to other
- * PEs that have the same nearest NICs. It always keeps at least one of each kind. */
+ * PEs that have the same nearest NICs. It keeps at least one of each kind, but only one NIC
+ * for RDMA in all. */
 void spml_ucx_choose_nics(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
                           int me, struct spml_ucx_nic *nics, int count);
 

@@ -1,6 +1,6 @@
 /* Applies the rule of devices_rule.c to this host. UCX takes no preferences, only a list of devices
- * to use. So a NIC is left out only in favour of another on the same network, and a PE stays on
- * every network that its host is on. */
+ * to use. So a TCP interface is left out only in favour of another on the same network, and a PE
+ * stays on every network that its host is on. */
 #include "spml/ucx/devices.h"
 
 #include <ifaddrs.h>
@@ -16,6 +16,7 @@
 #include "base/message.h"
 #include "host/machine.h"
 #include "rte/rte.h"
+#include "spml/ucx/pinning.h"
 
 enum { LINE_BYTES = 128 };
 
@@ -72,12 +73,9 @@ static uint64_t kind_of_interface(const struct ifaddrs *addresses, const char *n
     return subnets ? hash_text(subnets, read_line(folder, "speed", line)) : 0;
 }
 
-static uint64_t kind_of_rdma_port(const struct ifaddrs *addresses, const char *name,
-                                  const char *port)
+static uint64_t kind_of_rdma_port(const struct ifaddrs *addresses, const char *folder)
 {
-    char folder[LINE_BYTES], line[LINE_BYTES];
-    snprintf(folder, sizeof folder, "/sys/class/infiniband/%.*s/ports/%s", (int)(port - name), name,
-             port + 1);
+    char line[LINE_BYTES];
     if (strcmp(read_line(folder, "link_layer", line), "InfiniBand") != 0)
         return kind_of_interface(addresses, read_line(folder, "gid_attrs/ndevs/0", line));
 
@@ -86,6 +84,25 @@ static uint64_t kind_of_rdma_port(const struct ifaddrs *addresses, const char *n
     uint64_t kind = hash_text(BASE_HASH_SEED, line);
     kind = hash_text(kind, read_line(folder, "sm_lid", line));
     return hash_text(kind, read_line(folder, "rate", line));
+}
+
+static struct spml_ucx_nic describe(const struct ifaddrs *addresses, const char *name)
+{
+    struct spml_ucx_nic nic = {.name = name};
+    const char *port = strchr(name, ':');
+    if (port) {
+        char folder[LINE_BYTES], line[LINE_BYTES];
+        snprintf(folder, sizeof folder, "/sys/class/infiniband/%.*s/ports/%s", (int)(port - name),
+                 name, port + 1);
+        unsigned gbits = (unsigned)strtoul(read_line(folder, "rate", line), NULL, 10);
+        nic.rdma_gbits = *line ? BASE_MAX(gbits, 1) : 0; /* else it is an alias, like eth0:1 */
+        nic.kind = kind_of_rdma_port(addresses, folder);
+    } else {
+        nic.kind = kind_of_interface(addresses, name);
+    }
+    if (!nic.kind)
+        nic.kind = hash_text(BASE_HASH_SEED, name);
+    return nic;
 }
 
 /* One NIC for each name among the network devices. Returns their number. */
@@ -98,27 +115,23 @@ static int find_nics(const struct spml_devices *devices, struct spml_ucx_nic *ni
     for (int i = 0; i < devices->count; i++) {
         if (!devices->list[i].network)
             continue;
-        const char *name = devices->list[i].name, *port = strchr(name, ':');
+        const char *name = devices->list[i].name;
         int nic = 0;
         while (nic < count && strcmp(nics[nic].name, name) != 0)
             nic++;
-        if (nic == count) {
-            uint64_t kind = port ? kind_of_rdma_port(addresses, name, port)
-                                 : kind_of_interface(addresses, name);
-            nics[count++] = (struct spml_ucx_nic){
-                .name = name, .kind = kind ? kind : hash_text(BASE_HASH_SEED, name)};
-        }
+        if (nic == count)
+            nics[count++] = describe(addresses, name);
         nics[nic].kind = hash_text(nics[nic].kind, devices->list[i].transport);
     }
     freeifaddrs(addresses);
     return count;
 }
 
-static bool any_alike(const struct spml_ucx_nic *nics, int count)
+static bool any_choice(const struct spml_ucx_nic *nics, int count)
 {
     for (int i = 0; i < count; i++)
         for (int j = 0; j < i; j++)
-            if (nics[i].kind == nics[j].kind)
+            if (nics[i].kind == nics[j].kind || (nics[i].rdma_gbits && nics[j].rdma_gbits))
                 return true;
     return false;
 }
@@ -141,10 +154,27 @@ static char *names_of_chosen(const struct spml_ucx_nic *nics, int count)
     return names;
 }
 
+/* Returns whether any NIC was taken off the list. */
+static bool leave_rdma_if_unable_to_pin(struct spml_ucx_nic *nics, int *count)
+{
+    const char *why = spml_pin_refusal(SPML_WORKER_PINS);
+    int all = *count;
+    if (!why)
+        return false;
+    *count = 0;
+    for (int i = 0; i < all; i++)
+        if (!nics[i].rdma_gbits)
+            nics[(*count)++] = nics[i];
+    if (*count < all && rte_job.local_index == 0)
+        base_warn("this host uses TCP and not its RDMA NIC: %s", why);
+    return *count < all;
+}
+
 static char *choose(struct spml_ucx_nic *nics, int count)
 {
     struct host_machine machine;
-    if (!any_alike(nics, count) || !host_machine_load(&machine, true))
+    bool narrowed = leave_rdma_if_unable_to_pin(nics, &count);
+    if (!(narrowed || any_choice(nics, count)) || !host_machine_load(&machine, true))
         return NULL;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
     for (int i = 0; i < rte_job.n_local; i++)

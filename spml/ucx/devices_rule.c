@@ -52,6 +52,26 @@ static void choose_among(hwloc_topology_t machine, const hwloc_cpuset_t *binding
     free(homes);
 }
 
+/* Puts that enter a host through one NIC can be seen to land (order.c), and UCX spreads them over no
+ * more anyway. The fastest network wins, then the one with most NICs here, so alike hosts agree. */
+static void keep_one_for_rdma(struct spml_ucx_nic *nics, int count)
+{
+    struct spml_ucx_nic *best = NULL;
+    uint64_t best_merit = 0;
+    for (int first = 0; first < count; first++) {
+        uint64_t merit = (uint64_t)nics[first].rdma_gbits << 32;
+        for (int i = 0; i < count && nics[first].rdma_gbits; i++)
+            merit += nics[i].kind == nics[first].kind;
+        if (merit <= best_merit)
+            continue;
+        best_merit = merit;
+        for (best = nics; best->kind != nics[first].kind || !best->chosen;)
+            best++;
+    }
+    for (int i = 0; i < count; i++)
+        nics[i].chosen &= !nics[i].rdma_gbits || &nics[i] == best;
+}
+
 void spml_ucx_choose_nics(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
                           int me, struct spml_ucx_nic *nics, int count)
 {
@@ -65,4 +85,5 @@ void spml_ucx_choose_nics(hwloc_topology_t machine, const hwloc_cpuset_t *bindin
             choose_among(machine, bindings, n_local, me, kin, found);
     }
     free(kin);
+    keep_one_for_rdma(nics, count);
 }

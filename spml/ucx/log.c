@@ -37,9 +37,9 @@ void spml_log_catch(bool can_do_without)
 
 ucs_status_t spml_log_release(ucs_status_t status)
 {
-    caught.on = caught.can_do_without = false;
-    if (status == UCS_OK && *caught.error)
+    if (status == UCS_OK && *caught.error && !caught.can_do_without)
         base_warn("UCX ERROR: %s", caught.error);
+    caught.on = caught.can_do_without = false;
     return status;
 }
 

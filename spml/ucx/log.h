@@ -6,8 +6,9 @@
 #include <ucs/type/status.h>
 
 /* These two go around a call that may fail. Meanwhile this thread's warnings appear only under
- * SHMEM_DEBUG, and its first error is kept: for spml_log_explain if the call failed, and else it is
- * shown after all. Running into ulimit -l ends the job, unless the caller `can_do_without`. */
+ * SHMEM_DEBUG, and its first error is kept for spml_log_explain. Unless the caller checks the
+ * result and `can_do_without`, an error is shown even if the call succeeds, and one from ulimit -l
+ * is fatal. */
 void spml_log_catch(bool can_do_without);
 ucs_status_t spml_log_release(ucs_status_t status); /* returns `status` */
 

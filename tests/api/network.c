@@ -55,12 +55,34 @@ Test(network, a_stream_on_a_slow_link_holds_nothing_back_for_good)
                         .env = LIST(NO_STORES, "UCX_TLS=tcp,self")));
 }
 
-Test(network, nics_do_all_atomics_or_none)
+Test(network, nics_do_all_atomics_or_none_and_puts_are_seen_to_land)
 {
     passes_silently(
         JOB(.program = "api/network_nics", .hosts = "2+1", .env = LIST(NATIVE), .args = LIST("3")));
     passes_silently(
         JOB(.program = "api/network_nics", .hosts = "2+1", .env = LIST(NATIVE), .args = LIST("2")));
+}
+
+Test(network, signals_and_sessions_keep_order)
+{
+    passes_silently(JOB(.program = "api/network_order", .hosts = "1+1"));
+    passes_silently(JOB(.program = "api/network_order", .hosts = "1+1", .env = LIST(NATIVE)));
+    passes_silently(JOB(.program = "api/network_order", .npes = 2, .env = LIST(NO_STORES)));
+}
+
+Test(network, the_usual_native_operation_takes_no_mutex_and_no_malloc)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    cr_skip_test("the sanitizer replaces the functions that this test counts");
+#endif
+    passes_silently(JOB(.program = "api/network_workers", .npes = 2, .env = LIST(NO_STORES),
+                        .args = LIST("usual")));
+}
+
+Test(network, workers_need_no_wake_up_are_pooled_and_never_wait_in_a_fence)
+{
+    passes_silently(JOB(.program = "api/network_workers", .hosts = "1+1", .env = LIST(NATIVE),
+                        .args = LIST("deaf", "pool", "do_not_wait")));
 }
 
 /* A test host has eth0, so there is a port to open by mistake. */

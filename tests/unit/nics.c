@@ -9,10 +9,12 @@
 
 TestSuite(nics, .timeout = 60);
 
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 struct made_up_nic {
     const char *name;
     const char *home; /* how hwloc's XML begins the object that it hangs on, or NULL */
     uint64_t kind;
+    unsigned rdma_gbits;
 };
 #define NICS(...) ((const struct made_up_nic[]){__VA_ARGS__, {0}})
 #define SOCKET(n) "type=\"Package\" os_index=\"" #n "\""
@@ -57,7 +59,8 @@ static void expect(const struct made_up_nic *made_up, const char *const *cpus, c
     for (; cpus[n_local]; n_local++)
         hwloc_bitmap_list_sscanf(bindings[n_local] = hwloc_bitmap_alloc(), cpus[n_local]);
     for (; made_up[count].name; count++)
-        nics[count] = (struct spml_ucx_nic){made_up[count].name, made_up[count].kind, false};
+        nics[count] = (struct spml_ucx_nic){made_up[count].name, made_up[count].kind,
+                                            made_up[count].rdma_gbits, false};
 
     const char *got = "";
     for (int pe = 0; pe < n_local; pe++) {
@@ -118,4 +121,13 @@ Test(nics, nics_that_hwloc_does_not_know_count_as_far)
 {
     expect(NICS({"a", NULL, 1}, {"b", NULL, 1}), LIST("0", "8", "1"), "a b a");
     expect(NICS({"a", NULL, 1}, {"b", SOCKET(0), 1}), LIST("0", "1"), "b b");
+}
+
+Test(nics, a_pe_has_one_for_rdma_from_the_fastest_network_then_the_widest)
+{
+    expect(NICS({"slow", SOCKET(0), 1, 25}, {"eth", NULL, 2}, {"fast", SOCKET(1), 3, 200}),
+           LIST("0", "8"), "eth,fast eth,fast");
+    expect(NICS({"disk", SOCKET(0), 1, 200}, {"a", SOCKET(0), 2, 200}, {"b", SOCKET(1), 2, 200}),
+           LIST("0", "8"), "a b");
+    expect(NICS({"a", SOCKET(0), 1, 200}, {"b", SOCKET(1), 1, 200}), LIST("0-15"), "a");
 }

@@ -1,0 +1,10 @@
+# Jobs on a verbs device: Soft-RoCE in an emulated machine, or with HOSTS=a,b two real hosts.
+RDMA_PROGRAMS := $(BUILD)/tests/rdma/nic $(addprefix $(BUILD)/tests/api/programs/,\
+                 algorithms network network_nics network_order routines stress threads)
+
+.PHONY: test-rdma
+test-rdma:
+	@UCX='$(UCX)' oshmem/tools/packages install build $(if $(HOSTS),,rdma)
+	@$(MAKE) $(JOBS) $(BUILD)/bin/oshrun $(BUILD)/bin/oshmem_info $(RDMA_PROGRAMS)
+	@RDMAHOSTS_SHARE='$(abspath $(BUILD))$(UCX:%=:%)' $(if $(HOSTS),,tests/rdmahosts 2) \
+	    tests/rdma/run '$(abspath $(BUILD))' '$(HOSTS)' '$(or $(CASES),*)'
