@@ -108,9 +108,12 @@ struct spml_ops {
     /* Without `nbi`, a put returns when `source` is reusable, and a get or a fetching atomic when
      * the result is there. `result` has `width` bytes, or is NULL. Sizes are never 0. */
     void (*transfer)(struct spml_context *context, const struct spml_transfer *transfer);
-    /* A put of the first `width` bytes of `word`, 1 to 8, with all in registers. */
+    /* The same for 1 to 8 bytes of host memory, with all in registers. A put takes the first
+     * `width` bytes of `word`. */
     void (*put_word)(struct spml_context *context, struct spml_target dest, uint64_t word,
                      unsigned width);
+    void (*get_word)(struct spml_context *context, struct spml_target source, void *dest,
+                     unsigned width, bool nbi);
     void (*atomic)(struct spml_context *context, struct spml_target target,
                    const struct spml_atomic *atomic, void *result, bool nbi);
     /* An atomic that takes effect after the context's earlier puts to that PE. Unlike a fence, it

@@ -9,24 +9,78 @@ BASE_INLINE void transfer(shmem_ctx_t ctx, struct spml_blocks blocks, int pe, st
     API_WATCH(core_transfer(context, &transfer), DIAGNOSE_TRANSFER, context, pe, &transfer);
 }
 
-void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
-                         size_t nelems, int pe, struct api_form form)
+#define OUT_OF_LINE static __attribute__((noinline))
+
+BASE_INLINE void forget_call(const char *named)
+{
+    (void)named;
+    base_routine = NULL;
+    base_caller = NULL;
+}
+
+/* API_ENTER, for a call that is known to be unwatched and in time. */
+#define API_NAME_CALL(call)                                    \
+    __attribute__((cleanup(forget_call), unused)) char named = \
+        (base_routine = (call).routine, base_caller = (call).caller, 0)
+
+/* The routines below first try core_remote, which keeps a word in registers. To a watcher, it is an
+ * operation like any other. */
+BASE_INLINE struct spml_context *remote(shmem_ctx_t ctx, const void *address, size_t bytes, int pe,
+                                        struct spml_target *target)
+{
+    return BASE_UNLIKELY(diagnose_mode.watching)
+               ? NULL
+               : core_remote((uintptr_t)ctx, address, bytes, pe, target);
+}
+
+OUT_OF_LINE void any_contiguous(struct api_call call, shmem_ctx_t ctx, void *dest,
+                                const void *source, size_t nelems, int pe, struct api_form form)
 {
     API_ENTER(call, DIAGNOSE_COMMUNICATING);
     transfer(ctx, spml_one_block(dest, source, core_bytes(nelems, form.width)), pe, form);
 }
 
+void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                         size_t nelems, int pe, struct api_form form)
+{
+    struct spml_target target;
+    unsigned bytes = (unsigned)nelems * form.width;
+    bool is_word = nelems - 1 < sizeof(uint64_t) && bytes <= sizeof(uint64_t) && dest && source &&
+                   !memheap_foreign_spaces();
+    struct spml_context *own =
+        is_word ? remote(ctx, form.is_put ? dest : source, bytes, pe, &target) : NULL;
+    if (!own) {
+        any_contiguous(call, ctx, dest, source, nelems, pe, form);
+        return;
+    }
+    API_NAME_CALL(call);
+    if (form.is_put) {
+        uint64_t word = 0;
+        spml_copy_block(&word, source, bytes);
+        spml()->put_word(own, target, word, bytes);
+    } else {
+        spml()->get_word(own, target, dest, bytes, form.nbi);
+        core_end_get();
+    }
+}
+
+OUT_OF_LINE void any_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word,
+                              unsigned width, int pe)
+{
+    any_contiguous(call, ctx, dest, &word, width, pe, (struct api_form){1, .is_put = true});
+}
+
 void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word, unsigned width,
                   int pe)
 {
-    if (BASE_UNLIKELY(diagnose_mode.watching)) { /* to a watcher, it is a transfer like any other */
-        api_contiguous_slow(call, ctx, dest, &(uint64_t){word}, width, pe,
-                            (struct api_form){1, .is_put = true});
+    struct spml_target target;
+    struct spml_context *own = remote(ctx, dest, width, pe, &target);
+    if (!own) {
+        any_put_word(call, ctx, dest, word, width, pe);
         return;
     }
-    API_ENTER(call, DIAGNOSE_COMMUNICATING);
-    struct core_context *context = core_context((uintptr_t)ctx);
-    core_put_word(context, dest, word, width, core_context_pe(context, pe));
+    API_NAME_CALL(call);
+    spml()->put_word(own, target, word, width);
 }
 
 void api_strided(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
@@ -75,8 +129,8 @@ void api_put_signal_slow(struct api_call call, shmem_ctx_t ctx, void *dest, cons
               &put, &update, sig_addr);
 }
 
-void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
-                     const struct spml_atomic *atomic, void *result, int pe, bool nbi)
+OUT_OF_LINE void any_atomic(struct api_call call, shmem_ctx_t ctx, const void *word,
+                            const struct spml_atomic *atomic, void *result, int pe, bool nbi)
 {
     API_ENTER(call, DIAGNOSE_COMMUNICATING);
     struct core_context *context = core_context((uintptr_t)ctx);
@@ -87,4 +141,19 @@ void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
     API_WATCH(core_atomic(context, what, word, atomic, result, pe, nbi), DIAGNOSE_ATOMIC, context,
               pe, .atomic = atomic, .word = word, .fetch = nbi ? result : NULL,
               .fetches = result != NULL);
+}
+
+void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
+                     const struct spml_atomic *atomic, void *result, int pe, bool nbi)
+{
+    struct spml_target target;
+    bool is_plain =
+        !((uintptr_t)word & (atomic->width - 1)) && (!nbi || (result && !memheap_foreign_spaces()));
+    struct spml_context *own = is_plain ? remote(ctx, word, atomic->width, pe, &target) : NULL;
+    if (!own) {
+        any_atomic(call, ctx, word, atomic, result, pe, nbi);
+        return;
+    }
+    API_NAME_CALL(call);
+    spml()->atomic(own, target, atomic, result, nbi);
 }

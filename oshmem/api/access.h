@@ -8,8 +8,7 @@
 
 /* What a transfer routine's name says about it. It fits a register. */
 struct api_form {
-    uint8_t width;
-    bool is_put, nbi;
+    unsigned width : 8, is_put : 1, nbi : 1;
 };
 
 void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word, unsigned width,

@@ -11,6 +11,7 @@ struct spml_context *spml_context_create(bool private_use)
     context->worker = spml_worker_take(private_use);
     context->cursors = base_calloc((size_t)rte_job.n_pes, sizeof *context->cursors);
     context->links = spml_table_new(4);
+    context->fences = 1; /* so that no path holds yet */
     return context;
 }
 
@@ -29,11 +30,11 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
     struct spml_link *link = spml_table_find(&context->links, (uint32_t)pe);
     if (link) /* another thread was quicker */
         return link;
-    spml_endpoint(peer); /* which settles the route */
     link = base_calloc(1, sizeof *link + BASE_CACHE_LINE);
     link->context = context;
     link->worker = context->worker;
     link->peer = peer;
+    link->endpoint = spml_endpoint(peer); /* which settles the route */
     link->cursor = &context->cursors[pe];
     link->native = peer->native;
     link->cpu_atomics = peer->native && peer->transports.atomics == SPML_CPU_ATOMICS &&
@@ -50,6 +51,7 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
 void spml_session(struct spml_context *context, bool batch)
 {
     spml_lock(&context->worker->lock);
+    context->fences += batch && !context->in_session; /* which ends the paths */
     context->in_session = batch;
     if (!batch) /* the burst is over, so what it left need not wait for more */
         spml_batches_ship(context->worker);
@@ -81,14 +83,14 @@ struct task {
     struct spml_goal goal;
 };
 
-static void finish(struct spml_link *link, const struct spml_goal *goal)
+BASE_INLINE void finish(struct spml_link *link, const struct spml_goal *goal)
 {
     SPML_WAIT_UNTIL(link->worker, spml_link_reached(link, goal));
     rest_if_idle(link);
 }
 
 /* Every link is asked before any is waited for, so their round trips overlap. */
-static void complete_all(struct spml_context *context, const struct spml_link *except)
+BASE_INLINE void complete_all(struct spml_context *context, const struct spml_link *except)
 {
     struct task few[32], *tasks = few;
     size_t count = 0;
@@ -96,8 +98,10 @@ static void complete_all(struct spml_context *context, const struct spml_link *e
         tasks = base_realloc(NULL, context->busy_count, sizeof *tasks);
     for (struct spml_link *link = LIST_FIRST(&context->busy); link;
          link = LIST_NEXT(link, among_busy))
-        if (link != except)
-            tasks[count++] = (struct task){link, spml_link_complete(link)};
+        if (link != except) {
+            tasks[count].link = link;
+            spml_link_complete(link, &tasks[count++].goal);
+        }
     for (size_t i = 0; i < count; i++)
         finish(tasks[i].link, &tasks[i].goal);
     if (tasks != few)
@@ -111,7 +115,8 @@ void spml_quiet(struct spml_context *context, int pe)
     if (pe == SPML_ALL_PES) {
         complete_all(context, NULL);
     } else if ((link = spml_table_find(&context->links, (uint32_t)pe))) {
-        struct spml_goal goal = spml_link_complete(link);
+        struct spml_goal goal;
+        spml_link_complete(link, &goal);
         finish(link, &goal);
     }
     spml_unlock(&context->worker->lock);

@@ -52,8 +52,9 @@ static void choose_among(hwloc_topology_t machine, const hwloc_cpuset_t *binding
     free(homes);
 }
 
-/* Puts that enter a host through one NIC can be seen to land (order.c), and UCX spreads them over no
- * more anyway. The fastest network wins, then the one with most NICs here, so alike hosts agree. */
+/* Puts that enter a host through one NIC can be seen to land (order.c), and UCX spreads them over
+ * no more anyway. The fastest network wins, then the one with most NICs here, so alike hosts agree.
+ */
 static void keep_one_for_rdma(struct spml_ucx_nic *nics, int count)
 {
     struct spml_ucx_nic *best = NULL;

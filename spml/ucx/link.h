@@ -23,11 +23,12 @@ struct spml_cursor {
 
 /* Waits read the atomics without the lock. */
 struct spml_link {
-    struct spml_context *context; /* these five never change */
+    struct spml_context *context; /* these six never change */
     struct spml_worker *worker;
     struct spml_peer *peer;
-    bool native;      /* for puts and gets */
-    bool cpu_atomics; /* UCX may be given atomics, since it leaves them to a CPU */
+    ucp_ep_h endpoint; /* the peer's */
+    bool native;       /* for puts and gets */
+    bool cpu_atomics;  /* UCX may be given atomics, since it leaves them to a CPU */
 
     bool busy; /* a quiet may have something to wait for */
     LIST_ENTRY(spml_link) among_busy;
@@ -60,6 +61,16 @@ struct spml_link {
     uint64_t last_answered; /* of the last one that the peer will answer */
 };
 
+/* A recent way to a segment of a peer. It saves a native operation five loads that depend on each
+ * other, which take as long as UCX's put. */
+enum { SPML_PATHS = 64 };
+struct spml_path {
+    int pe, segment;
+    uint64_t fences; /* it holds until the context's count moves on */
+    struct spml_link *link;
+    struct spml_key key;
+};
+
 struct spml_context {
     struct spml_worker *worker;
     /* By PE, so that one load finds one. Only the pages of peers that get batches are touched. */
@@ -70,12 +81,15 @@ struct spml_context {
     atomic_bool has_native_links;
     LIST_HEAD(, spml_link) busy;
     size_t busy_count;
+    struct spml_path paths[SPML_PATHS];
 };
 
 /* route.c: operations of spml.h. */
 void spml_transfer(struct spml_context *context, const struct spml_transfer *transfer);
 void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
                    unsigned width);
+void spml_get_word(struct spml_context *context, struct spml_target source, void *dest,
+                   unsigned width, bool nbi);
 void spml_atomic(struct spml_context *context, struct spml_target target,
                  const struct spml_atomic *atomic, void *result, bool nbi);
 void spml_signal(struct spml_context *context, struct spml_target target,

@@ -88,30 +88,40 @@ BASE_INLINE void spml_count_posted(struct spml_link *link, bool writes)
     spml_link_mark_busy(link);
 }
 
+/* Puts the data of the call that spml_call_peek gave. */
+BASE_INLINE void spml_native_copy(struct spml_link *link, ucp_rkey_h rkey, uint64_t address,
+                                  struct spml_call *call, size_t bytes)
+{
+    ucp_request_param_t params;
+    spml_params(&params, 0, spml_call_done, call);
+    spml_count_posted(link, true);
+    if (spml_is_pending(link,
+                        ucp_put_nbx(link->endpoint, call->data, bytes, address, rkey, &params)))
+        spml_call_take(link->worker)->result = NULL;
+}
+
 /* One block. `pending` counts it while the buffer is in use; NULL leaves that to a quiet. */
 BASE_INLINE void spml_native_block(struct spml_link *link, ucp_rkey_h rkey, uint64_t address,
                                    char *buffer, size_t bytes, bool is_put, atomic_uint *pending)
 {
-    ucp_ep_h endpoint = link->peer->endpoint;
-    ucp_request_param_t params;
     if (is_put && pending && bytes <= SPML_SHORT_BYTES) {
         struct spml_call *call = spml_call_peek(link->worker);
         spml_copy_block(call->data, buffer, bytes);
-        spml_params(&params, 0, spml_call_done, call);
-        if (spml_is_pending(link, ucp_put_nbx(endpoint, call->data, bytes, address, rkey, &params)))
-            spml_call_take(link->worker)->result = NULL;
-    } else {
-        /* Without the flag, UCX picks zero-copy as if nobody waited for the acknowledgement. */
-        spml_params(&params, is_put && pending ? UCP_OP_ATTR_FLAG_FAST_CMPL : 0, spml_request_done,
-                    pending);
-        ucs_status_ptr_t request =
-            is_put ? ucp_put_nbx(endpoint, buffer, bytes, address, rkey, &params)
-                   : ucp_get_nbx(endpoint, buffer, bytes, address, rkey, &params);
-        if (spml_is_pending(link, request) && pending)
-            ++*pending;
+        spml_native_copy(link, rkey, address, call, bytes);
+        return;
     }
+    /* Without the flag, UCX picks zero-copy as if nobody waited for the acknowledgement. */
+    ucp_request_param_t params;
+    spml_params(&params, is_put && pending ? UCP_OP_ATTR_FLAG_FAST_CMPL : 0, spml_request_done,
+                pending);
     if (is_put || !pending)
         spml_count_posted(link, is_put);
+    ucp_ep_h endpoint = link->endpoint;
+    ucs_status_ptr_t request = is_put
+                                   ? ucp_put_nbx(endpoint, buffer, bytes, address, rkey, &params)
+                                   : ucp_get_nbx(endpoint, buffer, bytes, address, rkey, &params);
+    if (spml_is_pending(link, request) && pending)
+        ++*pending;
 }
 
 /* For a compare-and-swap, UCX takes the comparand as the operand, and the new value in the reply.
@@ -139,7 +149,7 @@ BASE_INLINE ucs_status_ptr_t spml_post_atomic(struct spml_link *link, struct spm
     params->op_attr_mask |= UCP_OP_ATTR_FIELD_DATATYPE;
     params->datatype = ucp_dt_make_contig(atomic->width);
     params->reply_buffer = reply;
-    return ucp_atomic_op_nbx(link->peer->endpoint, ops[atomic->op], operand, 1, key.base + offset,
+    return ucp_atomic_op_nbx(link->endpoint, ops[atomic->op], operand, 1, key.base + offset,
                              key.rkey, params);
 }
 
@@ -160,6 +170,7 @@ BASE_INLINE void spml_native_atomic(struct spml_link *link, struct spml_key key,
         return;
     }
     struct spml_call *call = spml_call_peek(link->worker);
+    spml_count_posted(link, true);
     bool replies = result || atomic->op == SPML_SWAP || atomic->op == SPML_COMPARE_SWAP;
     spml_params(&params, replies ? UCP_OP_ATTR_FIELD_REPLY_BUFFER : 0, spml_call_done, call);
     if (spml_is_pending(link, spml_post_atomic(link, key, offset, atomic, &call->operand,
@@ -169,7 +180,6 @@ BASE_INLINE void spml_native_atomic(struct spml_link *link, struct spml_key key,
     } else if (result) {
         spml_copy_block(result, &call->reply, atomic->width);
     }
-    spml_count_posted(link, true);
 }
 
 #endif

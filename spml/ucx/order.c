@@ -44,11 +44,13 @@ static bool run_checks(struct spml_link *link)
 }
 
 /* For all that has been sent, which leaves out what is held. */
-static struct spml_goal start_completion(struct spml_link *link)
+BASE_INLINE void start_completion(struct spml_link *link, struct spml_goal *goal)
 {
     link->flush_wanted = link->landing_wanted = link->posted;
     run_checks(link);
-    return (struct spml_goal){.landed = link->posted, .message = spml_batch_complete(link)};
+    *goal =
+        (struct spml_goal){.landed = link->posted,
+                           .message = spml_batch_under_way(link) ? spml_batch_complete(link) : 0};
 }
 
 /* A signal in a batch follows the other records anyway. */
@@ -107,7 +109,7 @@ static bool passes(struct spml_link *link, struct spml_call *fence)
     if (!STAILQ_EMPTY(&link->signals))
         return false;
     if (!fence->has_goal)
-        fence->goal = start_completion(link);
+        start_completion(link, &fence->goal);
     fence->has_goal = true;
     return spml_link_reached(link, &fence->goal);
 }
@@ -132,7 +134,7 @@ static bool release_held(struct spml_link *link)
 }
 
 /* Keeps the link on its worker's list for as long as it has a step to take. */
-static void enlist(struct spml_link *link)
+BASE_INLINE void enlist(struct spml_link *link)
 {
     bool ordering = link->check != SPML_NO_CHECK || link->held_count;
     if (ordering && !link->ordering)
@@ -200,7 +202,8 @@ bool spml_link_meet_fence(struct spml_link *link, bool native)
         return false;
     link->fences_seen = link->context->fences;
     if (!link->held_count) {
-        struct spml_goal goal = start_completion(link);
+        struct spml_goal goal;
+        start_completion(link, &goal);
         if (spml_link_reached(link, &goal))
             return false;
     }
@@ -214,15 +217,24 @@ void spml_link_await_fences(struct spml_link *link)
     SPML_WAIT_UNTIL(link->worker, link->fences_passed >= fences);
 }
 
-struct spml_goal spml_link_complete(struct spml_link *link)
+void spml_link_complete(struct spml_link *link, struct spml_goal *goal)
 {
     if (BASE_UNLIKELY(link->held_count)) {
         hold_fence(link);
-        return (struct spml_goal){.fences = link->fences_held};
+        *goal = (struct spml_goal){.fences = link->fences_held};
+    } else {
+        start_completion(link, goal);
+        enlist(link);
     }
-    struct spml_goal goal = start_completion(link);
+}
+
+bool spml_link_signal_may_go(struct spml_link *link, bool native)
+{
+    link->flush_wanted = link->posted;
+    run_checks(link);
     enlist(link);
-    return goal;
+    return link->flushed == link->posted && !link->held_count &&
+           !(native && spml_batch_under_way(link));
 }
 
 void spml_link_throttle_slow(struct spml_link *link)

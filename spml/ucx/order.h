@@ -9,7 +9,7 @@
 enum { SPML_FLUSH_EVERY = 1024 };
 
 /* Asks that all which the link has been given be completed. */
-struct spml_goal spml_link_complete(struct spml_link *link);
+void spml_link_complete(struct spml_link *link, struct spml_goal *goal);
 
 /* This one needs no lock. Its loads pair with the stores in order.c and receive.c. */
 static inline bool spml_link_reached(const struct spml_link *link, const struct spml_goal *goal)
@@ -33,16 +33,24 @@ BASE_INLINE bool spml_link_is_fenced(struct spml_link *link, bool native)
     return BASE_UNLIKELY(!STAILQ_EMPTY(&link->held));
 }
 
+/* Whether a signal, native or not, is sure to follow all that the link has sent. */
+bool spml_link_signal_may_go(struct spml_link *link, bool native);
+
 /* Takes a call of any kind, and sends it as soon as it may go. It may wait for room. */
 void spml_link_hold(struct spml_link *link, struct spml_call *call);
 
 void spml_link_await_fences(struct spml_link *link);
 void spml_link_throttle_slow(struct spml_link *link);
 
+BASE_INLINE bool spml_link_needs_throttle(const struct spml_link *link)
+{
+    return BASE_UNLIKELY(link->posted - link->flush_wanted >= SPML_FLUSH_EVERY);
+}
+
 /* Follows a native operation. It may wait for earlier ones. */
 BASE_INLINE void spml_link_throttle(struct spml_link *link)
 {
-    if (BASE_UNLIKELY(link->posted - link->flush_wanted >= SPML_FLUSH_EVERY))
+    if (spml_link_needs_throttle(link))
         spml_link_throttle_slow(link);
 }
 

@@ -11,9 +11,7 @@ BASE_INLINE struct spml_cursor *spml_quick_begin(struct spml_context *context, i
                                                  bool for_result, struct spml_locker *self)
 {
     struct spml_cursor *cursor = &context->cursors[pe];
-    /* Relaxed: it only saves the native route the trouble. */
-    if (atomic_load_explicit(&context->has_native_links, memory_order_relaxed) ||
-        !spml_lock_as_owner(&context->worker->lock, self))
+    if (!spml_lock_as_owner(&context->worker->lock, self))
         return NULL;
     if (BASE_LIKELY((uintptr_t)cursor->end < (uintptr_t)cursor->quick_limit &&
                     (!for_result || cursor->results)))

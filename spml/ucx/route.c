@@ -52,28 +52,30 @@ BASE_INLINE struct spml_key key_for(struct spml_link *link, const struct spml_tr
 }
 
 /* Returns false, once the fence has passed, for a transfer that would have to wait anyway. */
-static __attribute__((noinline)) bool hold_transfer(struct spml_link *link, struct spml_key key,
-                                                    struct spml_transfer transfer)
+static bool hold_transfer(struct spml_link *link, struct spml_key key,
+                          const struct spml_transfer *transfer)
 {
-    const struct spml_blocks *blocks = &transfer.blocks;
+    const struct spml_blocks *blocks = &transfer->blocks;
     bool is_short = blocks->block_bytes <= SPML_SHORT_BYTES;
-    if (blocks->count > 1 || !(transfer.nbi ? key.rkey || is_short : transfer.is_put && is_short)) {
+    if (blocks->count > 1 ||
+        !(transfer->nbi ? key.rkey || is_short : transfer->is_put && is_short)) {
         spml_link_await_fences(link);
         return false;
     }
     struct spml_call *call = spml_call_take(link->worker);
     call->kind = SPML_TRANSFER;
     call->key = key;
-    call->transfer = transfer;
-    if (!transfer.nbi)
+    call->transfer = *transfer;
+    if (!transfer->nbi)
         call->transfer.blocks.source = memcpy(call->data, blocks->source, blocks->block_bytes);
     spml_link_hold(link, call);
     return true;
 }
 
-BASE_INLINE void post_blocks(struct spml_link *link, struct spml_key key,
-                             const struct spml_transfer *transfer, ptrdiff_t count)
+static void post_blocks(struct spml_link *link, struct spml_key key,
+                        const struct spml_transfer *transfer)
 {
+    ptrdiff_t count = (ptrdiff_t)transfer->blocks.count;
     atomic_uint pending = 0;
     for (ptrdiff_t i = 0; i < count; i++) {
         uint64_t offset = transfer->target.offset + (uint64_t)(i * spml_target_stride(transfer));
@@ -86,21 +88,13 @@ BASE_INLINE void post_blocks(struct spml_link *link, struct spml_key key,
     }
 }
 
-static __attribute__((noinline)) void post_strided(struct spml_link *link, struct spml_key key,
-                                                   const struct spml_transfer *transfer)
-{
-    post_blocks(link, key, transfer, (ptrdiff_t)transfer->blocks.count);
-}
-
-BASE_INLINE void route(struct spml_context *context, const struct spml_transfer *transfer)
+void spml_transfer(struct spml_context *context, const struct spml_transfer *transfer)
 {
     struct spml_link *link = lock_link(context, transfer->target.pe);
     struct spml_key key = key_for(link, transfer);
-    if (!spml_link_is_fenced(link, key.rkey) || !hold_transfer(link, key, *transfer)) {
-        if (transfer->blocks.count > 1 && key.rkey)
-            post_strided(link, key, transfer);
-        else if (key.rkey)
-            post_blocks(link, key, transfer, 1);
+    if (!spml_link_is_fenced(link, key.rkey) || !hold_transfer(link, key, transfer)) {
+        if (key.rkey)
+            post_blocks(link, key, transfer);
         else if (transfer->blocks.count == 1 && transfer->is_put)
             spml_batched_put(link, transfer->target, transfer->blocks.source,
                              transfer->blocks.block_bytes, transfer->nbi);
@@ -110,63 +104,109 @@ BASE_INLINE void route(struct spml_context *context, const struct spml_transfer 
     unlock_link(link);
 }
 
-/* The routing is out of line, so that the quick operations need no stack frame. */
-static __attribute__((noinline)) void route_transfer(struct spml_context *context,
-                                                     const struct spml_transfer *transfer)
+static __attribute__((noinline)) bool renew(struct spml_path *path, struct spml_context *context,
+                                            struct spml_target target)
 {
-    route(context, transfer);
-}
-
-BASE_INLINE bool quick_transfer(struct spml_context *context, const struct spml_transfer *transfer)
-{
-    const struct spml_blocks *blocks = &transfer->blocks;
-    uint64_t word;
-    if (blocks->count > 1 || blocks->block_bytes > sizeof word ||
-        spml_segments[transfer->target.segment].access)
+    struct spml_link *link = spml_table_find(&context->links, (uint32_t)target.pe);
+    if (!link || !link->native || context->in_session || spml_link_needs_throttle(link) ||
+        target.segment >= link->peer->key_count || !link->peer->keys[target.segment].rkey ||
+        spml_link_is_fenced(link, true))
         return false;
-    if (!transfer->is_put)
-        return transfer->nbi &&
-               spml_quick_get(context, blocks->dest, transfer->target, blocks->block_bytes);
-    if (blocks->block_bytes != sizeof word)
-        return false;
-    memcpy(&word, blocks->source, sizeof word);
-    return spml_quick_put(context, transfer->target, word, sizeof word);
+    *path = (struct spml_path){target.pe, target.segment, context->fences, link,
+                               link->peer->keys[target.segment]};
+    return true;
 }
 
-void spml_transfer(struct spml_context *context, const struct spml_transfer *transfer)
+/* The usual native operation finds its link and key made, and nothing to follow or to wait for.
+ * Then this returns its path, with the lock held. */
+BASE_INLINE const struct spml_path *lock_path(struct spml_context *context,
+                                              struct spml_target target)
 {
-    if (!quick_transfer(context, transfer))
-        route_transfer(context, transfer);
+    struct spml_path *path =
+        &context->paths[(unsigned)(target.pe + 9 * target.segment) % SPML_PATHS];
+    spml_lock(&context->worker->lock);
+    if (BASE_LIKELY(path->pe == target.pe && path->segment == target.segment &&
+                    path->fences == context->fences && !spml_link_needs_throttle(path->link)) ||
+        renew(path, context, target))
+        return path;
+    spml_unlock(&context->worker->lock);
+    return NULL;
 }
 
-/* The compiler leaves only what applies to one word. */
 static __attribute__((noinline)) void
-route_word(struct spml_context *context, struct spml_target dest, uint64_t word, unsigned width)
+route_put_word(struct spml_context *context, struct spml_target dest, uint64_t word, unsigned width)
 {
-    route(context,
-          &(struct spml_transfer){spml_one_block(NULL, &word, BASE_MIN(width, sizeof word)), dest,
-                                  true, false});
+    spml_transfer(context,
+                  &(struct spml_transfer){spml_one_block(NULL, &word, width), dest, true, false});
+}
+
+static __attribute__((noinline)) void native_put_word(struct spml_context *context,
+                                                      struct spml_target dest, uint64_t word,
+                                                      unsigned width)
+{
+    const struct spml_path *path = lock_path(context, dest);
+    if (!path) {
+        route_put_word(context, dest, word, width);
+        return;
+    }
+    struct spml_call *call = spml_call_peek(context->worker);
+    memcpy(call->data, &word, sizeof word);
+    spml_native_copy(path->link, path->key.rkey, path->key.base + dest.offset, call, width);
+    spml_unlock(&context->worker->lock);
 }
 
 void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
                    unsigned width)
 {
-    if (!spml_quick_put(context, dest, word, width))
-        route_word(context, dest, word, width);
+    if (context->has_native_links)
+        native_put_word(context, dest, word, width);
+    else if (!spml_quick_put(context, dest, word, width))
+        route_put_word(context, dest, word, width);
+}
+
+static __attribute__((noinline)) void route_get_word(struct spml_context *context,
+                                                     struct spml_target source, void *dest,
+                                                     unsigned width, bool nbi)
+{
+    spml_transfer(context,
+                  &(struct spml_transfer){spml_one_block(dest, NULL, width), source, false, nbi});
+}
+
+static __attribute__((noinline)) void native_get_word(struct spml_context *context,
+                                                      struct spml_target source, void *dest,
+                                                      unsigned width, bool nbi)
+{
+    const struct spml_path *path = lock_path(context, source);
+    if (!path) {
+        route_get_word(context, source, dest, width, nbi);
+        return;
+    }
+    atomic_uint pending = 0;
+    spml_native_block(path->link, path->key.rkey, path->key.base + source.offset, dest, width,
+                      false, nbi ? NULL : &pending);
+    SPML_WAIT_UNTIL(context->worker, pending == 0);
+    spml_unlock(&context->worker->lock);
+}
+
+void spml_get_word(struct spml_context *context, struct spml_target source, void *dest,
+                   unsigned width, bool nbi)
+{
+    if (context->has_native_links)
+        native_get_word(context, source, dest, width, nbi);
+    else if (!nbi || !spml_quick_get(context, dest, source, width))
+        route_get_word(context, source, dest, width, nbi);
 }
 
 /* A NIC's atomics and a CPU's do not exclude each other, so with the first there is no choice.
  *
  * In Debian 12's build of UCX 1.13, the shared-memory transports' fetching and, or and xor ignore
  * their operand. Those transports use the CPU's atomics, and so does the receiver of a batch. */
-BASE_INLINE struct spml_key atomic_key(struct spml_link *link, int segment,
-                                       const struct spml_atomic *atomic, bool fetches)
+BASE_INLINE bool is_for_ucx(const struct spml_link *link, const struct spml_atomic *atomic,
+                            bool fetches)
 {
     bool bitwise = atomic->op == SPML_AND || atomic->op == SPML_OR || atomic->op == SPML_XOR;
-    if (spml_setup.nic_atomics || (link->cpu_atomics && !session_batches(link) &&
-                                   !(fetches && bitwise && rte_is_local(link->peer->pe))))
-        return spml_key(link, segment);
-    return no_key;
+    return spml_setup.nic_atomics || (link->cpu_atomics && !session_batches(link) &&
+                                      !(fetches && bitwise && rte_is_local(link->peer->pe)));
 }
 
 static void hold_atomic(struct spml_link *link, enum spml_call_kind kind, struct spml_key key,
@@ -187,7 +227,8 @@ static __attribute__((noinline)) void route_atomic(struct spml_context *context,
                                                    bool nbi)
 {
     struct spml_link *link = lock_link(context, target.pe);
-    struct spml_key key = atomic_key(link, target.segment, atomic, result);
+    struct spml_key key =
+        is_for_ucx(link, atomic, result) ? spml_key(link, target.segment) : no_key;
     bool fenced = spml_link_is_fenced(link, key.rkey);
     if (fenced && (nbi || !result)) {
         hold_atomic(link, SPML_ATOMIC, key, target, atomic, result);
@@ -204,10 +245,27 @@ static __attribute__((noinline)) void route_atomic(struct spml_context *context,
     unlock_link(link);
 }
 
+static __attribute__((noinline)) void native_atomic(struct spml_context *context,
+                                                    struct spml_target target,
+                                                    const struct spml_atomic *atomic, void *result,
+                                                    bool nbi)
+{
+    const struct spml_path *path = lock_path(context, target);
+    bool posts = path && is_for_ucx(path->link, atomic, result);
+    if (posts)
+        spml_native_atomic(path->link, path->key, target.offset, atomic, result, nbi);
+    if (path)
+        spml_unlock(&context->worker->lock);
+    if (!posts)
+        route_atomic(context, target, atomic, result, nbi);
+}
+
 void spml_atomic(struct spml_context *context, struct spml_target target,
                  const struct spml_atomic *atomic, void *result, bool nbi)
 {
-    if ((result && !nbi) || !spml_quick_atomic(context, target, *atomic, result))
+    if (context->has_native_links)
+        native_atomic(context, target, atomic, result, nbi);
+    else if ((result && !nbi) || !spml_quick_atomic(context, target, *atomic, result))
         route_atomic(context, target, atomic, result, nbi);
 }
 
@@ -215,10 +273,11 @@ void spml_signal(struct spml_context *context, struct spml_target target,
                  const struct spml_atomic *atomic)
 {
     struct spml_link *link = lock_link(context, target.pe);
-    struct spml_key key = atomic_key(link, target.segment, atomic, false);
-    if (spml_link_is_fenced(link, key.rkey) || key.rkey || link->held_count ||
-        link->flushed != link->posted)
+    struct spml_key key = is_for_ucx(link, atomic, false) ? spml_key(link, target.segment) : no_key;
+    if (spml_link_is_fenced(link, key.rkey) || !spml_link_signal_may_go(link, key.rkey))
         hold_atomic(link, SPML_SIGNAL, key, target, atomic, NULL);
+    else if (key.rkey)
+        spml_native_atomic(link, key, target.offset, atomic, NULL, false);
     else
         spml_batched_atomic(link, target, atomic, NULL, false);
     spml_unlock(&link->worker->lock);

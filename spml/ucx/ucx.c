@@ -82,6 +82,7 @@ static const struct spml_ops ucx_ops = {
     .session = spml_session,
     .transfer = spml_transfer,
     .put_word = spml_put_word,
+    .get_word = spml_get_word,
     .atomic = spml_atomic,
     .signal = spml_signal,
     .send = spml_send,
