@@ -66,7 +66,7 @@ class Library:
         command += ["--mca", "memory", "^patcher"]
         if placement.bound and not placement.hosts:
             command += ["--bind-to", "core"]
-        if placement.cores and placement.pes > placement.cores:
+        if placement.pes > (placement.cores or len(os.sched_getaffinity(0))):
             command += ["--oversubscribe", "--mca", "mpi_yield_when_idle", "1"]
         return command
 
