@@ -150,6 +150,7 @@ def row(name: str, target: float | None = None, limit: str | None = None) -> Row
 APPS = (row("app.gups"), row("app.histogram"), row("app.halo/1K"))
 TWO_PES = Placement(2, bound=True)
 EIGHT_PES = Placement(8)
+NO_STORES = (("SHMEM_DIRECT", "0"),)
 TWO_HOSTS = Placement(2, hosts=2, bound=True)
 KIB, MIB = 1 << 10, 1 << 20
 
@@ -198,6 +199,35 @@ SUITES = (
         ),
         rounds=15,
         seconds=45,
+        sample_ms=100,
+    ),
+    Suite(
+        "native",
+        "One host, 2 PEs, UCX's own operations",
+        Placement(2, bound=True, settings=NO_STORES),
+        (
+            row("heap.p", 0.9),
+            row("heap.add", 0.9),
+            row("heap.g", 0.9),
+            row("heap.g-nbi", 0.9),
+            row("heap.fetch-add", 0.9),
+            row("heap.p-fence", 0.9),
+            row("heap.p-quiet", 0.9),
+            Row("heap.put-signal/8", "series of signalled puts", against="heap.add"),
+        ),
+        rounds=11,
+        seconds=20,
+    ),
+    Suite(
+        "native-threads",
+        "One host, 2 unbound PEs, threads on UCX workers of their own",
+        Placement(2, settings=NO_STORES),
+        (
+            Row("threads.p-1", "series of long_p, one thread"),
+            Row("threads.p-2", "two threads", 1.6, against="threads.p-1"),
+        ),
+        rounds=7,
+        seconds=20,
         sample_ms=100,
     ),
     Suite(
