@@ -282,6 +282,16 @@ const char *spml_batch_apply(struct spml_batch_sink *sink, const void *batch, si
     return NULL;
 }
 
+bool spml_batch_begins_with_word(const void *batch, size_t bytes)
+{
+    uint64_t head;
+    if (!take_into(&(struct reader){batch, bytes}, &head, sizeof head))
+        return false;
+    struct spml_record record = unpack(head);
+    return (record.kind == SPML_RECORD_PUT || record.kind == SPML_RECORD_ATOMIC) &&
+           record.bytes <= sizeof(uint64_t);
+}
+
 const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml_record *record,
                                  const void *data)
 {

@@ -82,6 +82,9 @@ struct spml_batch_sink {
 /* Applies the records in order. At a bad one it stops, and returns what is wrong; else NULL. */
 const char *spml_batch_apply(struct spml_batch_sink *sink, const void *batch, size_t bytes);
 
+/* Whether the first record is a put or an atomic, of no more than a word and with no result. */
+bool spml_batch_begins_with_word(const void *batch, size_t bytes);
+
 /* Applies one put whose data came apart from its record. */
 const char *spml_batch_apply_put(struct spml_batch_sink *sink, const struct spml_record *record,
                                  const void *data);

@@ -13,7 +13,6 @@ enum {
     RECORD_DATA_BYTES =
         SPML_BATCH_BYTES - SPML_HEAD_BYTES - sizeof(uint32_t) - sizeof(struct spml_record_blocks),
     GET_BYTES = 16 * SPML_BATCH_BYTES,
-    HURRIES = 64,
 };
 _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is one record");
 
@@ -21,8 +20,6 @@ _Static_assert((int)SPML_MAX_MESSAGE <= (int)RECORD_DATA_BYTES, "a message is on
 #define AGE_NS (150 * BASE_US)
 #define AGE_PER_BATCH_NS (50 * BASE_US)
 #define LONGEST_AGE_NS (4 * BASE_MS)
-/* A program that is back this soon after a put has not waited for anything. */
-#define AT_ONCE_NS (2 * BASE_US)
 
 static bool lags(const struct spml_peer *peer)
 {
@@ -59,8 +56,7 @@ void spml_batch_ship(struct spml_link *link)
     link->batch = NULL;
     link->cursor->quick_limit = NULL;
     TAILQ_REMOVE(&worker->open_links, link, among_open);
-    if (--worker->open_count == 0)
-        worker->aging_since_ns = 0;
+    worker->open_count--;
     worker->overdue_count -= link->overdue;
     link->overdue = false;
     if (link->cursor->results) {
@@ -69,36 +65,6 @@ void spml_batch_ship(struct spml_link *link)
         link->cursor->results = NULL;
     }
     post(link, batch);
-}
-
-static bool holds_one_word(const struct spml_link *link)
-{
-    return link->batch && !link->cursor->results &&
-           link->cursor->end <= link->batch->space + SPML_HEAD_BYTES + sizeof(uint64_t);
-}
-
-/* Ends the hurrying if the program did not stay away after the last hurried put. */
-static void judge_hurry(struct spml_link *link)
-{
-    if (link->hurried_ns && base_now_ns() - link->hurried_ns < AT_ONCE_NS)
-        link->hurries_left = 0;
-    link->hurried_ns = 0;
-}
-
-/* A lone word is often a flag, after which the program polls for the reply with plain loads. It is
- * also how every series starts, and there a message of its own would be wasted. Only the past can
- * tell them apart: once such a word has had to age, the next few leave at once. */
-bool spml_batch_hurry(struct spml_link *link)
-{
-    if (!holds_one_word(link))
-        return false;
-    judge_hurry(link);
-    if (!link->hurries_left || lags(link->peer))
-        return false;
-    link->hurries_left--;
-    spml_batch_ship(link);
-    link->hurried_ns = base_now_ns();
-    return true;
 }
 
 bool spml_batches_ship(struct spml_worker *worker)
@@ -132,15 +98,13 @@ uint64_t spml_batches_ship_aged(struct spml_worker *worker)
         return 0;
     uint64_t now = base_now_ns();
     uint64_t age = BASE_MIN(AGE_NS + worker->open_count * AGE_PER_BATCH_NS, LONGEST_AGE_NS);
-    if (!worker->aging_since_ns)
-        worker->aging_since_ns = now;
     if (now - worker->aging_since_ns < age)
         return age - (now - worker->aging_since_ns);
     for (struct spml_link *link = TAILQ_FIRST(&worker->open_links); link;
          link = TAILQ_NEXT(link, among_open))
-        link->hurries_left = holds_one_word(link) ? HURRIES : 0;
+        spml_flags_learn(link);
     spml_batches_ship(worker);
-    worker->aging_since_ns = 0;
+    worker->aging_since_ns = now;
     return age;
 }
 
@@ -150,7 +114,6 @@ uint64_t spml_batch_complete(struct spml_link *link)
         link->batch->envelope.wants_answer = true;
         spml_batch_ship(link);
     } else if (link->last_message > BASE_MAX(link->last_answered, link->peer->acknowledged)) {
-        judge_hurry(link);
         struct spml_message *empty = spml_message_new(link->worker, SPML_MESSAGE_BATCH);
         empty->envelope.wants_answer = true;
         post(link, empty);
@@ -183,7 +146,8 @@ bool spml_batch_make_room(struct spml_link *link, size_t bytes)
         spml_batches_ship(worker);
     spml_link_mark_busy(link);
     TAILQ_INSERT_TAIL(&worker->open_links, link, among_open);
-    worker->open_count++;
+    if (worker->open_count++ == 0)
+        worker->aging_since_ns = base_now_ns();
     link->batch = spml_message_new(worker, SPML_MESSAGE_BATCH);
     link->cursor->end = link->batch->space;
     if (!link->native && !spml_setup.nic_atomics) /* or a fence may have to hold a record back */

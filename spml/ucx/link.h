@@ -9,6 +9,7 @@
 #ifndef SPML_UCX_LINK_H
 #define SPML_UCX_LINK_H
 
+#include "spml/ucx/flags.h"
 #include "spml/ucx/results.h"
 #include "spml/ucx/stream.h"
 
@@ -54,9 +55,8 @@ struct spml_link {
     struct spml_message *batch; /* the open one */
     struct spml_cursor *cursor; /* into it; the context's entry for this peer */
     TAILQ_ENTRY(spml_link) among_open;
-    bool overdue;           /* it would have left, but the peer lagged */
-    unsigned hurries_left;  /* see spml_batch_hurry */
-    uint64_t hurried_ns;    /* when the last message left, if it was hurried; else 0 */
+    bool overdue; /* it would have left, but the peer lagged */
+    struct spml_flags flags;
     uint64_t last_message;  /* the number of this link's last one in the stream */
     uint64_t last_answered; /* of the last one that the peer will answer */
 };
@@ -135,10 +135,6 @@ bool spml_batch_make_room(struct spml_link *link, size_t bytes);
 
 /* Sends the link's batch, if it has one. */
 void spml_batch_ship(struct spml_link *link);
-
-/* Follows an operation, if the link has hurries left. When the batch holds only a word, which the
- * program is likely to leave there, this sends it and returns true. */
-bool spml_batch_hurry(struct spml_link *link);
 
 /* Sends the link's batch, has the peer answer, and returns the number to be acknowledged. */
 uint64_t spml_batch_complete(struct spml_link *link);

@@ -92,8 +92,9 @@ void spml_progress_also(struct spml_worker *worker)
         try_to_drive(worker);
 }
 
-void spml_progress_hand_over(struct spml_worker *worker)
+void spml_progress_hand_over(void)
 {
+    struct spml_worker *worker = spml_workers[SPML_MAIN_WORKER];
     atomic_store_explicit(&worker->program_drives, 0, memory_order_relaxed);
     atomic_store_explicit(&worker->program_left, true, memory_order_relaxed);
     eventfd_write(thread.wake_fd, 1);
@@ -148,6 +149,8 @@ static uint64_t visit(struct spml_worker *worker, int *fd)
     bool program_used = worker->lock.streak, worked;
     uint64_t age_ns = spml_batches_ship_aged(worker);
     bool armed = arm(worker, &worked);
+    if (worked) /* a program that polls sees that flag for itself */
+        atomic_store_explicit(&worker->flag_came, false, memory_order_relaxed);
     bool asleep = armed && !age_ns && !program_used;
     spml_unlock_after_visit(&worker->lock, asleep ? thread.wake_fd : -1);
 

@@ -27,8 +27,8 @@ bool spml_drive_as_program(struct spml_worker *worker);
 bool spml_progress(void);
 void spml_sleep(uint64_t ns);
 
-/* Has the thread take over at once, since the program is not coming back soon. Hold no lock. */
-void spml_progress_hand_over(struct spml_worker *worker);
+/* Has the thread take over the main worker now, as the program is leaving. Hold no lock. */
+void spml_progress_hand_over(void);
 
 /* Drives the worker if spml_progress would not. */
 void spml_progress_also(struct spml_worker *worker);

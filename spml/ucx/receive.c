@@ -122,6 +122,10 @@ static void apply_now(struct spml_peer *peer, const struct spml_envelope *envelo
     struct answer answer;
     begin(&answer, peer);
     apply(&answer, envelope, data, bytes);
+    bool word_then_quiet = envelope->wants_answer && bytes <= SPML_HEAD_BYTES + sizeof(uint64_t);
+    if (envelope->kind == SPML_MESSAGE_BATCH && spml_batch_begins_with_word(data, bytes) &&
+        !word_then_quiet)
+        atomic_store_explicit(&peer->worker->flag_came, true, memory_order_relaxed);
     end(&answer, envelope);
 }
 

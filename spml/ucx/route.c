@@ -20,11 +20,10 @@ BASE_INLINE struct spml_link *lock_link(struct spml_context *context, int pe)
 /* Ends an operation. */
 BASE_INLINE void unlock_link(struct spml_link *link)
 {
-    struct spml_worker *worker = link->worker;
-    bool hurried = BASE_UNLIKELY(link->hurries_left) && spml_batch_hurry(link);
-    spml_unlock(&worker->lock);
-    if (hurried)
-        spml_progress_hand_over(worker);
+    if (BASE_UNLIKELY(link->flags.hurries))
+        spml_flags_unlock(link);
+    else
+        spml_unlock(&link->worker->lock);
 }
 
 /* Batches gain nothing over shared memory. */

@@ -35,6 +35,8 @@ struct spml_worker {
     STAILQ_HEAD(, spml_peer) gpu_turns; /* peers whose next message is for a GPU */
     bool in_gpu;                        /* a thread is applying such messages */
 
+    atomic_bool flag_came; /* a batch began with a word; a hint for flags.c */
+
     /* results.c */
     STAILQ_HEAD(, spml_results) spare_results;
     unsigned spare_results_count;
@@ -42,7 +44,7 @@ struct spml_worker {
     /* batched.c */
     struct spml_links open_links;
     unsigned open_count, overdue_count;
-    uint64_t aging_since_ns; /* when the thread first saw open batches, or 0 */
+    uint64_t aging_since_ns; /* from when the open batches count as waiting */
 
     /* progress.c. The first three are hints from the program, and the rest is the thread's own. */
     atomic_uint program_drives;        /* since the thread last looked; roughly */
