@@ -77,7 +77,8 @@ static bool is_ours_to_drive(struct spml_worker *worker)
             atomic_load_explicit(&worker->busy_links, memory_order_relaxed));
 }
 
-bool spml_progress(void)
+/* After a system call the processor mispredicts every return, so a poll has few frames. */
+__attribute__((flatten)) bool spml_progress(void)
 {
     bool worked = false;
     for (int i = 0, count = spml_worker_count; i < count; i++)

@@ -213,6 +213,7 @@ static ucs_status_t arrived(void *worker, const void *header, size_t header_byte
         base_fatal("a message has no valid envelope; check that all PEs use the same library");
     memcpy(&envelope, header, sizeof envelope);
     spml_receive(worker, &envelope, data, bytes);
+    spml_stream_flush_in_callback(worker);
     return UCS_OK;
 }
 

@@ -67,7 +67,6 @@ static void sent(void *request, ucs_status_t status, void *message)
     ucp_request_free(request);
 }
 
-/* Answers are posted inside UCX's callbacks, where no endpoint may be made, so all wait here. */
 static void enqueue(struct spml_peer *peer, struct spml_message *message)
 {
     message->peer = peer;
@@ -91,23 +90,35 @@ uint64_t spml_stream_post(struct spml_peer *peer, struct spml_message *message)
     return peer->posted;
 }
 
+BASE_INLINE void send_message(struct spml_message *message)
+{
+    ucp_request_param_t params = {
+        .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
+                        UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
+        .flags = UCP_AM_SEND_FLAG_EAGER,
+        .cb.send = sent,
+        .user_data = message,
+        .memory_type = UCS_MEMORY_TYPE_HOST,
+    };
+    ucs_status_ptr_t request =
+        ucp_am_send_nbx(spml_endpoint(message->peer), SPML_ACTIVE_MESSAGE_ID, &message->envelope,
+                        sizeof message->envelope, message->data, message->bytes, &params);
+    if (!UCS_PTR_IS_PTR(request))
+        finish(message, UCS_PTR_STATUS(request));
+}
+
 void spml_stream_flush(struct spml_worker *worker)
 {
-    for (struct spml_message *message; (message = pop(&worker->outbox));) {
-        ucp_request_param_t params = {
-            .op_attr_mask = UCP_OP_ATTR_FIELD_CALLBACK | UCP_OP_ATTR_FIELD_USER_DATA |
-                            UCP_OP_ATTR_FIELD_FLAGS | UCP_OP_ATTR_FIELD_MEMORY_TYPE,
-            .flags = UCP_AM_SEND_FLAG_EAGER,
-            .cb.send = sent,
-            .user_data = message,
-            .memory_type = UCS_MEMORY_TYPE_HOST,
-        };
-        ucs_status_ptr_t request = ucp_am_send_nbx(
-            spml_endpoint(message->peer), SPML_ACTIVE_MESSAGE_ID, &message->envelope,
-            sizeof message->envelope, message->data, message->bytes, &params);
-        if (!UCS_PTR_IS_PTR(request))
-            finish(message, UCS_PTR_STATUS(request));
-    }
+    for (struct spml_message *message; (message = pop(&worker->outbox));)
+        send_message(message);
+}
+
+/* A callback may make no endpoint, and a message to this PE would run it again. */
+void spml_stream_flush_in_callback(struct spml_worker *worker)
+{
+    for (struct spml_message *message; (message = STAILQ_FIRST(&worker->outbox)) &&
+                                       message->peer->endpoint && message->peer->pe != rte_job.pe;)
+        send_message(pop(&worker->outbox));
 }
 
 void spml_stream_close(struct spml_worker *worker)

@@ -105,10 +105,12 @@ static void tune(ucp_config_t *config)
         ucp_config_modify(config, "TCP_KEEPCNT", "60");
         ucp_config_modify(config, "KEEPCNT", "60");
     }
-    /* A whole batch in one system call. UCX 1.17 added the prefix. */
+    /* SPML_LONG_CHUNK_BYTES and the headers, in one system call. UCX 1.17 added the prefix. */
     if (!user_set("TX_SEG_SIZE") && !user_set("RX_SEG_SIZE")) {
-        ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64k");
-        ucp_config_modify(config, "TX_SEG_SIZE", "64k");
+        ucp_config_modify(config, "TCP_TX_SEG_SIZE", "129k");
+        ucp_config_modify(config, "TCP_RX_SEG_SIZE", "129k");
+        ucp_config_modify(config, "TX_SEG_SIZE", "129k");
+        ucp_config_modify(config, "RX_SEG_SIZE", "129k");
     }
 }
 

@@ -46,6 +46,7 @@ void spml_message_lend(struct spml_message *message, const void *data, size_t by
  * come before the lock is released. */
 uint64_t spml_stream_post(struct spml_peer *peer, struct spml_message *message);
 void spml_stream_flush(struct spml_worker *worker);
+void spml_stream_flush_in_callback(struct spml_worker *worker); /* sends what it may */
 void spml_stream_close(struct spml_worker *worker);
 
 /* receive.c. Where the messages of spml_send go. */
