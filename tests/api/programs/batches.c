@@ -1,0 +1,130 @@
+/* What batches do with small operations, between two PEs. It counts the messages that the main
+ * thread hands to UCX. */
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stdint.h>
+
+#include "tests/support/check.h"
+
+enum { SERIES = 30000, DATA_WORDS = 1280 };
+
+static _Thread_local size_t messages, message_bytes;
+static int me, other;
+
+void *ucp_am_send_nbx(void *endpoint, unsigned id, const void *header, size_t header_bytes,
+                      const void *data, size_t bytes, const void *params)
+{
+    messages++;
+    message_bytes += bytes;
+    __typeof__(ucp_am_send_nbx) *real = dlsym(RTLD_NEXT, "ucp_am_send_nbx");
+    return real(endpoint, id, header, header_bytes, data, bytes, params);
+}
+
+static void poll_for(long *flag, long value)
+{
+    while (atomic_load((_Atomic long *)flag) < value)
+        continue;
+}
+
+static void a_word_takes_16_bytes(void)
+{
+    static long words[SERIES];
+    size_t before = message_bytes;
+    for (long i = 0; i < SERIES && me == 0; i++) {
+        shmem_long_p(&words[i], i, other);
+        shmem_fence();
+        shmem_long_atomic_add(&words[i], 1, other);
+    }
+    CHECK(message_bytes - before <= 2 * 16 * SERIES);
+    shmem_barrier_all();
+    for (long i = 0; i < SERIES && me == 1; i++)
+        CHECK_EQ(words[i], i + 1);
+}
+
+/* Long enough to fill several batches, and for the thread to own the lock. */
+static void a_series_of_all_widths_finds_its_places(void)
+{
+    static struct item {
+        int8_t tiny;
+        int16_t narrow;
+        int32_t count;
+        int64_t wide;
+        char odd[7];
+    } items[SERIES], got[SERIES];
+    static int32_t counts[SERIES];
+    for (int i = 0; i < SERIES; i++) {
+        shmem_int8_p(&items[i].tiny, (int8_t)i, other);
+        shmem_int16_p(&items[i].narrow, (int16_t)-i, other);
+        shmem_int32_atomic_set(&items[i].count, i, other);
+        shmem_int64_put(&items[i].wide, &(int64_t){(int64_t)i << 40}, 1, other);
+        shmem_putmem(items[i].odd, "abcdefg", 1 + i % 7, other);
+        shmem_fence();
+        shmem_int32_atomic_compare_swap_nbi(&counts[i], &items[i].count, i, -1, other);
+        shmem_getmem_nbi(got[i].odd, items[i].odd, 1 + i % 7, other);
+        shmem_int64_get_nbi(&got[i].wide, &items[i].wide, 1, other);
+    }
+    shmem_barrier_all();
+    for (int i = 0; i < SERIES; i++) {
+        char odd[7] = "";
+        memcpy(odd, "abcdefg", 1 + i % 7);
+        CHECK(items[i].tiny == (int8_t)i && items[i].narrow == (int16_t)-i);
+        CHECK(counts[i] == i && items[i].count == -1 && got[i].wide == (int64_t)i << 40);
+        CHECK(!memcmp(items[i].odd, odd, sizeof odd) && !memcmp(got[i].odd, odd, sizeof odd));
+    }
+}
+
+/* Whether a put has left by the time that its call returns. */
+static int leaves_at_once(long *word, long value)
+{
+    size_t before = messages;
+    shmem_long_p(word, value, other);
+    return messages > before;
+}
+
+static void a_flag_that_was_left_behind_is_hurried(void)
+{
+    static struct {
+        long flag, far_away[1024];
+    } at;
+    if (me == 1) {
+        shmem_long_wait_until(&at.flag, SHMEM_CMP_GE, 1);
+        shmem_long_p(&at.flag, 1, other);
+        return;
+    }
+    CHECK(!leaves_at_once(&at.flag, 1));
+    poll_for(&at.flag, 1);
+    CHECK(leaves_at_once(&at.flag, 2));
+    CHECK(!leaves_at_once(&at.far_away[1023], 1));
+    shmem_quiet();
+
+    int hurried = 0;
+    for (int i = 0; i < SERIES; i++)
+        hurried += leaves_at_once(&at.flag, 3);
+    CHECK_THAT(hurried < SERIES / 10, "%d puts of a series had messages of their own", hurried);
+}
+
+static void a_channel_that_polls_gets_its_data(void)
+{
+    static long flag, halves[2][DATA_WORDS], data[DATA_WORDS];
+    for (long turn = 1; turn <= 300; turn++) {
+        for (int i = 0; i < DATA_WORDS; i++)
+            data[i] = turn + i;
+        shmem_long_put_nbi(halves[turn % 2], data, DATA_WORDS, other);
+        shmem_quiet();
+        shmem_long_p(&flag, turn, other);
+        poll_for(&flag, turn);
+        CHECK(!memcmp(halves[turn % 2], data, sizeof data));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    shmem_init();
+    me = shmem_my_pe();
+    other = 1 - me;
+    RUN_CASES(argc, argv, CASE(a_flag_that_was_left_behind_is_hurried), CASE(a_word_takes_16_bytes),
+              CASE(a_series_of_all_widths_finds_its_places),
+              CASE(a_channel_that_polls_gets_its_data));
+    shmem_finalize();
+    return 0;
+}
