@@ -234,8 +234,14 @@ BASE_INLINE const char *apply_next(struct spml_batch_sink *sink, struct reader *
     if (!take_into(in, &head, sizeof head))
         return truncated;
     struct spml_record record = unpack(head);
-    if (BASE_LIKELY(record.bytes == sizeof(uint64_t))) /* a copy of the code for the usual size */
+    /* The compiler makes a short copy of the code for each of the usual records. */
+    if (BASE_LIKELY(record.bytes == sizeof(uint64_t))) {
+        if (record.kind == SPML_RECORD_PUT)
+            return apply_record(sink, record, in);
+        if (record.kind == SPML_RECORD_ATOMIC && record.op == SPML_ADD)
+            return apply_record(sink, record, in);
         return apply_record(sink, record, in);
+    }
     uint32_t bytes = record.bytes;
     if (bytes == SPML_LENGTH_FOLLOWS && !take_into(in, &bytes, sizeof bytes))
         return truncated;
@@ -243,43 +249,27 @@ BASE_INLINE const char *apply_next(struct spml_batch_sink *sink, struct reader *
     return apply_record(sink, record, in);
 }
 
-/* Starts to fetch the targets of the records from `at` to about `end`, so that their cache misses
- * overlap; an atomic would wait for each. It stops at a record that is not of a word, and returns
- * how far it came. A branch for each length lets the processor run ahead. */
-static size_t prefetch(const struct spml_batch_sink *sink, const char *batch, size_t at, size_t end)
+/* Starts to fetch the target of a later record, so that the cache misses of a batch overlap; an
+ * atomic would wait for each. The distance is a multiple of the size of every record of a word, so
+ * in a series of like ones a head lies there. Anything else is harmless. */
+BASE_INLINE void prefetch(const struct spml_segment *segments, struct reader in)
 {
-    while (at + SPML_HEAD_BYTES <= end) {
-        uint64_t head;
-        memcpy(&head, batch + at, sizeof head);
-        struct spml_record record = unpack(head);
-        uintptr_t base = (uintptr_t)sink->segments[record.segment % SPML_MAX_SEGMENTS].base;
-        __builtin_prefetch((const void *)(base + record.offset), 1);
-        if (record.kind == SPML_RECORD_ATOMIC || record.kind == SPML_RECORD_FETCH_ATOMIC)
-            at += sizeof head + (record.op == SPML_COMPARE_SWAP ? 2 : 1) * sizeof(uint64_t);
-        else if (record.kind == SPML_RECORD_PUT && record.bytes == sizeof(uint64_t))
-            at += sizeof head + sizeof(uint64_t);
-        else if (record.kind > SPML_RECORD_GET || record.bytes == SPML_LENGTH_FOLLOWS)
-            break;
-        else
-            at += sizeof head + (record.kind == SPML_RECORD_PUT ? record.bytes : 0);
-    }
-    return at;
+    enum { AHEAD_BYTES = 720 };
+    uint64_t head;
+    if (!take(&in, AHEAD_BYTES) || !take_into(&in, &head, sizeof head))
+        return;
+    struct spml_record record = unpack(head);
+    const struct spml_segment *segment = &segments[record.segment % SPML_MAX_SEGMENTS];
+    if (record.offset < segment->bytes)
+        __builtin_prefetch((const char *)segment->base + record.offset, 1);
 }
 
 const char *spml_batch_apply(struct spml_batch_sink *sink, const void *batch, size_t bytes)
 {
-    enum { AHEAD_BYTES = 512 };
-    struct reader in = {batch, bytes};
-    for (size_t at = 0, ahead = 0; at < bytes; at = bytes - in.left) {
-        ahead = prefetch(sink, batch, BASE_MAX(ahead, at), BASE_MIN(at + AHEAD_BYTES, bytes));
-        size_t leave = bytes - BASE_MIN((at + ahead) / 2, bytes);
-        do {
-            const char *fault = apply_next(sink, &in);
-            if (BASE_UNLIKELY(fault))
-                return fault;
-        } while (in.left > leave);
-    }
-    return NULL;
+    const char *fault = NULL;
+    for (struct reader in = {batch, bytes}; in.left && !fault; fault = apply_next(sink, &in))
+        prefetch(sink->segments, in);
+    return fault;
 }
 
 bool spml_batch_begins_with_word(const void *batch, size_t bytes)

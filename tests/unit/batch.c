@@ -105,7 +105,7 @@ Test(batch, records_apply_in_order)
     cr_assert(result(0) == 20 && result(1) == 15 && result(2) == 99);
 }
 
-/* The length moves out of the head at 63, and the decoder looks ahead over runs of records. */
+/* The length moves out of the head at 63, and the decoder looks ahead into what may be data. */
 Test(batch, puts_of_every_length_follow_each_other)
 {
     static char expected[sizeof memory];
