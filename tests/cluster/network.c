@@ -18,6 +18,11 @@ static struct job_result *talk(const char *launcher, const char *mode, const cha
 #define CUT "on host2 ip link set eth0 down"
 #define MEND "on host2 ip link set eth0 up"
 
+/* mpirun itself would wait for its daemon on that host until TCP gives up. */
+#define AWAIT_PES                                                                                \
+    "for pid in $(cut -d' ' -f4 out); do while [ -e /proc/$pid/exe ]; do sleep .2; done; done; " \
+    "exit 1"
+
 /* These wait for a minute, so they do it together. */
 Test(silence, ends_a_job_only_if_a_host_stays_away)
 {
@@ -25,8 +30,8 @@ Test(silence, ends_a_job_only_if_a_host_stays_away)
     struct job_result *lost[] = {
         talk(OSHRUN, "busy", CUT "; wait $!; exit"),
         talk(OSHRUN, "idle", CUT "; wait $!; exit"),
-        talk(MPIRUN, "busy", CUT "; wait $!; exit"),
-        talk(MPIRUN, "idle", CUT "; wait $!; exit"),
+        talk(MPIRUN, "busy", CUT "; " AWAIT_PES),
+        talk(MPIRUN, "idle", CUT "; " AWAIT_PES),
     };
     struct job_result *spared[] = {
         talk(OSHRUN, "busy", CUT "; sleep 20; " MEND),
