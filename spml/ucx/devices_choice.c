@@ -170,10 +170,22 @@ static bool leave_rdma_if_unable_to_pin(struct spml_ucx_nic *nics, int *count)
     return *count < all;
 }
 
+/* Returns whether there were any. */
+static bool leave_avoided_interfaces(struct spml_ucx_nic *nics, int *count)
+{
+    int before = *count;
+    *count = 0;
+    for (int i = 0; i < before; i++)
+        if (base_word_index(rte_job.avoided_interfaces, nics[i].name, strlen(nics[i].name)) < 0)
+            nics[(*count)++] = nics[i];
+    return *count < before;
+}
+
 static char *choose(struct spml_ucx_nic *nics, int count)
 {
     struct host_machine machine;
-    bool narrowed = leave_rdma_if_unable_to_pin(nics, &count);
+    bool narrowed = leave_avoided_interfaces(nics, &count);
+    narrowed |= leave_rdma_if_unable_to_pin(nics, &count);
     if (!(narrowed || any_choice(nics, count)) || !host_machine_load(&machine, true))
         return NULL;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));

@@ -15,7 +15,11 @@
 #include <ucs/debug/log_def.h>
 
 #include "base/message.h"
+#include "host/flush.h"
 #include "spml/ucx/pinning.h"
+
+/* Long enough for a launcher to end the job, and to name the PE that really failed. */
+#define FAILURE_GRACE_NS (3 * BASE_SECOND)
 
 static atomic_bool silent;
 static _Thread_local struct {
@@ -26,6 +30,18 @@ static _Thread_local struct {
 void spml_log_silence(bool on)
 {
     silent = on;
+}
+
+void spml_log_await_launcher(void)
+{
+    static atomic_bool has_waited;
+    if (has_waited)
+        return;
+    host_flush_output();
+    struct timespec grace = base_timespec(FAILURE_GRACE_NS);
+    while (nanosleep(&grace, &grace) != 0)
+        continue;
+    has_waited = true;
 }
 
 void spml_log_catch(bool can_do_without)
@@ -82,6 +98,8 @@ static BASE_PRINTF(6, 0) ucs_log_func_rc_t
     }
     if (level == UCS_LOG_LEVEL_ERROR)
         end_if_unable_to_pin(text);
+    if (level == UCS_LOG_LEVEL_ERROR && !hushed && strstr(text, strerror(ECONNREFUSED)))
+        spml_log_await_launcher();
     if (!hushed && (level == UCS_LOG_LEVEL_FATAL || *ucs_global_opts.log_file))
         return UCS_LOG_FUNC_RC_CONTINUE;
 

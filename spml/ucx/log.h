@@ -18,4 +18,8 @@ const char *spml_log_explain(ucs_status_t status);
 /* For a PE that is ending, whose peers may be quicker to leave. */
 void spml_log_silence(bool on);
 
+/* Comes before any word of a lost peer, which may only have followed shmem_global_exit or crashed.
+ * The job then ends meanwhile, so it flushes the program's output first. */
+void spml_log_await_launcher(void);
+
 #endif

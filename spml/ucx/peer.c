@@ -10,9 +10,6 @@
 #include "spml/ucx/batch.h"
 #include "spml/ucx/log.h"
 
-/* Long enough for a launcher to end the job, and to name the PE that really failed. */
-#define FAILURE_GRACE_NS (3 * BASE_SECOND)
-
 static const char *greeting_key;
 
 /* Over TCP a peer takes a socket, or two if both ends connect at once. The usual soft limit would
@@ -119,9 +116,7 @@ bool spml_is_native(int pe)
 static _Noreturn void give_up(int pe, ucs_status_t status, const char *why)
 {
     spml_log_silence(true);
-    struct timespec grace = base_timespec(FAILURE_GRACE_NS);
-    while (nanosleep(&grace, &grace) != 0)
-        continue;
+    spml_log_await_launcher();
     const char *peer = pe < 0 ? "a PE" : base_reason("PE %d", pe);
     if (status == UCS_ERR_ENDPOINT_TIMEOUT || status == UCS_ERR_CONNECTION_RESET ||
         status == UCS_ERR_NOT_CONNECTED || strstr(why, strerror(ECONNREFUSED)))
