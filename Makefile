@@ -345,7 +345,7 @@ include $(shell find oshmem tests -name rules.mk)
 # ---- Lint ----
 
 C_FILES := $(sort $(shell find oshmem spml sshmem examples tests -name '*.[ch]' -o -name '*.cpp'))
-SCRIPTS := $(shell grep -rlIE '^\#!.*\b(ba)?sh\b' .ci oshmem tests docs)
+SCRIPTS := $(shell grep -rlIE --exclude='*.md' '^\#!.*\b(ba)?sh\b' .ci oshmem tests docs)
 # One stamp for each file, so that only what changed is checked again. `make lint FILES=...` checks some.
 FILES ?= $(C_FILES)
 
