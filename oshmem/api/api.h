@@ -7,6 +7,7 @@
 #include <shmemx.h>
 
 #include "base/message.h"
+#include "core/forall.h"
 #include "diagnose/event.h"
 #include "job/job.h"
 #include "team/team.h"
@@ -88,19 +89,21 @@ BASE_INLINE void api_leave(const char *entered)
 /* The one point where diagnose/ sees what a call does. It runs `action`, and what follows that
  * fills a struct diagnose_event. The second form also passes on what `action` left in `result`. */
 #define API_WATCH(action, ...) API_WATCH_FOR(0, action, __VA_ARGS__)
-#define API_WATCH_FOR(result, action, event_kind, ...)                        \
-    do {                                                                      \
-        struct diagnose_event event;                                          \
-        bool watched = BASE_UNLIKELY(diagnose_mode.watching);                 \
-        if (watched) {                                                        \
-            event = (struct diagnose_event){.kind = event_kind, __VA_ARGS__}; \
-            diagnose_before(&event);                                          \
-        }                                                                     \
-        action;                                                               \
-        if (watched) {                                                        \
-            event.outcome = (uint64_t)(result);                               \
-            diagnose_after(&event);                                           \
-        }                                                                     \
+#define API_WATCH_FOR(result, action, event_kind, ...)                              \
+    do {                                                                            \
+        if (event_kind >= DIAGNOSE_COLLECTIVE && event_kind != DIAGNOSE_COMPLETION) \
+            core_forall_refuse_collective();                                        \
+        struct diagnose_event event;                                                \
+        bool watched = BASE_UNLIKELY(diagnose_mode.watching);                       \
+        if (watched) {                                                              \
+            event = (struct diagnose_event){.kind = event_kind, __VA_ARGS__};       \
+            diagnose_before(&event);                                                \
+        }                                                                           \
+        action;                                                                     \
+        if (watched) {                                                              \
+            event.outcome = (uint64_t)(result);                                     \
+            diagnose_after(&event);                                                 \
+        }                                                                           \
     } while (0)
 
 /* shmem_barrier_all, for the routines that are one too. */

@@ -74,6 +74,7 @@ API(void, shmem_finalize, void)
         api_not_running(API_CALL);
     base_routine = "shmem_finalize";
     base_caller = API_CALL.caller;
+    core_forall_refuse_collective();
     if (!job_finalize())
         api_barrier(API_CALL);
     base_routine = NULL;

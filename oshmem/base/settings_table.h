@@ -29,6 +29,8 @@
       "Lets PEs of one host load and store each other's memory. 0 sends everything through UCX.")  \
     X(DIRECT_GLOBALS, BOOL, "1", "", JOB,                                                          \
       "0 leaves global variables in private memory, reached through UCX. The heap stays direct.")  \
+    X(FORALL_STACK_SIZE, SIZE, "256k", "", PE,                                                     \
+      "The stack of each iteration of shmemx_forall. It is at least 64 KiB.")                      \
     X(CUDA, BOOL, "0", "", PE,                                                                     \
       "Takes local buffers in device memory from the start, not from the first device allocation.")\
     X(SPML, LIST, "", "", JOB, "The components that may move data.")                               \

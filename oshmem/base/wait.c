@@ -48,6 +48,10 @@ static void watch(struct base_wait *wait, uint64_t now)
 
 void base_wait_step(struct base_wait *wait)
 {
+    if (wait->stand_aside && wait->stand_aside(wait)) {
+        wait->stood_aside = true;
+        return;
+    }
     bool worked = base_progress();
     if (!worked && !wait->spun && !base_wait_hooks.crowded && ++wait->spins % SPINS_PER_READING) {
         relax();

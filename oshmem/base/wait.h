@@ -18,10 +18,13 @@ struct base_wait {
     const void *subject;
     /* Optional: whether what `peer` did before it left may still be on its way here. */
     bool (*in_transit)(void);
+    /* Optional: lets other work of this thread run in place of a turn, and returns whether it did.
+     */
+    bool (*stand_aside)(const struct base_wait *wait);
 
     /* The loop's own state; it starts as zero. */
     unsigned spins;
-    bool spun, watched;
+    bool spun, stood_aside, watched;
     uint64_t idle_since_ns, next_watch_ns;
     uint64_t watched_since_ns, next_probe_ns;
     const char *departure; /* how `peer` left, once that is known */

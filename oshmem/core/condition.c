@@ -6,6 +6,7 @@
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/access.h"
+#include "core/forall.h"
 
 /* Widens element `index`. Acquire, so that what the sender ordered before the update is seen after
  * it; that pairs with the sender's fence, or with the release of its atomic or signal. */
@@ -94,6 +95,7 @@ static void describe(const void *subject, char *text, size_t room)
 
 #define WAIT_UNTIL(done, condition, index)                             \
     BASE_WAIT_UNTIL(done, .peer = BASE_ANY_PEER, .describe = describe, \
+                    .stand_aside = core_forall_stand_aside,            \
                     .subject = &(struct element){condition, index})
 
 static uint64_t await_element(const struct core_condition *condition, size_t index)
@@ -107,6 +109,7 @@ static uint64_t await_element(const struct core_condition *condition, size_t ind
 uint64_t core_await_value(const struct core_condition *condition)
 {
     check(condition);
+    core_forall_polled(); /* programs poll with shmem_signal_fetch */
     return await_element(condition, 0);
 }
 
@@ -119,7 +122,7 @@ bool core_await_all(const struct core_condition *condition, bool block)
         if (block) {
             await_element(condition, i);
         } else if (!met(condition, i)) {
-            base_poll_failed();
+            core_poll_failed();
             return false;
         }
     }
@@ -173,7 +176,7 @@ size_t core_await_any(const struct core_condition *condition, bool block)
     if (block)
         WAIT_UNTIL((found = find_any(condition)) != SIZE_MAX, condition, first);
     else if ((found = find_any(condition)) == SIZE_MAX)
-        base_poll_failed();
+        core_poll_failed();
     return found;
 }
 
@@ -196,6 +199,6 @@ size_t core_await_some(const struct core_condition *condition, size_t *indices, 
     if (block)
         WAIT_UNTIL((count = find_some(condition, indices)), condition, first);
     else if (!(count = find_some(condition, indices)))
-        base_poll_failed();
+        core_poll_failed();
     return count;
 }

@@ -1,6 +1,7 @@
 #include "core/context.h"
 
 #include "base/message.h"
+#include "core/forall.h"
 #include "memheap/space.h"
 
 struct core_context core_contexts[ISOMER_CONTEXT_SLOTS];
@@ -137,7 +138,9 @@ void core_quiet(struct core_context *context, int pe)
 {
     memheap_settle();
     struct spml_context *own = core_spml_if_any(context);
-    if (own)
+    if (own && core_in_forall())
+        core_forall_await(context);
+    else if (own)
         spml()->quiet(own, pe);
     core_quiet_stores();
 }

@@ -16,6 +16,7 @@ bool core_nic_atomics;
 
 static unsigned open_pes;
 static bool intercepted;
+static int atomics_held;
 
 /* A neighbour gets its distances when the out-of-line path first reaches it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -86,7 +87,7 @@ static void set_gates(void)
 {
     set_gate(ISOMER_GATE_VALUE, false);
     set_gate(ISOMER_GATE_BUFFER, memheap_foreign_spaces() != NULL);
-    set_gate(ISOMER_GATE_ATOMIC, core_nic_atomics);
+    set_gate(ISOMER_GATE_ATOMIC, core_nic_atomics || atomics_held);
 }
 
 void core_direct_update(void)
@@ -99,6 +100,14 @@ void core_direct_update(void)
         if (reached[rte_job.local_pes[i]])
             measure(rte_job.local_pes[i], bytes);
     SET(heap_bytes, bytes);
+    set_gates();
+    pthread_mutex_unlock(&lock);
+}
+
+void core_direct_hold_atomics(bool hold)
+{
+    pthread_mutex_lock(&lock);
+    atomics_held += hold ? 1 : -1;
     set_gates();
     pthread_mutex_unlock(&lock);
 }

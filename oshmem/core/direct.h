@@ -20,6 +20,9 @@ void core_direct_stop(void);
 /* After a segment is added or a space is opened. Other threads may be on the path meanwhile. */
 void core_direct_update(void);
 
+/* Shuts the gate of atomics, or undoes that. Calls nest. Any thread. */
+void core_direct_hold_atomics(bool hold);
+
 /* Lets the direct path serve the neighbour `pe` from now on. Any thread. */
 void core_direct_reach(int pe);
 

@@ -89,6 +89,7 @@ static void describe(const void *lock, char *text, size_t room)
 void core_lock_set(long *lock)
 {
     struct queue queue = queue_of(lock);
+    core_forall_take_turn(lock, true);
     if (read_place(&queue))
         base_fatal(
             "this PE already holds lock %p, or it did not start as 0; a lock cannot be taken "
@@ -104,23 +105,35 @@ void core_lock_set(long *lock)
     if (before == rte_job.pe)
         base_fatal("lock %p did not start as 0; set it so on every PE first", (void *)lock);
     tell(&queue, before, queue.me, false);
-    BASE_WAIT_UNTIL(read_place(&queue) & GRANTED, .peer = before, .describe = describe);
+    BASE_WAIT_UNTIL(read_place(&queue) & GRANTED, .peer = before, .describe = describe,
+                    .stand_aside = core_forall_stand_aside);
+}
+
+static bool try_alone(const struct queue *queue)
+{
+    if (read_place(queue))
+        return false;
+    write_place(queue, QUEUED);
+    if (replace_tail(queue, 0, queue->me))
+        return true;
+    write_place(queue, 0);
+    return false;
 }
 
 bool core_lock_try(long *lock)
 {
     struct queue queue = queue_of(lock);
-    if (read_place(&queue))
-        return false;
-    write_place(&queue, QUEUED);
-    if (replace_tail(&queue, 0, queue.me))
-        return true;
-    write_place(&queue, 0);
-    base_poll_failed();
+    if (core_forall_take_turn(lock, false)) {
+        if (try_alone(&queue))
+            return true;
+        if (core_in_forall())
+            core_forall_end_turn(lock);
+    }
+    core_poll_failed();
     return false;
 }
 
-void core_lock_clear(long *lock)
+static void release(long *lock)
 {
     struct queue queue = queue_of(lock);
     if (!(read_place(&queue) & QUEUED))
@@ -141,4 +154,10 @@ void core_lock_clear(long *lock)
     bool incomplete = core_complete_default_before(next);
     write_place(&queue, 0);
     tell(&queue, next, GRANTED, incomplete);
+}
+
+void core_lock_clear(long *lock)
+{
+    release(lock);
+    core_forall_end_turn(lock);
 }

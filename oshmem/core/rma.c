@@ -29,8 +29,13 @@ void core_transfer(struct core_context *context, struct spml_transfer *transfer)
         memory->copy(&seen);
         if (!transfer->nbi)
             memory->settle();
-    } else {
+    } else if (is_put || transfer->nbi || !core_in_forall()) {
         local->carry(core_spml(context, pe), transfer);
+    } else {
+        transfer->nbi = true;
+        local->carry(core_spml(context, pe), transfer);
+        transfer->nbi = false;
+        core_forall_await(context);
     }
     if (!is_put)
         core_end_get();

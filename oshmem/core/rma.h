@@ -5,6 +5,7 @@
 
 #include "core/access.h"
 #include "core/context.h"
+#include "core/forall.h"
 
 /* Of the target, the caller gives only the PE; this fills in the rest. Strides are not negative,
  * and the spans do not overflow. */
@@ -62,10 +63,17 @@ BASE_INLINE void core_atomic(struct core_context *context, const char *what, con
     const struct memheap_segment *segment =
         core_symmetric(what, word, atomic->width, atomic->width, use);
     char *view = core_view(segment, word, pe);
-    if (view && (!core_nic_atomics || segment->kind == MEMHEAP_READ_ONLY))
+    bool takes_turns = result && !nbi && core_in_forall();
+    if (view && (!core_nic_atomics || segment->kind == MEMHEAP_READ_ONLY)) {
         core_atomic_direct(view, atomic, result);
-    else
-        spml()->atomic(core_spml(context, pe), core_target(segment, word, pe), atomic, result, nbi);
+        if (takes_turns)
+            core_forall_polled();
+    } else {
+        spml()->atomic(core_spml(context, pe), core_target(segment, word, pe), atomic, result,
+                       nbi || takes_turns);
+        if (takes_turns)
+            core_forall_await(context);
+    }
 }
 
 /* Updates a signal after the context's earlier puts to `pe`. */

@@ -50,6 +50,11 @@ void shmemx_alltoallv(void *dest, size_t *dest_offsets, size_t *dest_sizes, cons
 /* Collective. The PEs that pass one colour form a team, ordered by key and then as in `parent`. */
 void shmemx_team_split_color(shmem_team_t parent, int color, int key, shmem_team_t *team);
 
+/* Runs body(i, arg) for each i below n, on this thread, in any order. When an iteration would wait
+ * for the network, another runs. It is not collective, and no collective may be called inside it.
+ */
+void shmemx_forall(size_t n, void (*body)(size_t i, void *arg), void *arg);
+
 /* Grids and graphs as teams, after MPI's process topologies. All return 0 on success. Grids are
  * row-major, PE numbers are the team's own, and -1 lies beyond an open edge. */
 
@@ -77,6 +82,15 @@ int shmemx_graph_neighbors(shmem_team_t team, int pe, int maxneighbors, int *nei
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
+}
+#endif
+
+#if defined(__cplusplus) && __cplusplus >= 201103L
+/* For a lambda, or anything else that takes the index. An exception that leaves it terminates. */
+extern "C++" template <typename Body> inline void shmemx_forall(size_t n, Body body)
+{
+    shmemx_forall(
+        n, [](size_t i, void *arg) noexcept { (*static_cast<Body *>(arg))(i); }, &body);
 }
 #endif
 

@@ -7,6 +7,7 @@
 
 #include "base/message.h"
 #include "base/wait.h"
+#include "core/forall.h"
 #include "diagnose/ending.h"
 #include "diagnose/event.h"
 #include "diagnose/profile/gather.h"
@@ -238,6 +239,7 @@ void job_finalize_on_exit(int status, void *unused)
         return;
     /* The others may still need this PE's memory. */
     host_flush_output();
+    core_forall_abandon();
     base_routine = "exit";
     stop(DIAGNOSE_PE_RETURNING);
     base_routine = NULL;

@@ -33,6 +33,7 @@ EXAMPLE(cg, "examples/cg", "20")
 EXAMPLE(sort, "examples/sort", "20000")
 EXAMPLE(bfs, "examples/bfs", "5000")
 EXAMPLE(queue, "examples/queue", "300")
+EXAMPLE(hash, "examples/hash", "3000")
 
 static void expect_greetings(const struct job_result *result)
 {

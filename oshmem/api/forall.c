@@ -1,0 +1,17 @@
+/* A loop whose iterations overlap their waits. */
+#include "core/forall.h"
+#include "api/api.h"
+
+/* The iterations run outside the call, since they make calls of their own. */
+static void check(struct api_call call, size_t n, void (*body)(size_t i, void *arg))
+{
+    API_ENTER(call, DIAGNOSE_COMMUNICATING);
+    if (n && !body)
+        base_fatal("body is NULL; pass the function that runs one iteration");
+}
+
+void shmemx_forall(size_t n, void (*body)(size_t i, void *arg), void *arg)
+{
+    check(API_CALL, n, body);
+    core_forall(n, body, arg);
+}

@@ -1,0 +1,306 @@
+#include "core/forall.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/queue.h>
+
+#include "base/message.h"
+#include "core/fiber.h"
+
+enum {
+    MAX_RUNNERS =
+        1024, /* of a thread; more would spread a round trip thinner, but leave the cache */
+    POLLS_PER_TURN = 64,
+};
+
+/* A fiber, which runs one iteration after another. */
+struct core_runner {
+    struct core_fiber fiber;
+    STAILQ_ENTRY(core_runner) next;
+    struct core_context *awaited;
+    unsigned polls;
+};
+STAILQ_HEAD(queue, core_runner);
+
+struct loop {
+    size_t begun, n;
+    void (*body)(size_t i, void *arg);
+    void *arg;
+    unsigned runners;           /* that are in its iterations */
+    struct core_runner *caller; /* of a nested loop, while it waits for those */
+    LIST_ENTRY(loop) among_open;
+};
+
+/* One thread's. The thread's own stack only schedules. */
+struct scheduler {
+    struct core_fiber own;
+    LIST_HEAD(, loop) open; /* those with iterations to begin, innermost first */
+    struct queue idle, ready, awaiting, polling;
+    unsigned runners, max_runners;
+    bool advanced; /* since the last round, something has happened that a poll may look for */
+    bool stalled;  /* nothing had, so the next poll may spin or sleep for them all */
+    void *turns;   /* a tsearch tree of struct turn */
+};
+
+BASE_THREAD_LOCAL struct core_runner *core_runner;
+static BASE_THREAD_LOCAL struct scheduler *self;
+
+static struct core_runner *pop(struct queue *queue)
+{
+    struct core_runner *first = STAILQ_FIRST(queue);
+    if (first)
+        STAILQ_REMOVE_HEAD(queue, next);
+    return first;
+}
+
+/* ---- Runners ---- */
+
+static void run_loops(void);
+
+/* One that can go on, else one to begin an iteration, else NULL. */
+static struct core_runner *choose(void)
+{
+    struct core_runner *runner = pop(&self->ready);
+    if (runner || LIST_EMPTY(&self->open))
+        return runner;
+    if ((runner = pop(&self->idle)) || self->runners == self->max_runners)
+        return runner;
+    runner = (struct core_runner *)core_fiber_create(run_loops, sizeof *runner);
+    if (runner)
+        self->runners++;
+    else if (self->runners)
+        self->max_runners = self->runners;
+    else
+        base_fatal("cannot make a stack for an iteration: %s", base_explain_errno(ENOMEM));
+    return runner;
+}
+
+/* The caller has put itself where it will be found. */
+BASE_INLINE void stand_aside(void)
+{
+    const char *routine = base_routine;
+    const void *caller = base_caller;
+    struct core_runner *me = core_runner, *next = choose();
+    me->polls = 0;
+    core_runner = next;
+    base_routine = base_caller = NULL;
+    core_fiber_switch(&me->fiber, next ? &next->fiber : &self->own);
+    base_routine = routine;
+    base_caller = caller;
+}
+
+static void run_iterations(struct loop *loop)
+{
+    loop->runners++;
+    while (loop->begun < loop->n) {
+        size_t i = loop->begun++;
+        if (loop->begun == loop->n)
+            LIST_REMOVE(loop, among_open);
+        loop->body(i, loop->arg);
+        self->advanced = true;
+    }
+    if (!--loop->runners && loop->caller)
+        STAILQ_INSERT_TAIL(&self->ready, loop->caller, next);
+}
+
+static void run_loops(void)
+{
+    for (;;) {
+        while (!LIST_EMPTY(&self->open))
+            run_iterations(LIST_FIRST(&self->open));
+        STAILQ_INSERT_HEAD(&self->idle, core_runner, next);
+        stand_aside();
+    }
+}
+
+/* ---- The scheduler ---- */
+
+/* Every runner has stood aside. */
+static void begin_round(void)
+{
+    base_routine = "shmemx_forall";
+    struct core_context *quieted = NULL;
+    struct core_runner *each;
+    STAILQ_FOREACH(each, &self->awaiting, next)
+    {
+        if (each->awaited != quieted)
+            core_quiet(quieted = each->awaited, SPML_ALL_PES);
+    }
+    self->stalled = !self->advanced && !quieted;
+    self->advanced = false;
+    STAILQ_CONCAT(&self->ready, &self->awaiting);
+    STAILQ_CONCAT(&self->ready, &self->polling);
+    if (STAILQ_EMPTY(&self->ready))
+        base_fatal(
+            "iterations wait for a lock that another has set and not cleared; clear each lock "
+            "in the iteration that sets it");
+    if (!quieted)
+        base_progress();
+    base_routine = NULL;
+}
+
+static void schedule(const struct loop *loop)
+{
+    bool overlapping = false;
+    for (;;) {
+        struct core_runner *runner = core_runner = choose();
+        if (runner) {
+            core_fiber_switch(&self->own, &runner->fiber);
+        } else if (loop->runners) {
+            /* A direct atomic could spin for an iteration that stands aside, and never let it on.
+             */
+            if (!overlapping)
+                core_direct_hold_atomics(overlapping = true);
+            begin_round();
+        } else {
+            break;
+        }
+    }
+    if (overlapping)
+        core_direct_hold_atomics(false);
+}
+
+static pthread_key_t thread_end;
+
+static void free_scheduler(void *scheduler)
+{
+    for (struct core_runner *runner; (runner = pop(&self->idle));)
+        core_fiber_destroy(&runner->fiber);
+    tdestroy(self->turns, free);
+    free(scheduler);
+    self = NULL;
+}
+
+static void make_key(void)
+{
+    pthread_key_create(&thread_end, free_scheduler);
+}
+
+static void make_scheduler(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, make_key);
+    self = base_calloc(1, sizeof *self);
+    self->max_runners = MAX_RUNNERS;
+    STAILQ_INIT(&self->idle);
+    STAILQ_INIT(&self->ready);
+    STAILQ_INIT(&self->awaiting);
+    STAILQ_INIT(&self->polling);
+    pthread_setspecific(thread_end, self);
+}
+
+void core_forall(size_t n, void (*body)(size_t i, void *arg), void *arg)
+{
+    if (!n)
+        return;
+    if (!self)
+        make_scheduler();
+    struct loop loop = {.n = n, .body = body, .arg = arg};
+    LIST_INSERT_HEAD(&self->open, &loop, among_open);
+    if (!core_runner) {
+        schedule(&loop);
+        return;
+    }
+    run_iterations(&loop);
+    if (loop.runners) {
+        loop.caller = core_runner;
+        stand_aside();
+    }
+}
+
+/* ---- Where iterations switch ---- */
+
+void core_forall_fail_on_collective(void)
+{
+    base_fatal(
+        "a collective routine cannot be called inside shmemx_forall, whose iterations run in "
+        "any order; call it before or after the loop");
+}
+
+void core_forall_await(struct core_context *context)
+{
+    core_runner->awaited = context;
+    STAILQ_INSERT_TAIL(&self->awaiting, core_runner, next);
+    stand_aside();
+}
+
+static void poll_later(void)
+{
+    STAILQ_INSERT_TAIL(&self->polling, core_runner, next);
+    stand_aside();
+}
+
+bool core_forall_stand_aside(const struct base_wait *wait)
+{
+    if (!core_in_forall())
+        return false;
+    if (self->stalled) {
+        self->stalled = false;
+        return false;
+    }
+    self->advanced |= !wait->stood_aside;
+    poll_later();
+    return true;
+}
+
+void core_forall_polled(void)
+{
+    if (core_in_forall() && ++core_runner->polls == POLLS_PER_TURN) {
+        self->advanced = true; /* for all that is known, so no other may sleep */
+        poll_later();
+    }
+}
+
+/* ---- Locks ---- */
+
+struct turn {
+    const void *lock;
+    struct core_runner *holder;
+    struct queue waiting;
+};
+
+static int by_lock(const void *a, const void *b)
+{
+    uintptr_t first = (uintptr_t)((const struct turn *)a)->lock,
+              second = (uintptr_t)((const struct turn *)b)->lock;
+    return (first > second) - (first < second);
+}
+
+static struct turn *find_turn(const void *lock)
+{
+    struct turn **found = self ? tfind(&(struct turn){.lock = lock}, &self->turns, by_lock) : NULL;
+    return found ? *found : NULL;
+}
+
+bool core_forall_take_turn(const void *lock, bool block)
+{
+    if (!core_in_forall())
+        return true;
+    struct turn *turn = find_turn(lock);
+    if (!turn) {
+        turn = base_calloc(1, sizeof *turn);
+        *turn = (struct turn){lock, core_runner, STAILQ_HEAD_INITIALIZER(turn->waiting)};
+        if (!tsearch(turn, &self->turns, by_lock))
+            base_fatal("%s", base_explain_errno(ENOMEM));
+    } else if (!block) {
+        return false;
+    } else if (turn->holder != core_runner) { /* else the lock names the mistake */
+        STAILQ_INSERT_TAIL(&turn->waiting, core_runner, next);
+        stand_aside();
+    }
+    return true;
+}
+
+void core_forall_end_turn(const void *lock)
+{
+    struct turn *turn = find_turn(lock);
+    if (!turn)
+        return;
+    if ((turn->holder = pop(&turn->waiting))) {
+        STAILQ_INSERT_TAIL(&self->ready, turn->holder, next);
+    } else {
+        tdelete(turn, &self->turns, by_lock);
+        free(turn);
+    }
+}

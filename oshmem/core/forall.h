@@ -1,0 +1,59 @@
+/* shmemx_forall: a loop whose iterations take turns on one thread, so that their waits overlap.
+ *
+ * An iteration runs on a fiber until it would wait. It then stands aside, and another one begins or
+ * goes on. When none can, one quiet completes all their reads, and they take their next turns. */
+#ifndef CORE_FORALL_H
+#define CORE_FORALL_H
+
+#include "base/wait.h"
+#include "core/context.h"
+
+void core_forall(size_t n, void (*body)(size_t i, void *arg), void *arg);
+
+/* The fiber that this thread's code is running on, or NULL outside every iteration. */
+struct core_runner;
+extern BASE_HIDDEN BASE_THREAD_LOCAL struct core_runner *core_runner;
+
+BASE_INLINE bool core_in_forall(void)
+{
+    return BASE_UNLIKELY(core_runner != NULL);
+}
+
+/* For a process that exits from inside an iteration: no other one gets a turn again. */
+static inline void core_forall_abandon(void)
+{
+    core_runner = NULL;
+}
+
+/* The rest do nothing outside an iteration. */
+
+_Noreturn void core_forall_fail_on_collective(void);
+BASE_INLINE void core_forall_refuse_collective(void)
+{
+    if (core_in_forall())
+        core_forall_fail_on_collective();
+}
+
+/* For the `stand_aside` of a base_wait. */
+bool core_forall_stand_aside(const struct base_wait *wait);
+
+/* After a test or a fetching atomic that needed no network. The iteration may be in a loop of its
+ * own, waiting for another. */
+void core_forall_polled(void);
+
+/* After a test that found nothing. */
+static inline void core_poll_failed(void)
+{
+    base_poll_failed();
+    core_forall_polled();
+}
+
+/* A PE can queue for a lock only once, so its iterations take turns to. The first returns false if
+ * it is another's turn and `block` is not set. */
+bool core_forall_take_turn(const void *lock, bool block);
+void core_forall_end_turn(const void *lock); /* also outside an iteration */
+
+/* Only inside an iteration: returns once the context has been quieted. */
+void core_forall_await(struct core_context *context);
+
+#endif

@@ -1,0 +1,261 @@
+/* shmemx_forall. Each PE has a table that the next one reads. */
+#include <pthread.h>
+#include <shmemx.h>
+
+#include "tests/support/check.h"
+
+enum { N = 3000, THREADS = 3 };
+
+static int me, npes, right, direct;
+static long table[N], counter, lock;
+
+static long entry(size_t i, int pe)
+{
+    return (long)((i * 7 + (size_t)pe) % N);
+}
+
+struct tally {
+    shmem_ctx_t ctx;
+    int runs[N], inside, most_inside;
+};
+
+static void chase(size_t i, void *arg)
+{
+    struct tally *tally = arg;
+    tally->runs[i]++;
+    if (++tally->inside > tally->most_inside)
+        tally->most_inside = tally->inside;
+    long next = shmem_ctx_long_g(tally->ctx, &table[i], right), pair[2];
+    shmem_ctx_long_get(tally->ctx, pair, &table[next / 2], 2, right);
+    CHECK(next == entry(i, right) && pair[1] == entry((size_t)next / 2 + 1, right));
+    tally->inside--;
+}
+
+static void *chase_all(void *ctx)
+{
+    struct tally *tally = calloc(1, sizeof *tally);
+    tally->ctx = ctx;
+    shmemx_forall(N, chase, tally);
+    for (int i = 0; i < N; i++)
+        CHECK_EQ(tally->runs[i], 1);
+    CHECK_THAT(direct ? tally->most_inside == 1 : tally->most_inside > 100, "%d overlapped",
+               tally->most_inside);
+    free(tally);
+    return NULL;
+}
+
+static void reads_overlap_only_over_the_network(void)
+{
+    shmemx_forall(0, NULL, NULL);
+    chase_all(SHMEM_CTX_DEFAULT);
+}
+
+static void threads_have_their_own_loops(void)
+{
+    pthread_t threads[THREADS];
+    shmem_ctx_t own;
+    CHECK(shmem_ctx_create(SHMEM_CTX_SERIALIZED, &own) == 0);
+    for (int i = 0; i < THREADS; i++)
+        pthread_create(&threads[i], NULL, chase_all, i ? SHMEM_CTX_DEFAULT : own);
+    for (int i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+    shmem_ctx_destroy(own);
+}
+
+static void draw_ticket(size_t i, void *drawn)
+{
+    (void)i;
+    ((char *)drawn)[shmem_long_atomic_fetch_inc(&counter, right) % N]++;
+}
+
+static void tickets_are_drawn_once(void)
+{
+    char drawn[N] = {0};
+    shmemx_forall(N, draw_ticket, drawn);
+    for (int i = 0; i < N; i++)
+        CHECK_EQ(drawn[i], 1);
+}
+
+static void write_then_read(size_t i, void *words)
+{
+    long *word = (long *)words + i;
+    shmem_long_p(word, (long)i, right);
+    shmem_quiet();
+    CHECK_EQ(shmem_long_g(word, right), i);
+    shmem_long_p(word, -1, right);
+    shmem_quiet();
+    CHECK_EQ(shmem_long_g(word, right), -1);
+}
+
+static void each_iteration_keeps_its_order(void)
+{
+    long *words = shmem_calloc(N, sizeof *words);
+    shmemx_forall(N, write_then_read, words);
+    shmem_free(words);
+}
+
+static void only_write(size_t i, void *last)
+{
+    static long sink[N];
+    *(size_t *)last = i;
+    shmem_long_p(&sink[i], 1, right);
+    shmem_fence();
+    shmem_long_atomic_add(&counter, 0, right);
+    CHECK_EQ(*(size_t *)last, i);
+}
+
+static void puts_and_fences_never_switch(void)
+{
+    size_t last;
+    shmemx_forall(N, only_write, &last);
+}
+
+static void nest(size_t i, void *unused)
+{
+    (void)i, (void)unused;
+    chase_all(SHMEM_CTX_DEFAULT);
+}
+
+static void loops_nest(void)
+{
+    shmemx_forall(1, nest, NULL);
+}
+
+struct branch {
+    int depth;
+    long sum;
+};
+
+static void descend(size_t i, void *arg)
+{
+    struct branch *parent = arg, child = {parent->depth - 1, 0};
+    long value = shmem_long_g(&table[i], right);
+    if (child.depth)
+        shmemx_forall(5, descend, &child);
+    parent->sum += child.sum + (value == entry(i, right));
+}
+
+static void a_tree_of_loops_outnumbers_the_stacks(void)
+{
+    struct branch root = {5, 0};
+    shmemx_forall(5, descend, &root);
+    CHECK_EQ(root.sum, 5 + 25 + 125 + 625 + 3125);
+}
+
+static void add_locked(size_t i, void *total)
+{
+    if (i % 3)
+        shmem_set_lock(&lock);
+    else
+        while (shmem_test_lock(&lock))
+            continue;
+    shmem_long_p(total, shmem_long_g(total, 0) + 1, 0);
+    shmem_clear_lock(&lock);
+}
+
+static void locks_exclude_iterations_too(void)
+{
+    static long total;
+    shmemx_forall(30, add_locked, &total);
+    shmem_barrier_all();
+    CHECK_EQ(shmem_long_g(&total, 0), 30 * npes);
+}
+
+static void add_spinning(size_t i, void *total)
+{
+    static long taken;
+    while (shmem_long_atomic_compare_swap(&taken, 0, 1, me))
+        continue;
+    long before = *(long *)total;
+    shmem_long_g(&table[i], right);
+    *(long *)total = before + 1;
+    shmem_long_atomic_set(&taken, 0, me);
+    shmem_quiet();
+}
+
+static void a_spin_lock_on_this_pe_does_not_hang(void)
+{
+    long total = 0;
+    shmemx_forall(30, add_spinning, &total);
+    CHECK_EQ(total, 30);
+}
+
+/* Each waits for a flag that a later iteration of the PE before sets. */
+static void pass_on(size_t i, void *flags)
+{
+    long *flag = (long *)flags + i;
+    if (i % 2 && i < 99)
+        shmem_long_wait_until(flag, SHMEM_CMP_EQ, 1);
+    else if (i < 99)
+        while (!shmem_long_test(flag, SHMEM_CMP_EQ, 1))
+            continue;
+    if (i > 0)
+        shmem_long_atomic_set(flag - 1, 1, right);
+}
+
+static void waits_and_tests_let_others_run(void)
+{
+    long *flags = shmem_calloc(100, sizeof *flags);
+    shmemx_forall(100, pass_on, flags);
+    shmem_free(flags);
+}
+
+/* ---- Mistakes, and other ways out ---- */
+
+static int recurse(size_t depth)
+{
+    volatile char frame[1024];
+    frame[depth % sizeof frame] = 1;
+    return depth ? recurse(depth - 1) + frame[depth % sizeof frame] : 0;
+}
+
+static __attribute__((noinline)) void fill_large_frame(void)
+{
+    volatile char frame[1 << 20];
+    frame[0] = 1;
+    CHECK(frame[0]);
+}
+
+static void misbehave(size_t i, void *how)
+{
+    shmem_long_g(&table[i], right);
+    if (!strcmp(how, "barrier"))
+        shmem_barrier_all();
+    else if (!strcmp(how, "malloc"))
+        shmem_malloc(8);
+    else if (!strcmp(how, "finalize"))
+        shmem_finalize();
+    else if (!strcmp(how, "recursion"))
+        recurse(600);
+    else if (!strcmp(how, "frame"))
+        fill_large_frame();
+    else if (!strcmp(how, "unreleased") && me == 0)
+        shmem_set_lock(&lock), shmem_long_g(&table[i], right);
+    else if (!strcmp(how, "crash"))
+        *(volatile char *)(uintptr_t)i = 0;
+    else if (!strcmp(how, "exit"))
+        exit(0);
+}
+
+int main(int argc, char **argv)
+{
+    shmem_init_thread(SHMEM_THREAD_MULTIPLE, NULL);
+    me = shmem_my_pe();
+    npes = shmem_n_pes();
+    right = (me + 1) % npes;
+    direct = shmem_ptr(table, right) != NULL && right != me;
+    for (size_t i = 0; i < N; i++)
+        table[i] = entry(i, me);
+    shmem_barrier_all();
+    if (argc > 2)
+        shmemx_forall(4, misbehave, argv[2]);
+    else
+        RUN_CASES(argc, argv, CASE(reads_overlap_only_over_the_network),
+                  CASE(threads_have_their_own_loops), CASE(tickets_are_drawn_once),
+                  CASE(each_iteration_keeps_its_order), CASE(puts_and_fences_never_switch),
+                  CASE(loops_nest), CASE(a_tree_of_loops_outnumbers_the_stacks),
+                  CASE(locks_exclude_iterations_too), CASE(a_spin_lock_on_this_pe_does_not_hang),
+                  CASE(waits_and_tests_let_others_run));
+    shmem_finalize();
+    return 0;
+}
