@@ -125,10 +125,10 @@
     ISOMER_CXX_WAIT_SET(as, name, T, _wait_until, void, _vector, const T *) \
     ISOMER_CXX_WAIT_SET(as, name, T, _test, int, , T)                       \
     ISOMER_CXX_WAIT_SET(as, name, T, _test, int, _vector, const T *)
-#define ISOMER_CXX_OLD_WAIT(name, T, as) \
-    ISOMER_CXX_WAIT(void, as, name, T, _wait, (T value), (value))
-#define ISOMER_CXX_TYPED(name, T, WAITS) WAITS(name, T, shmem_##name)
-
+/* No further typed routine may get an overload: `auto f = shmem_long_test` would stop compiling. */
+#define ISOMER_CXX_OLD_WAIT(name, T, unused)                                \
+    ISOMER_CXX_WAIT(void, shmem_##name, name, T, _wait, (T value), (value)) \
+    ISOMER_CXX_WAIT(void, shmem_##name, name, T, _wait_until, (int cmp, T value), (cmp, value))
 #define ISOMER_CXX_OLD_LOCK(Result, routine)         \
     ISOMER_EXTRA Result routine(volatile long *lock) \
     {                                                \
@@ -189,8 +189,6 @@ ISOMER_BITWISE_DISTINCT(ISOMER_CXX_COMBINING, _or)
 ISOMER_BITWISE_DISTINCT(ISOMER_CXX_COMBINING, _xor)
 ISOMER_WAIT_DISTINCT(ISOMER_CXX_WAIT_ONE, shmem)
 ISOMER_AMO_DISTINCT(ISOMER_CXX_WAIT_MANY, shmem)
-ISOMER_WAIT_TYPES(ISOMER_CXX_TYPED, ISOMER_CXX_WAIT_ONE)
-ISOMER_AMO_TYPES(ISOMER_CXX_TYPED, ISOMER_CXX_WAIT_MANY)
 ISOMER_RMA_DISTINCT(ISOMER_CXX_COLLECTIVES, ~)
 ISOMER_LOGICAL_DISTINCT(ISOMER_CXX_TEAM, _and_reduce)
 ISOMER_LOGICAL_DISTINCT(ISOMER_CXX_TEAM, _or_reduce)
@@ -207,17 +205,11 @@ ISOMER_CXX_UPDATE_SIGNAL(_signal_set)
 
 ISOMER_EXTENDED_DISTINCT(ISOMER_CXX_OLD_EXTENDED_AMO, ~)
 ISOMER_AMO_DISTINCT(ISOMER_CXX_OLD_STANDARD_AMO, ~)
-ISOMER_OLD_INTEGERS(ISOMER_CXX_TYPED, ISOMER_CXX_OLD_WAIT)
-ISOMER_CXX_OLD_WAIT(long, long, shmem)
+ISOMER_OLD_INTEGERS(ISOMER_CXX_OLD_WAIT, ~)
+ISOMER_CXX_WAIT(void, shmem, long, long, _wait, (long value), (value))
 ISOMER_CXX_OLD_LOCK(void, shmem_set_lock)
 ISOMER_CXX_OLD_LOCK(int, shmem_test_lock)
 ISOMER_CXX_OLD_LOCK(void, shmem_clear_lock)
-
-ISOMER_EXTRA uint64_t shmem_signal_wait_until(const volatile uint64_t *sig_addr, int cmp,
-                                              uint64_t value)
-{
-    return shmem_signal_wait_until(const_cast<uint64_t *>(sig_addr), cmp, value);
-}
 }
 
 #endif

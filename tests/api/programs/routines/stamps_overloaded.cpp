@@ -49,10 +49,14 @@ TEST_CASE(waits_in_cxx_take_pointers_to_const)
     shmem_int_wait_until(view + 1, SHMEM_CMP_EQ, 7);
     shmem_int_wait(view + 1, 0);
     shmem_wait_until_all_vector(view, 2, nullptr, SHMEM_CMP_EQ, values);
-    CHECK(!shmem_test(view, SHMEM_CMP_EQ, 7) && shmem_int32_test(view + 1, SHMEM_CMP_EQ, 7));
+    CHECK(!shmem_test(view, SHMEM_CMP_EQ, 7) && shmem_test(view + 1, SHMEM_CMP_EQ, 7));
     CHECK_EQ(shmem_wait_until_any(view, 2, nullptr, SHMEM_CMP_EQ, 7), 1);
-    CHECK_EQ(shmem_int_test_some(view, 2, indices, nullptr, SHMEM_CMP_GE, 0), 2);
-    CHECK_EQ(shmem_signal_wait_until(static_cast<const uint64_t *>(&signal), SHMEM_CMP_NE, 0), 5);
+    CHECK_EQ(shmem_test_some(view, 2, indices, nullptr, SHMEM_CMP_GE, 0), 2);
+
+    /* As in release 1.0.0, these have no overloads, so their types can be deduced. */
+    auto test = shmem_int32_test;
+    auto await = shmem_signal_wait_until;
+    CHECK(test(words + 1, SHMEM_CMP_EQ, 7) && await(&signal, SHMEM_CMP_NE, 0) == 5);
 }
 
 /* Every PE gives 1 + i. */
