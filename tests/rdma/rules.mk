@@ -5,6 +5,7 @@ RDMA_PROGRAMS := $(BUILD)/tests/rdma/nic $(addprefix $(BUILD)/tests/api/programs
 .PHONY: test-rdma
 test-rdma:
 	@UCX='$(UCX)' oshmem/tools/packages install build $(if $(HOSTS),,rdma)
-	@$(MAKE) $(JOBS) $(BUILD)/bin/oshrun $(BUILD)/bin/oshmem_info $(RDMA_PROGRAMS)
+	@$(MAKE) $(JOBS) all $(RDMA_PROGRAMS)
 	@RDMAHOSTS_SHARE='$(abspath $(BUILD))$(UCX:%=:%)' $(if $(HOSTS),,tests/rdmahosts 2) \
 	    tests/rdma/run '$(abspath $(BUILD))' '$(HOSTS)' '$(or $(CASES),*)'
+	$(if $(HOSTS),$(BUILD)/bin/oshrun --host $(HOSTS) $(abspath $(BUILD))/bin/oshbench)
