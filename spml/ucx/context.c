@@ -18,6 +18,9 @@ struct spml_context *spml_context_create(bool private_use)
 void spml_context_destroy(struct spml_context *context)
 {
     spml_quiet(context, SPML_ALL_PES);
+    spml_lock(&context->worker->lock);
+    spml_worker_count_busy(context->worker, -(int)context->busy_count);
+    spml_unlock(&context->worker->lock);
     spml_worker_give_back(context->worker);
     spml_table_free(&context->links);
     free(context->cursors);
@@ -58,12 +61,15 @@ void spml_session(struct spml_context *context, bool batch)
     spml_unlock(&context->worker->lock);
 }
 
+/* With one link at work, its flush may as well start now, and may end at once. */
 void spml_fence(struct spml_context *context)
 {
     if (!context->has_native_links && !spml_setup.nic_atomics)
         return;
     spml_lock(&context->worker->lock);
-    context->fences++;
+    struct spml_link *link = LIST_FIRST(&context->busy);
+    if (link && (context->busy_count > 1 || !spml_link_settle(link)))
+        context->fences++;
     spml_unlock(&context->worker->lock);
 }
 
@@ -90,7 +96,8 @@ BASE_INLINE void finish(struct spml_link *link, const struct spml_goal *goal)
 }
 
 /* Every link is asked before any is waited for, so their round trips overlap. */
-BASE_INLINE void complete_all(struct spml_context *context, const struct spml_link *except)
+static __attribute__((noinline)) void complete_all(struct spml_context *context,
+                                                   const struct spml_link *except)
 {
     struct task few[32], *tasks = few;
     size_t count = 0;
@@ -111,9 +118,12 @@ BASE_INLINE void complete_all(struct spml_context *context, const struct spml_li
 void spml_quiet(struct spml_context *context, int pe)
 {
     spml_lock(&context->worker->lock);
-    struct spml_link *link;
+    struct spml_link *link = LIST_FIRST(&context->busy);
     if (pe == SPML_ALL_PES) {
-        complete_all(context, NULL);
+        /* A lone link that settles at once stays on the list, as its next operation would return
+         * it. */
+        if (link && (context->busy_count > 1 || !spml_link_settle(link)))
+            complete_all(context, NULL);
     } else if ((link = spml_table_find(&context->links, (uint32_t)pe))) {
         struct spml_goal goal;
         spml_link_complete(link, &goal);

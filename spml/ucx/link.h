@@ -63,7 +63,7 @@ struct spml_link {
 
 /* A recent way to a segment of a peer. It saves a native operation five loads that depend on each
  * other, which take as long as UCX's put. */
-enum { SPML_PATHS = 64 };
+enum { SPML_PATH_PEERS = 32 };
 struct spml_path {
     int pe, segment;
     uint64_t fences; /* it holds until the context's count moves on */
@@ -81,7 +81,7 @@ struct spml_context {
     atomic_bool has_native_links;
     LIST_HEAD(, spml_link) busy;
     size_t busy_count;
-    struct spml_path paths[SPML_PATHS];
+    struct spml_path paths[SPML_PATH_PEERS][2]; /* two for each, as for data and a flag */
 };
 
 /* route.c: operations of spml.h. */

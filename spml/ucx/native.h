@@ -88,13 +88,12 @@ BASE_INLINE void spml_count_posted(struct spml_link *link, bool writes)
     spml_link_mark_busy(link);
 }
 
-/* Puts the data of the call that spml_call_peek gave. */
+/* Puts the data of the call that spml_call_peek gave. The caller has counted it. */
 BASE_INLINE void spml_native_copy(struct spml_link *link, ucp_rkey_h rkey, uint64_t address,
                                   struct spml_call *call, size_t bytes)
 {
     ucp_request_param_t params;
     spml_params(&params, 0, spml_call_done, call);
-    spml_count_posted(link, true);
     if (spml_is_pending(link,
                         ucp_put_nbx(link->endpoint, call->data, bytes, address, rkey, &params)))
         spml_call_take(link->worker)->result = NULL;
@@ -106,6 +105,7 @@ BASE_INLINE void spml_native_block(struct spml_link *link, ucp_rkey_h rkey, uint
 {
     if (is_put && pending && bytes <= SPML_SHORT_BYTES) {
         struct spml_call *call = spml_call_peek(link->worker);
+        spml_count_posted(link, true);
         spml_copy_block(call->data, buffer, bytes);
         spml_native_copy(link, rkey, address, call, bytes);
         return;

@@ -228,6 +228,16 @@ void spml_link_complete(struct spml_link *link, struct spml_goal *goal)
     }
 }
 
+bool spml_link_settle(struct spml_link *link)
+{
+    if (link->held_count || spml_batch_under_way(link))
+        return false;
+    link->flush_wanted = link->landing_wanted = link->posted;
+    run_checks(link);
+    enlist(link);
+    return link->landed == link->posted;
+}
+
 bool spml_link_signal_may_go(struct spml_link *link, bool native)
 {
     link->flush_wanted = link->posted;

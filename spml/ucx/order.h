@@ -11,6 +11,9 @@ enum { SPML_FLUSH_EVERY = 1024 };
 /* Asks that all which the link has been given be completed. */
 void spml_link_complete(struct spml_link *link, struct spml_goal *goal);
 
+/* The same if that takes no message and nothing is held. Returns whether it is complete already. */
+bool spml_link_settle(struct spml_link *link);
+
 /* This one needs no lock. Its loads pair with the stores in order.c and receive.c. */
 static inline bool spml_link_reached(const struct spml_link *link, const struct spml_goal *goal)
 {

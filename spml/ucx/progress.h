@@ -7,14 +7,16 @@
 
 /* The one way to wait. It lets go of the worker's lock meanwhile, so the condition reads only
  * atomics. Nothing that the SPML waits for depends on another PE's program. */
-#define SPML_WAIT_UNTIL(worker, condition)                                                    \
-    do {                                                                                      \
-        if (BASE_UNLIKELY(!(condition))) {                                                    \
-            spml_unlock(&(worker)->lock);                                                     \
-            BASE_WAIT_UNTIL((spml_progress_also(worker), (condition)), .peer = BASE_NO_PEER); \
-            spml_lock(&(worker)->lock);                                                       \
-        }                                                                                     \
+#define SPML_WAIT_UNTIL(worker, condition)         \
+    do {                                           \
+        if (BASE_UNLIKELY(!(condition))) {         \
+            spml_unlock(&(worker)->lock);          \
+            SPML_WAIT_UNLOCKED(worker, condition); \
+            spml_lock(&(worker)->lock);            \
+        }                                          \
     } while (0)
+#define SPML_WAIT_UNLOCKED(worker, condition) \
+    BASE_WAIT_UNTIL((condition) || (spml_progress_also(worker), false), .peer = BASE_NO_PEER)
 
 /* Does the worker's work once, and returns whether there was any. It needs the lock, and lets go of
  * it while it waits for a GPU. */

@@ -103,33 +103,43 @@ void spml_transfer(struct spml_context *context, const struct spml_transfer *tra
     unlock_link(link);
 }
 
-static __attribute__((noinline)) bool renew(struct spml_path *path, struct spml_context *context,
-                                            struct spml_target target)
+BASE_INLINE bool leads_to(const struct spml_path *path, const struct spml_context *context, int pe,
+                          int segment)
 {
-    struct spml_link *link = spml_table_find(&context->links, (uint32_t)target.pe);
-    if (!link || !link->native || context->in_session || spml_link_needs_throttle(link) ||
-        target.segment >= link->peer->key_count || !link->peer->keys[target.segment].rkey ||
-        spml_link_is_fenced(link, true))
+    return path->pe == pe && path->segment == segment && path->fences == context->fences;
+}
+
+static __attribute__((noinline)) bool renew(struct spml_path ways[2], struct spml_context *context,
+                                            int pe, int segment)
+{
+    struct spml_link *link = spml_table_find(&context->links, (uint32_t)pe);
+    if (!link || !link->native || context->in_session || segment >= link->peer->key_count ||
+        !link->peer->keys[segment].rkey || spml_link_is_fenced(link, true))
         return false;
-    *path = (struct spml_path){target.pe, target.segment, context->fences, link,
-                               link->peer->keys[target.segment]};
+    ways[1] = ways[0];
+    ways[0] = (struct spml_path){pe, segment, context->fences, link, link->peer->keys[segment]};
     return true;
 }
 
-/* The usual native operation finds its link and key made, and nothing to follow or to wait for.
- * Then this returns its path, with the lock held. */
-BASE_INLINE const struct spml_path *lock_path(struct spml_context *context,
-                                              struct spml_target target)
+/* The usual native operation comes from the lock's owner, finds its link and key made, and has
+ * nothing to follow or to wait for. Then this fills in its path, and returns with the lock held. */
+BASE_INLINE bool lock_path(struct spml_context *context, struct spml_target target,
+                           struct spml_locker *self, struct spml_path *path)
 {
-    struct spml_path *path =
-        &context->paths[(unsigned)(target.pe + 9 * target.segment) % SPML_PATHS];
-    spml_lock(&context->worker->lock);
-    if (BASE_LIKELY(path->pe == target.pe && path->segment == target.segment &&
-                    path->fences == context->fences && !spml_link_needs_throttle(path->link)) ||
-        renew(path, context, target))
-        return path;
-    spml_unlock(&context->worker->lock);
-    return NULL;
+    struct spml_path *ways = context->paths[(unsigned)target.pe % SPML_PATH_PEERS];
+    if (!spml_lock_as_owner(&context->worker->lock, self))
+        return false;
+    bool found = true;
+    if (BASE_LIKELY(leads_to(&ways[0], context, target.pe, target.segment)))
+        *path = ways[0];
+    else if (leads_to(&ways[1], context, target.pe, target.segment))
+        *path = ways[1];
+    else if ((found = renew(ways, context, target.pe, target.segment)))
+        *path = ways[0];
+    if (BASE_LIKELY(found && !spml_link_needs_throttle(path->link)))
+        return true;
+    spml_unlock_as_owner(self);
+    return false;
 }
 
 static __attribute__((noinline)) void
@@ -143,15 +153,17 @@ static __attribute__((noinline)) void native_put_word(struct spml_context *conte
                                                       struct spml_target dest, uint64_t word,
                                                       unsigned width)
 {
-    const struct spml_path *path = lock_path(context, dest);
-    if (!path) {
+    struct spml_locker *self = spml_self;
+    struct spml_path path;
+    if (!lock_path(context, dest, self, &path)) {
         route_put_word(context, dest, word, width);
         return;
     }
     struct spml_call *call = spml_call_peek(context->worker);
+    spml_count_posted(path.link, true);
     memcpy(call->data, &word, sizeof word);
-    spml_native_copy(path->link, path->key.rkey, path->key.base + dest.offset, call, width);
-    spml_unlock(&context->worker->lock);
+    spml_native_copy(path.link, path.key.rkey, path.key.base + dest.offset, call, width);
+    spml_unlock_as_owner(self);
 }
 
 void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
@@ -175,16 +187,17 @@ static __attribute__((noinline)) void native_get_word(struct spml_context *conte
                                                       struct spml_target source, void *dest,
                                                       unsigned width, bool nbi)
 {
-    const struct spml_path *path = lock_path(context, source);
-    if (!path) {
+    struct spml_locker *self = spml_self;
+    struct spml_path path;
+    if (!lock_path(context, source, self, &path)) {
         route_get_word(context, source, dest, width, nbi);
         return;
     }
     atomic_uint pending = 0;
-    spml_native_block(path->link, path->key.rkey, path->key.base + source.offset, dest, width,
-                      false, nbi ? NULL : &pending);
-    SPML_WAIT_UNTIL(context->worker, pending == 0);
-    spml_unlock(&context->worker->lock);
+    spml_native_block(path.link, path.key.rkey, path.key.base + source.offset, dest, width, false,
+                      nbi ? NULL : &pending);
+    spml_unlock_as_owner(self);
+    SPML_WAIT_UNLOCKED(context->worker, pending == 0);
 }
 
 void spml_get_word(struct spml_context *context, struct spml_target source, void *dest,
@@ -249,14 +262,20 @@ static __attribute__((noinline)) void native_atomic(struct spml_context *context
                                                     const struct spml_atomic *atomic, void *result,
                                                     bool nbi)
 {
-    const struct spml_path *path = lock_path(context, target);
-    bool posts = path && is_for_ucx(path->link, atomic, result);
-    if (posts)
-        spml_native_atomic(path->link, path->key, target.offset, atomic, result, nbi);
-    if (path)
-        spml_unlock(&context->worker->lock);
-    if (!posts)
+    struct spml_locker *self = spml_self;
+    struct spml_path path;
+    if (!lock_path(context, target, self, &path)) {
         route_atomic(context, target, atomic, result, nbi);
+    } else if (is_for_ucx(path.link, atomic, result)) {
+        spml_native_atomic(path.link, path.key, target.offset, atomic, result, nbi);
+        if (result) /* a wait may have changed how the lock is held */
+            spml_unlock(&context->worker->lock);
+        else
+            spml_unlock_as_owner(self);
+    } else {
+        spml_unlock_as_owner(self);
+        route_atomic(context, target, atomic, result, nbi);
+    }
 }
 
 void spml_atomic(struct spml_context *context, struct spml_target target,
