@@ -118,8 +118,11 @@ static _Noreturn void give_up(int pe, ucs_status_t status, const char *why)
     spml_log_silence(true);
     spml_log_await_launcher();
     const char *peer = pe < 0 ? "a PE" : base_reason("PE %d", pe);
+    if (strstr(why, strerror(ECONNREFUSED)))
+        base_fatal("lost %s, which has died, unless UCX_NET_DEVICES leads elsewhere (%s)", peer,
+                   why);
     if (status == UCS_ERR_ENDPOINT_TIMEOUT || status == UCS_ERR_CONNECTION_RESET ||
-        status == UCS_ERR_NOT_CONNECTED || strstr(why, strerror(ECONNREFUSED)))
+        status == UCS_ERR_NOT_CONNECTED)
         base_fatal("lost %s, which has died or been cut off (%s); look for the cause on its host",
                    peer, why);
     base_fatal("cannot reach %s: %s; check the network, UCX_TLS and UCX_NET_DEVICES", peer, why);

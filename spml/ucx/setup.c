@@ -63,6 +63,9 @@ static bool choose_transports(ucp_config_t *config, size_t attempt)
         if (!one_host && !rte_job.shares_processes) /* the kernel would refuse its copies */
             list = *list == '^' ? base_reason("%s,cma", list) : "^cma";
         ucp_config_modify(config, "TLS", list);
+    } else if (!rte_job.shares_processes && *list != '^' && strstr(list, "posix")) {
+        /* Between containers UCX's posix works only in the kernel's first PID namespace. */
+        ucp_config_modify(config, "TLS", base_reason("%s,sysv", list));
     }
     if (one_host && !chosen)
         ucp_config_modify(config, "NET_DEVICES", strstr(list, "tcp") ? "lo" : "all");

@@ -119,7 +119,8 @@ Test(containers, without_root_work_over_any_shared_memory)
     const char *rootless = "--user --map-root-user";
     expect_components(in_containers(NULL, rootless, NULL), "ucx ucx\n");
     expect_components(in_containers("2+1", rootless, NULL), "ucx ucx\n");
-    expect_components(in_containers(NULL, rootless, "UCX_TLS=posix,cma,self"), "ucx sysv\n");
+    expect_components(in_containers(NULL, rootless, "UCX_TLS=posix,cma,self"), "ucx ucx\n");
+    expect_components(in_containers("3", rootless, "UCX_TLS=posix,cma,self"), "ucx ucx\n");
 }
 
 /* ---- Limits ---- */
