@@ -71,6 +71,11 @@ INTERNAL := $(BUILD)/obj/internal.a
 
 $(BUILD)/obj/oshmem/diagnose/profile/report.o: oshmem/diagnose/profile/page.html oshmem/diagnose/profile/page.js
 
+# gcc would copy a small struct argument with one wide load of what two narrow stores have just
+# written. That load waits for every earlier store, such as a flag's on its way to another core.
+$(filter-out %/kernels.o,$(call objects,oshmem/api $(LAYERS))): \
+    private COMPILE += -fno-tree-slp-vectorize
+
 $(INTERNAL): $(call objects,$(LAYERS))
 	@rm -f $@ && $(AR) rcs $@ $^
 
