@@ -32,6 +32,7 @@ Test(silence, ends_a_job_only_if_a_host_stays_away)
         talk(OSHRUN, "idle", CUT "; wait $!; exit"),
         talk(MPIRUN, "busy", CUT "; " AWAIT_PES),
         talk(MPIRUN, "idle", CUT "; " AWAIT_PES),
+        NULL,
     };
     struct job_result *spared[] = {
         talk(OSHRUN, "busy", CUT "; sleep 20; " MEND),
@@ -39,10 +40,11 @@ Test(silence, ends_a_job_only_if_a_host_stays_away)
         /* UCX's own probes would begin now, and give up after 18 s. */
         talk(OSHRUN, "idle", "sleep 9; " CUT "; sleep 20; " MEND),
         talk(OSHRUN, "busy", "kill -STOP $last; sleep 75; kill -CONT $last"),
+        NULL,
     };
-    for (size_t i = 0; i < sizeof lost / sizeof *lost; i++)
+    for (size_t i = 0; lost[i]; i++)
         expect_line(job_wait(lost[i]), 1, "*PE [23]*has not answered for 60 s*");
-    for (size_t i = 0; i < sizeof spared / sizeof *spared; i++) {
+    for (size_t i = 0; spared[i]; i++) {
         job_expect_status(job_wait(spared[i]), 0);
         job_expect_silent(spared[i]);
     }

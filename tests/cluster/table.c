@@ -13,7 +13,7 @@ enum {
 /* In a script, $RUN starts 4 PEs, two on each of two hosts if there are several. Under HANDED_OVER,
  * $OSHRUN is in an allocation of three hosts with two slots each. `err` is a pattern for all of
  * stderr; a bare launcher may add lines of its own. */
-struct row {
+struct row { /* NOLINT(*.Padding): in the order that reads best */
     int holds;
     const char *script;
     int status;
@@ -59,7 +59,8 @@ static const struct row endings[] = {
     {OSHRUN, "$RUN yes | head -n 1", 141, "y\n", ""},
     {OSHRUN, "$RUN --timeout 4 $FATE hang >/dev/null", 110, "", "oshrun: timeout: *\n" HANG},
     {OSHRUN,
-     "$RUN $FATE hang >/dev/null 2>report & await 'grep -qs \"PEs 0, 2-3: in shmem_b\" report || "
+     ": >out; $RUN $FATE hang >out 2>report & await '[ $(wc -l <out) = 4 ]'; await 'grep -qs \"PEs "
+     "0, 2-3: in shmem_b\" report || "
      "{ sleep .5; kill -USR1 $!; false; }'; kill $!; wait $!; status=$?; tail -n 2 report >&2; "
      "exit $status",
      143, "", HANG},

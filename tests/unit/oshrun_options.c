@@ -91,8 +91,7 @@ Test(oshrun_options, no_foreign_name_is_hidden_by_another)
             const char *why = parse(job_format("%.*s 1 2 p", (int)length, name));
             if (each->advice)
                 cr_expect(why && strstr(why, each->advice), "%.*s: %s", (int)length, name, why);
-            else if (!each->option || strcmp(each->option, "--map-by") ||
-                     strcmp(each->value, "ppr:%"))
+            else if (!each->value || strcmp(each->value, "ppr:%") != 0)
                 cr_expect_null(why, "%.*s: %s", (int)length, name, why);
         }
     }
@@ -111,6 +110,7 @@ Test(oshrun_options, flags_become_variables)
         {"-x A=b=c p", "A=b=c"},
         {"-x HOME p", "HOME"},
         {"-genv A b=c p", "A=b=c"},
+        {"-env A b p", "A=b"},
         {"-genv A=b p", "A=b"},
         {"--prtemca plm ssh p", "PRTE_MCA_plm=ssh"},
         {"--gmca scoll ^mpi p", "SHMEM_SCOLL=^mpi"},

@@ -65,7 +65,7 @@ void oshrun_launcher_prepare(const struct oshrun_options *options, const struct 
         /* srun would take these for options, be they the allocation's or an outer step's. */
         oshrun_environment_forget(
             "SLURM_NTASKS_PER_ SLURM_DISTRIBUTION= SLURM_CPU_BIND SLURM_EXACT= "
-            "SLURM_EXCLUSIVE= SLURM_HOSTFILE= SRUN_CPUS_PER_TASK= SLURM_PTY_ "
+            "SLURM_EXCLUSIVE= SLURM_HOSTFILE= SRUN_CPUS_PER_TASK= SLURM_CPUS_PER_TASK= SLURM_PTY_ "
             "SLURM_STDOUTMODE= SLURM_STDERRMODE= SLURM_LABELIO=");
     } else if (options->launcher == OSHRUN_PRTERUN) {
         /* PRRTE 3 forks on other threads, and waits for ever for a process that ends before its

@@ -446,6 +446,8 @@ const char *oshrun_options_parse(struct oshrun_options *options, char **argument
         if (why || options->help || options->version)
             return why;
     } while (*arguments);
+    if (options->program_count == 1) /* oshrun heeds some settings itself */
+        command_add_all(&options->variables, options->programs->variables.words);
 
     for (size_t i = 0; i < options->program_count; i++) {
         const struct oshrun_program *program = &options->programs[i];
