@@ -26,18 +26,20 @@ struct rte_job {
 };
 extern BASE_HIDDEN struct rte_job rte_job;
 
-/* Whether a PMIx launcher started this process, and the PE number that it will have. */
+/* Whether a PMIx launcher started this process, and the PE number that it will have. A PE's child
+ * does not count as launched. */
 bool rte_launched(void);
 int rte_expected_pe(void);
 
 /* Connects and fills the first part of rte_job; with no launcher, as a job of one. Later calls do
- * nothing, because PMIx cannot be started twice. */
+ * nothing unless rte_stop came between. */
 void rte_start(void);
 
 /* Collective, with one fence: fills the rest. Each start of the library begins with it. */
 void rte_survey(void);
 
-/* Only at exit. Leaving also ends an MPI's use of PMIx, and is safe from any thread. */
+/* As late as can be, since PMIx's makers do not promise that it starts twice. Leaving also ends an
+ * MPI's use of PMIx, and is safe from any thread. */
 void rte_stop(void);
 void rte_leave(void);
 

@@ -129,6 +129,19 @@ static void only_what_peers_use_is_pinned(void)
     }
 }
 
+/* If freeing gave the pages back, the NIC would write to the old ones and the CPU read new ones. */
+static void freed_pages_stay_under_the_nic(void)
+{
+    size_t bytes = 100 * (size_t)MIB;
+    for (char round = 1; round <= 2; round++) {
+        char *block = shmem_malloc(bytes);
+        shmem_char_p(&block[bytes - 4 * (size_t)MIB], round, 1 - me);
+        shmem_barrier_all();
+        CHECK_EQ(block[bytes - 4 * (size_t)MIB], round);
+        shmem_free(block);
+    }
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
@@ -137,6 +150,6 @@ int main(int argc, char **argv)
     CHECK(heap && shmem_n_pes() == 2);
     RUN_CASES(argc, argv, CASE(puts_and_gets_move_by_rdma), CASE(large_collectives_move_by_rdma),
               CASE(a_session_takes_far_fewer_packets), CASE(a_pe_outside_the_library_serves),
-              CASE(only_what_peers_use_is_pinned));
+              CASE(only_what_peers_use_is_pinned), CASE(freed_pages_stay_under_the_nic));
     shmem_finalize();
 }
