@@ -1,10 +1,12 @@
-/* The untyped puts, gets and atomics behind the typed routines. Each is the direct path, inline,
- * and one out-of-line call for everything else. `width` is a constant in every caller. */
+/* The untyped puts, gets and atomics behind the typed routines. Each is the direct path, inline;
+ * then for a word an open batch, inline too; and one out-of-line call for everything else.
+ * `width` is a constant in every caller. */
 #ifndef API_ACCESS_H
 #define API_ACCESS_H
 
 #include "api/api.h"
 #include "core/rma.h"
+#include "spml/ucx/quick.h"
 
 /* What a transfer routine's name says about it. It fits a register. */
 struct api_form {
@@ -32,6 +34,51 @@ BASE_INLINE size_t api_bytes(size_t nelems, size_t width)
     return nelems <= SIZE_MAX / width ? nelems * width : SIZE_MAX;
 }
 
+/* The SPML's side of a valid context, if nothing watches the call. It makes *pe the job's. */
+BASE_INLINE struct spml_context *api_quick_context(shmem_ctx_t ctx, int *pe)
+{
+    if (BASE_UNLIKELY(diagnose_mode.watching))
+        return NULL;
+    if ((uintptr_t)ctx == CORE_DEFAULT_CONTEXT)
+        return core_spml_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]);
+    const struct core_context *context = core_context_find((uintptr_t)ctx);
+    if (!context || (unsigned)*pe >= (unsigned)context->members.size)
+        return NULL;
+    *pe = core_member(&context->members, *pe);
+    return core_spml_if_any(context);
+}
+
+/* These three return false, with nothing done, unless they can add to an open batch. */
+BASE_INLINE bool api_quick_put(shmem_ctx_t ctx, void *dest, uint64_t word, unsigned width, int pe)
+{
+    struct spml_context *own = api_quick_context(ctx, &pe);
+    return own && spml_quick_put(own, pe, dest, word, width);
+}
+
+BASE_INLINE bool api_quick_transfer(shmem_ctx_t ctx, void *dest, const void *source, size_t bytes,
+                                    int pe, struct api_form form)
+{
+    uint64_t word;
+    if (!(form.is_put ? source && bytes == sizeof word
+                      : dest && form.nbi && bytes - 1 < sizeof word) ||
+        memheap_foreign_spaces())
+        return false;
+    if (form.is_put) {
+        memcpy(&word, source, sizeof word);
+        return api_quick_put(ctx, dest, word, sizeof word, pe);
+    }
+    struct spml_context *own = api_quick_context(ctx, &pe);
+    return own && spml_quick_get(own, pe, dest, source, (unsigned)bytes);
+}
+
+BASE_INLINE bool api_quick_atomic(shmem_ctx_t ctx, const void *word, struct spml_atomic atomic,
+                                  void *fetch, int pe)
+{
+    struct spml_context *own = api_quick_context(ctx, &pe);
+    return own && (uintptr_t)word % atomic.width == 0 &&
+           spml_quick_atomic(own, pe, word, atomic, fetch);
+}
+
 BASE_INLINE void api_contiguous(struct api_call call, shmem_ctx_t ctx, void *dest,
                                 const void *source, size_t nelems, int pe, struct api_form form)
 {
@@ -39,7 +86,8 @@ BASE_INLINE void api_contiguous(struct api_call call, shmem_ctx_t ctx, void *des
     size_t bytes = api_bytes(nelems, form.width);
     if (!core_direct(ISOMER_GATE_BUFFER, ctx, form.is_put ? dest : source, bytes, false, pe,
                      &view)) {
-        api_contiguous_slow(call, ctx, dest, source, nelems, pe, form);
+        if (!api_quick_transfer(ctx, dest, source, bytes, pe, form))
+            api_contiguous_slow(call, ctx, dest, source, nelems, pe, form);
     } else if (form.is_put) {
         spml_copy_block(view, source, bytes);
     } else {
@@ -59,7 +107,8 @@ BASE_INLINE void api_put_one(struct api_call call, shmem_ctx_t ctx, void *dest, 
         return;
     }
     memcpy(&word, value, BASE_MIN(width, sizeof word));
-    api_put_word(call, ctx, dest, word, width, pe);
+    if (!api_quick_put(ctx, dest, word, width, pe))
+        api_put_word(call, ctx, dest, word, width, pe);
 }
 
 BASE_INLINE struct spml_atomic api_signal_update(int sig_op, uint64_t signal)
@@ -80,6 +129,8 @@ BASE_INLINE uint64_t api_atomic(struct api_call call, shmem_ctx_t ctx, const voi
         core_atomic_direct(view, &atomic, NULL);
         return 0;
     }
+    if (!fetching && api_quick_atomic(ctx, word, atomic, NULL, pe))
+        return 0;
     union {
         uint32_t narrow;
         uint64_t wide;
@@ -97,7 +148,8 @@ BASE_INLINE void api_atomic_nbi(struct api_call call, shmem_ctx_t ctx, const voi
     if (core_gate_is_open(ISOMER_GATE_BUFFER) &&
         core_direct(ISOMER_GATE_ATOMIC, ctx, word, atomic.width, true, pe, &view)) {
         core_atomic_direct(view, &atomic, fetch);
-    } else {
+    } else if (!fetch || memheap_foreign_spaces() ||
+               !api_quick_atomic(ctx, word, atomic, fetch, pe)) {
         struct spml_atomic copy = atomic;
         api_atomic_slow(call, ctx, word, &copy, fetch, pe, true);
     }

@@ -2,13 +2,19 @@
 #include "api/api.h"
 #include "core/access.h"
 #include "core/lock.h"
+#include "spml/ucx/quick.h"
 
-/* Whether the context has used nothing but loads and stores. */
-BASE_INLINE bool stores_only(shmem_ctx_t ctx)
+/* Whether the processor's own fence is enough: the context has used nothing but loads and stores,
+ * or for a fence, those and batches to other hosts. */
+BASE_INLINE bool is_free(shmem_ctx_t ctx, enum diagnose_kind kind)
 {
     const struct core_context *context = core_context_find((uintptr_t)ctx);
-    return BASE_LIKELY(core_gate_is_open(ISOMER_GATE_BUFFER) && context &&
-                       !core_spml_if_any(context));
+    if (BASE_UNLIKELY(!core_gate_is_open(ISOMER_GATE_BUFFER) || !context))
+        return false;
+    struct spml_context *own = core_spml_if_any(context);
+    return BASE_LIKELY(!own) ||
+           (kind == DIAGNOSE_FENCE && spml_quick_fence(own) &&
+            !atomic_load_explicit(&context->spml_to_neighbour, memory_order_relaxed));
 }
 
 static void order(enum diagnose_kind kind, struct core_context *context, int pe)
@@ -27,7 +33,7 @@ static void order_slow(struct api_call call, enum diagnose_kind kind, shmem_ctx_
 #define ORDERING(name, kind)                                     \
     BASE_INLINE void name(struct api_call call, shmem_ctx_t ctx) \
     {                                                            \
-        if (stores_only(ctx))                                    \
+        if (is_free(ctx, kind))                                  \
             core_##name##_stores();                              \
         else                                                     \
             order_slow(call, kind, ctx);                         \

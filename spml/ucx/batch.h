@@ -114,17 +114,10 @@ BASE_INLINE char *spml_record_write(char *out, struct spml_record record)
     return out + spml_record_size(record.bytes);
 }
 
-/* Writes the whole record of an atomic, and returns its end. */
-BASE_INLINE char *spml_record_write_atomic(char *out, struct spml_target target,
-                                           const struct spml_atomic *atomic, bool fetches)
+/* What follows the head of an atomic. */
+BASE_INLINE size_t spml_operand_bytes(enum spml_atomic_op op)
 {
-    struct spml_record record = {fetches ? SPML_RECORD_FETCH_ATOMIC : SPML_RECORD_ATOMIC,
-                                 (uint8_t)atomic->op, (uint16_t)target.segment,
-                                 atomic->width == 4 ? 4 : 8, target.offset};
-    out = mempcpy(spml_record_write(out, record), &atomic->operand, sizeof atomic->operand);
-    if (atomic->op == SPML_COMPARE_SWAP)
-        out = mempcpy(out, &atomic->compare, sizeof atomic->compare);
-    return out;
+    return (op == SPML_COMPARE_SWAP ? 2 : 1) * sizeof(uint64_t);
 }
 
 static inline struct spml_record spml_record_for(enum spml_record_kind kind,

@@ -52,17 +52,17 @@ void spml_batch_ship(struct spml_link *link)
     struct spml_message *batch = link->batch;
     if (!batch)
         return;
-    batch->bytes = (size_t)(link->cursor->end - batch->space);
+    batch->bytes = (size_t)(link->cursor.end - batch->space);
     link->batch = NULL;
-    link->cursor->quick_limit = NULL;
+    link->cursor.quick_limit = NULL;
     TAILQ_REMOVE(&worker->open_links, link, among_open);
     worker->open_count--;
     worker->overdue_count -= link->overdue;
     link->overdue = false;
-    if (link->cursor->results) {
+    if (link->cursor.results) {
         batch->envelope.wants_answer = true;
-        spml_results_expect(link->peer, link->cursor->results);
-        link->cursor->results = NULL;
+        spml_results_expect(link->peer, link->cursor.results);
+        link->cursor.results = NULL;
     }
     post(link, batch);
 }
@@ -130,8 +130,8 @@ void spml_batch_await(struct spml_link *link)
 static bool has_room(const struct spml_link *link, size_t bytes)
 {
     return link->batch &&
-           bytes <= SPML_BATCH_BYTES - (size_t)(link->cursor->end - link->batch->space) &&
-           (!link->cursor->results || link->cursor->results->bytes < MAX_BATCH_RESULTS_BYTES);
+           bytes <= SPML_BATCH_BYTES - (size_t)(link->cursor.end - link->batch->space) &&
+           (!link->cursor.results || link->cursor.results->bytes < MAX_BATCH_RESULTS_BYTES);
 }
 
 bool spml_batch_make_room(struct spml_link *link, size_t bytes)
@@ -149,18 +149,46 @@ bool spml_batch_make_room(struct spml_link *link, size_t bytes)
     if (worker->open_count++ == 0)
         worker->aging_since_ns = base_now_ns();
     link->batch = spml_message_new(worker, SPML_MESSAGE_BATCH);
-    link->cursor->end = link->batch->space;
+    link->cursor.end = link->batch->space;
     if (!link->native && !spml_setup.nic_atomics) /* or a fence may have to hold a record back */
-        link->cursor->quick_limit = link->batch->space + SPML_BATCH_BYTES - SPML_WORD_RECORD_BYTES;
+        link->cursor.quick_limit = link->batch->space + SPML_BATCH_BYTES - SPML_WORD_RECORD_BYTES;
     return true;
+}
+
+/* A PE that only sends still serves the others. If it fills batches faster than they age, it also
+ * does the rest of the progress thread's work, whose visits would take a tenth of its time. */
+static void ship_full(struct spml_link *link)
+{
+    struct spml_worker *worker = link->worker;
+    uint64_t now = base_now_ns();
+    if (!lags(link->peer))
+        spml_batch_ship(link);
+    if (now - worker->last_full_ns < AGE_NS + AGE_PER_BATCH_NS) {
+        spml_progress_note_drive(worker);
+        spml_batches_ship_aged(worker);
+    }
+    worker->last_full_ns = now;
+    spml_drive(worker);
 }
 
 static __attribute__((noinline)) void open_batch(struct spml_link *link, size_t bytes)
 {
-    if (link->batch) /* a PE that only sends still serves the others */
-        spml_drive(link->worker);
+    if (link->batch)
+        ship_full(link);
     while (!spml_batch_make_room(link, bytes))
         await_room(link);
+}
+
+/* Lets the next operations on that segment take the way of quick.h. */
+static void aim(struct spml_link *link, uint16_t number)
+{
+    const struct spml_segment *segment = &spml_segments[number];
+    struct spml_cursor *cursor = &link->cursor;
+    cursor->segment = number;
+    cursor->base = (uintptr_t)segment->base;
+    cursor->span = segment->bytes - BASE_MIN(segment->bytes, sizeof(uint64_t) - 1);
+    atomic_store_explicit(&link->context->quick.recent[cursor->pe % SPML_RECENT_CURSORS], cursor,
+                          memory_order_relaxed);
 }
 
 /* Adds a record to the link's batch, and returns room for the `bytes` that follow it. */
@@ -171,8 +199,10 @@ BASE_INLINE char *add_record(struct spml_link *link, struct spml_record record, 
         open_batch(link, size);
     if (BASE_UNLIKELY(spml_segments[record.segment].access))
         link->batch->envelope.for_gpu = true;
-    char *out = link->cursor->end;
-    link->cursor->end += size;
+    else if (record.kind != SPML_RECORD_MESSAGE && record.kind != SPML_RECORD_KEY)
+        aim(link, record.segment);
+    char *out = link->cursor.end;
+    link->cursor.end += size;
     return spml_record_write(out, record);
 }
 
@@ -180,9 +210,9 @@ BASE_INLINE char *add_record(struct spml_link *link, struct spml_record record, 
 static void expect(struct spml_link *link, void *dest, size_t block_bytes, size_t count,
                    ptrdiff_t stride)
 {
-    if (!link->cursor->results)
-        link->cursor->results = spml_results_new(link->worker);
-    spml_results_add(link->cursor->results, dest, block_bytes, count, stride);
+    if (!link->cursor.results)
+        link->cursor.results = spml_results_new(link->worker);
+    spml_results_add(link->cursor.results, dest, block_bytes, count, stride);
 }
 
 static struct spml_target moved(struct spml_target target, ptrdiff_t bytes)
@@ -277,9 +307,11 @@ void spml_batched_transfer(struct spml_link *link, const struct spml_transfer *t
 void spml_batched_atomic(struct spml_link *link, struct spml_target target,
                          const struct spml_atomic *atomic, void *result, bool nbi)
 {
-    if (!has_room(link, SPML_WORD_RECORD_BYTES))
-        open_batch(link, SPML_WORD_RECORD_BYTES);
-    link->cursor->end = spml_record_write_atomic(link->cursor->end, target, atomic, result);
+    struct spml_record record = spml_record_for(
+        result ? SPML_RECORD_FETCH_ATOMIC : SPML_RECORD_ATOMIC, target, atomic->width);
+    record.op = (uint8_t)atomic->op;
+    size_t bytes = spml_operand_bytes(atomic->op);
+    memcpy(add_record(link, record, bytes), (uint64_t[]){atomic->operand, atomic->compare}, bytes);
     if (result)
         expect(link, result, atomic->width, 1, 0);
     if (result && !nbi)

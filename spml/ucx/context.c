@@ -1,7 +1,6 @@
 /* Contexts, their links, and the completion of what those carry. */
 #include <stdlib.h>
 
-#include "rte/rte.h"
 #include "spml/ucx/order.h"
 
 struct spml_context *spml_context_create(bool private_use)
@@ -9,7 +8,8 @@ struct spml_context *spml_context_create(bool private_use)
     /* A line of padding keeps two threads' contexts apart. */
     struct spml_context *context = base_calloc(1, sizeof *context + BASE_CACHE_LINE);
     context->worker = spml_worker_take(private_use);
-    context->cursors = base_calloc((size_t)rte_job.n_pes, sizeof *context->cursors);
+    context->quick.lock = &context->worker->lock;
+    context->quick.needs_fences = spml_setup.nic_atomics;
     context->links = spml_table_new(4);
     context->fences = 1; /* so that no path holds yet */
     return context;
@@ -23,7 +23,6 @@ void spml_context_destroy(struct spml_context *context)
     spml_unlock(&context->worker->lock);
     spml_worker_give_back(context->worker);
     spml_table_free(&context->links);
-    free(context->cursors);
     free(context);
 }
 
@@ -38,7 +37,7 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
     link->worker = context->worker;
     link->peer = peer;
     link->endpoint = spml_endpoint(peer); /* which settles the route */
-    link->cursor = &context->cursors[pe];
+    link->cursor.pe = pe;
     link->native = peer->native;
     link->cpu_atomics = peer->native && peer->transports.atomics == SPML_CPU_ATOMICS &&
                         spml_setup.transports.atomics == SPML_CPU_ATOMICS;
@@ -46,7 +45,7 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
     STAILQ_INIT(&link->held);
     STAILQ_INIT(&link->signals);
     if (link->native)
-        context->has_native_links = true;
+        context->quick.needs_fences = context->has_native_links = true;
     spml_table_add(&context->links, (uint32_t)pe, link);
     return link;
 }
@@ -64,7 +63,7 @@ void spml_session(struct spml_context *context, bool batch)
 /* With one link at work, its flush may as well start now, and may end at once. */
 void spml_fence(struct spml_context *context)
 {
-    if (!context->has_native_links && !spml_setup.nic_atomics)
+    if (spml_quick_fence(context))
         return;
     spml_lock(&context->worker->lock);
     struct spml_link *link = LIST_FIRST(&context->busy);
@@ -138,7 +137,7 @@ bool spml_quiet_before(struct spml_context *context, int pe)
     spml_lock(&context->worker->lock);
     struct spml_link *link = spml_table_find(&context->links, (uint32_t)pe);
     bool in_order = link && !link->native && !spml_setup.nic_atomics &&
-                    spml_batch_under_way(link) && !link->cursor->results &&
+                    spml_batch_under_way(link) && !link->cursor.results &&
                     !link->peer->results_cost;
     complete_all(context, in_order ? link : NULL);
     spml_unlock(&context->worker->lock);

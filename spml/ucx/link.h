@@ -10,17 +10,10 @@
 #define SPML_UCX_LINK_H
 
 #include "spml/ucx/flags.h"
-#include "spml/ucx/results.h"
+#include "spml/ucx/quick.h"
 #include "spml/ucx/stream.h"
 
 STAILQ_HEAD(spml_calls, spml_call);
-
-/* All that adding to an open batch needs. */
-struct spml_cursor {
-    char *end;                    /* where the next record goes */
-    char *quick_limit;            /* below this, quick.h may add one; NULL if it may not */
-    struct spml_results *results; /* NULL while the batch has none */
-};
 
 /* Waits read the atomics without the lock. */
 struct spml_link {
@@ -53,7 +46,7 @@ struct spml_link {
     TAILQ_ENTRY(spml_link) among_ordering;
 
     struct spml_message *batch; /* the open one */
-    struct spml_cursor *cursor; /* into it; the context's entry for this peer */
+    struct spml_cursor cursor;
     TAILQ_ENTRY(spml_link) among_open;
     bool overdue; /* it would have left, but the peer lagged */
     struct spml_flags flags;
@@ -72,9 +65,8 @@ struct spml_path {
 };
 
 struct spml_context {
+    struct spml_quick quick;
     struct spml_worker *worker;
-    /* By PE, so that one load finds one. Only the pages of peers that get batches are touched. */
-    struct spml_cursor *cursors;
     struct spml_table links; /* by PE */
     uint64_t fences;         /* a link notices one at its next operation */
     bool in_session;

@@ -45,7 +45,7 @@ bool spml_drive(struct spml_worker *worker)
     return spml_links_advance(worker) || worked;
 }
 
-static void note_drive(struct spml_worker *worker)
+void spml_progress_note_drive(struct spml_worker *worker)
 {
     unsigned drives = atomic_load_explicit(&worker->program_drives, memory_order_relaxed);
     atomic_store_explicit(&worker->program_drives, drives + 1, memory_order_relaxed);
@@ -53,7 +53,7 @@ static void note_drive(struct spml_worker *worker)
 
 bool spml_drive_as_program(struct spml_worker *worker)
 {
-    note_drive(worker);
+    spml_progress_note_drive(worker);
     bool worked = spml_batches_ship(worker);
     return spml_drive(worker) || worked;
 }
@@ -61,7 +61,7 @@ bool spml_drive_as_program(struct spml_worker *worker)
 static bool try_to_drive(struct spml_worker *worker)
 {
     if (!spml_try_lock(&worker->lock)) {
-        note_drive(worker);
+        spml_progress_note_drive(worker);
         return false;
     }
     bool worked = spml_drive_as_program(worker);

@@ -22,7 +22,10 @@
  * it while it waits for a GPU. */
 bool spml_drive(struct spml_worker *worker);
 
-/* The same, but it also sends the open batches, and has the progress thread stand back. */
+/* Has the progress thread stand back, since the program drives the worker. */
+void spml_progress_note_drive(struct spml_worker *worker);
+
+/* Both of those, and it also sends the open batches. */
 bool spml_drive_as_program(struct spml_worker *worker);
 
 /* The wait loop's hooks. They drive the main worker, and those that this thread has work on. */

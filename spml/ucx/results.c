@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "spml/ucx/peer.h"
+
 enum { MAX_SPARE_LISTS = 16, PAGE_BYTES = 4096 };
 
 static struct spml_results *pop_spare(struct spml_worker *worker)

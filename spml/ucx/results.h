@@ -4,8 +4,12 @@
 #ifndef SPML_UCX_RESULTS_H
 #define SPML_UCX_RESULTS_H
 
+#include <sys/queue.h>
+
 #include "spml/ucx/batch.h"
-#include "spml/ucx/peer.h"
+
+struct spml_peer;
+struct spml_worker;
 
 struct spml_place {
     char *dest;

@@ -2,7 +2,6 @@
 #include "rte/rte.h"
 #include "spml/ucx/order.h"
 #include "spml/ucx/pinning.h"
-#include "spml/ucx/quick.h"
 #include "spml/ucx/segments.h"
 
 /* In a session, transfers up to this size are batched. Larger ones fill a packet by themselves. */
@@ -171,7 +170,7 @@ void spml_put_word(struct spml_context *context, struct spml_target dest, uint64
 {
     if (context->has_native_links)
         native_put_word(context, dest, word, width);
-    else if (!spml_quick_put(context, dest, word, width))
+    else
         route_put_word(context, dest, word, width);
 }
 
@@ -200,12 +199,19 @@ static __attribute__((noinline)) void native_get_word(struct spml_context *conte
     SPML_WAIT_UNLOCKED(context->worker, pending == 0);
 }
 
+/* For quick.h. The public routines have tried that, but for the reads that forall has made
+ * non-blocking. */
+BASE_INLINE const char *address_of(struct spml_target target)
+{
+    return (const char *)spml_segments[target.segment].base + target.offset;
+}
+
 void spml_get_word(struct spml_context *context, struct spml_target source, void *dest,
                    unsigned width, bool nbi)
 {
     if (context->has_native_links)
         native_get_word(context, source, dest, width, nbi);
-    else if (!nbi || !spml_quick_get(context, dest, source, width))
+    else if (!nbi || !spml_quick_get(context, source.pe, dest, address_of(source), width))
         route_get_word(context, source, dest, width, nbi);
 }
 
@@ -283,7 +289,7 @@ void spml_atomic(struct spml_context *context, struct spml_target target,
 {
     if (context->has_native_links)
         native_atomic(context, target, atomic, result, nbi);
-    else if ((result && !nbi) || !spml_quick_atomic(context, target, *atomic, result))
+    else if (!nbi || !spml_quick_atomic(context, target.pe, address_of(target), *atomic, result))
         route_atomic(context, target, atomic, result, nbi);
 }
 

@@ -44,6 +44,7 @@ struct spml_worker {
     /* batched.c */
     struct spml_links open_links;
     unsigned open_count, overdue_count;
+    uint64_t last_full_ns;
     uint64_t aging_since_ns; /* from when the open batches count as waiting */
 
     /* progress.c. The first three are hints from the program, and the rest is the thread's own. */

@@ -32,7 +32,6 @@ static void expect_every_row(int npes, const char *const *env, const char *const
     const struct job_result *run = job_ok(bench(npes, env, LIST("--csv", QUICK, ALL_ROWS)));
 
     cr_assert_gt(rows, 100);
-    rows -= job_count(run->out, "has no shmemx_forall");
     for (; skips && *skips; skips++, rows--)
         job_expect_out(run, job_format("%s,skipped,", *skips));
     cr_expect_eq(job_count(run->out, ",ok,"), rows, "%s", job_describe(run));
