@@ -4,6 +4,7 @@
 #include "core/fiber.h"
 
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -17,6 +18,9 @@
 #define LEAST_STACK_BYTES (64 * BASE_KIB) /* UCX connects on it */
 #define SIGNAL_STACK_BYTES (256 * BASE_KIB)
 
+/* A stack takes two mappings, of which Linux by default gives a process 65,530. */
+enum { MOST_STACKS = 8192, STACKS_ANY_THREAD_GETS = 32 };
+
 /* NOLINTBEGIN(*-reserved-identifier,cert-dcl*): the sanitizers' names, NULL without them */
 #define OPTIONAL __attribute__((weak, visibility("default")))
 OPTIONAL void __sanitizer_start_switch_fiber(void **state, const void *stack, size_t bytes);
@@ -29,6 +33,7 @@ OPTIONAL void __tsan_switch_to_fiber(void *fiber, unsigned flags);
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */
 
 static BASE_THREAD_LOCAL struct core_fiber *running, *previous;
+static atomic_uint stacks; /* of all threads */
 
 static size_t stack_bytes(void)
 {
@@ -91,6 +96,8 @@ struct core_fiber *core_fiber_create(void (*start)(void), size_t bytes)
 {
     static BASE_THREAD_LOCAL unsigned made;
     size_t stack = stack_bytes(), whole = GUARD_BYTES + stack;
+    if (made >= STACKS_ANY_THREAD_GETS && stacks >= MOST_STACKS)
+        return NULL;
     /* Under ulimit -v, only a thread's first one may take from the half that the program needs. */
     if (made && host_address_space_left() < base_soft_limit(RLIMIT_AS) / 2)
         return NULL;
@@ -102,6 +109,7 @@ struct core_fiber *core_fiber_create(void (*start)(void), size_t bytes)
         munmap(guard, whole);
         return NULL;
     }
+    stacks++;
     catch_overflows();
 
     /* Tops at one offset of their pages would all compete for the same sets of the cache. */
@@ -125,6 +133,7 @@ void core_fiber_destroy(struct core_fiber *fiber)
     if (__asan_unpoison_memory_region)
         __asan_unpoison_memory_region(gone.stack, gone.stack_bytes);
     munmap((char *)gone.stack - GUARD_BYTES, GUARD_BYTES + gone.stack_bytes);
+    stacks--;
 }
 
 /* ---- Switching ---- */

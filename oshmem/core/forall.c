@@ -38,9 +38,10 @@ struct scheduler {
     LIST_HEAD(, loop) open; /* those with iterations to begin, innermost first */
     struct queue idle, ready, awaiting, polling;
     unsigned runners, max_runners;
-    bool advanced; /* since the last round, something has happened that a poll may look for */
-    bool stalled;  /* nothing had, so the next poll may spin or sleep for them all */
-    void *turns;   /* a tsearch tree of struct turn */
+    bool overlapping; /* an iteration of this loop has stood aside */
+    bool advanced;    /* since the last round, something has happened that a poll may look for */
+    bool stalled;     /* nothing had, so the next poll may spin or sleep for them all */
+    void *turns;      /* a tsearch tree of struct turn */
 };
 
 BASE_THREAD_LOCAL struct core_runner *core_runner;
@@ -77,7 +78,7 @@ static struct core_runner *choose(void)
 }
 
 /* The caller has put itself where it will be found. */
-BASE_INLINE void stand_aside(void)
+BASE_INLINE void switch_away(void)
 {
     const char *routine = base_routine;
     const void *caller = base_caller;
@@ -88,6 +89,17 @@ BASE_INLINE void stand_aside(void)
     core_fiber_switch(&me->fiber, next ? &next->fiber : &self->own);
     base_routine = routine;
     base_caller = caller;
+}
+
+/* The same inside an iteration. From now on a direct atomic could spin for it, and never let it on.
+ */
+BASE_INLINE void stand_aside(void)
+{
+    if (BASE_UNLIKELY(!self->overlapping)) {
+        self->overlapping = true;
+        core_direct_hold_atomics(true);
+    }
+    switch_away();
 }
 
 static void run_iterations(struct loop *loop)
@@ -110,7 +122,7 @@ static void run_loops(void)
         while (!LIST_EMPTY(&self->open))
             run_iterations(LIST_FIRST(&self->open));
         STAILQ_INSERT_HEAD(&self->idle, core_runner, next);
-        stand_aside();
+        switch_away();
     }
 }
 
@@ -142,23 +154,18 @@ static void begin_round(void)
 
 static void schedule(const struct loop *loop)
 {
-    bool overlapping = false;
     for (;;) {
         struct core_runner *runner = core_runner = choose();
-        if (runner) {
+        if (runner)
             core_fiber_switch(&self->own, &runner->fiber);
-        } else if (loop->runners) {
-            /* A direct atomic could spin for an iteration that stands aside, and never let it on.
-             */
-            if (!overlapping)
-                core_direct_hold_atomics(overlapping = true);
+        else if (loop->runners)
             begin_round();
-        } else {
+        else
             break;
-        }
     }
-    if (overlapping)
+    if (self->overlapping)
         core_direct_hold_atomics(false);
+    self->overlapping = false;
 }
 
 static pthread_key_t thread_end;

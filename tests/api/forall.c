@@ -20,6 +20,14 @@ Test(forall, between_hosts_with_threads)
     job_ok(JOB(.program = "api/forall", .hosts = "2+1"));
 }
 
+Test(forall, many_threads_leave_the_program_its_mappings)
+{
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+    cr_skip_test("a sanitizer adds mappings of its own to each stack");
+#endif
+    job_ok(JOB(.program = "api/forall", .npes = 1, .args = LIST("-", "threads")));
+}
+
 Test(forall, takes_a_lambda)
 {
     job_ok(JOB(.program = "api/forall_lambda", .npes = 2, .env = LIST(NATIVE)));

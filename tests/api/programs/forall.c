@@ -16,7 +16,7 @@ static long entry(size_t i, int pe)
 
 struct tally {
     shmem_ctx_t ctx;
-    int runs[N], inside, most_inside;
+    int runs[N], inside, most_inside, by_atomics;
 };
 
 static void chase(size_t i, void *arg)
@@ -60,6 +60,28 @@ static void threads_have_their_own_loops(void)
     for (int i = 0; i < THREADS; i++)
         pthread_join(threads[i], NULL);
     shmem_ctx_destroy(own);
+}
+
+static void read_one_word(size_t i, void *arg)
+{
+    struct tally *tally = arg;
+    if (++tally->inside > tally->most_inside)
+        tally->most_inside = tally->inside;
+    if (tally->by_atomics)
+        CHECK_EQ(shmem_long_atomic_fetch(&table[i], right), entry(i, right));
+    else
+        CHECK_EQ(shmem_long_g(&table[i], right), entry(i, right));
+    tally->inside--;
+}
+
+/* They have a short path of their own. */
+static void single_words_overlap_too(void)
+{
+    for (int by_atomics = 0; by_atomics < 2; by_atomics++) {
+        struct tally tally = {.by_atomics = by_atomics};
+        shmemx_forall(N, read_one_word, &tally);
+        CHECK_THAT(direct || tally.most_inside > 100, "%d overlapped", tally.most_inside);
+    }
 }
 
 static void draw_ticket(size_t i, void *drawn)
@@ -161,13 +183,38 @@ static void locks_exclude_iterations_too(void)
     CHECK_EQ(shmem_long_g(&total, 0), 30 * npes);
 }
 
+enum { LOCKS = 64 };
+
+static void add_under_one_of_many(size_t i, void *totals)
+{
+    static long locks[LOCKS];
+    size_t which = i % LOCKS;
+    long *total = (long *)totals + which;
+    for (size_t delay = i * (size_t)(2 * me + 3) % 7; delay; delay--)
+        shmem_quiet();
+    shmem_set_lock(&locks[which]);
+    shmem_long_p(total, shmem_long_g(total, 0) + 1, 0);
+    shmem_clear_lock(&locks[which]);
+}
+
+/* A PE that clears one lock may be halfway into the queue of another. */
+static void pes_hand_each_other_locks_at_once(void)
+{
+    static long totals[LOCKS];
+    for (int round = 0; round < 20; round++)
+        shmemx_forall(LOCKS, add_under_one_of_many, totals);
+    shmem_barrier_all();
+    for (int i = 0; i < LOCKS; i++)
+        CHECK_EQ(shmem_long_g(&totals[i], 0), 20 * npes);
+}
+
 static void add_spinning(size_t i, void *total)
 {
     static long taken;
     while (shmem_long_atomic_compare_swap(&taken, 0, 1, me))
         continue;
-    long before = *(long *)total;
-    shmem_long_g(&table[i], right);
+    long before = *(long *)total, pair[2];
+    shmem_long_get(pair, &table[i], 2, right);
     *(long *)total = before + 1;
     shmem_long_atomic_set(&taken, 0, me);
     shmem_quiet();
@@ -198,6 +245,46 @@ static void waits_and_tests_let_others_run(void)
     long *flags = shmem_calloc(100, sizeof *flags);
     shmemx_forall(100, pass_on, flags);
     shmem_free(flags);
+}
+
+/* ---- Many threads ---- */
+
+enum { MANY_THREADS = 36 };
+static pthread_barrier_t all_have_stacks;
+
+static void test_in_vain(size_t i, void *unused)
+{
+    (void)i, (void)unused;
+    for (int tests = 0; tests < 64; tests++)
+        shmem_long_test(&counter, SHMEM_CMP_LT, 0);
+}
+
+static void *keep_stacks(void *unused)
+{
+    shmemx_forall(1100, test_in_vain, NULL);
+    pthread_barrier_wait(&all_have_stacks);
+    pthread_barrier_wait(&all_have_stacks);
+    return unused;
+}
+
+/* By default Linux gives a process 65,530 mappings. */
+static void leave_the_program_half_the_mappings(void)
+{
+    pthread_t threads[MANY_THREADS];
+    pthread_barrier_init(&all_have_stacks, NULL, MANY_THREADS + 1);
+    for (int i = 0; i < MANY_THREADS; i++)
+        CHECK(pthread_create(&threads[i], NULL, keep_stacks, NULL) == 0);
+    pthread_barrier_wait(&all_have_stacks);
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps);
+    int mappings = 0;
+    for (int c; (c = getc(maps)) != EOF;)
+        mappings += c == '\n';
+    fclose(maps);
+    CHECK_THAT(mappings < 65530 / 2, "%d mappings", mappings);
+    pthread_barrier_wait(&all_have_stacks);
+    for (int i = 0; i < MANY_THREADS; i++)
+        pthread_join(threads[i], NULL);
 }
 
 /* ---- Mistakes, and other ways out ---- */
@@ -247,15 +334,18 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < N; i++)
         table[i] = entry(i, me);
     shmem_barrier_all();
-    if (argc > 2)
+    if (argc > 2 && !strcmp(argv[2], "threads"))
+        leave_the_program_half_the_mappings();
+    else if (argc > 2)
         shmemx_forall(4, misbehave, argv[2]);
     else
         RUN_CASES(argc, argv, CASE(reads_overlap_only_over_the_network),
-                  CASE(threads_have_their_own_loops), CASE(tickets_are_drawn_once),
-                  CASE(each_iteration_keeps_its_order), CASE(puts_and_fences_never_switch),
-                  CASE(loops_nest), CASE(a_tree_of_loops_outnumbers_the_stacks),
-                  CASE(locks_exclude_iterations_too), CASE(a_spin_lock_on_this_pe_does_not_hang),
-                  CASE(waits_and_tests_let_others_run));
+                  CASE(threads_have_their_own_loops), CASE(single_words_overlap_too),
+                  CASE(tickets_are_drawn_once), CASE(each_iteration_keeps_its_order),
+                  CASE(puts_and_fences_never_switch), CASE(loops_nest),
+                  CASE(a_tree_of_loops_outnumbers_the_stacks), CASE(locks_exclude_iterations_too),
+                  CASE(pes_hand_each_other_locks_at_once),
+                  CASE(a_spin_lock_on_this_pe_does_not_hang), CASE(waits_and_tests_let_others_run));
     shmem_finalize();
     return 0;
 }
