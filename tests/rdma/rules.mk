@@ -6,6 +6,6 @@ RDMA_PROGRAMS := $(BUILD)/tests/rdma/nic $(addprefix $(BUILD)/tests/api/programs
 test-rdma:
 	@UCX='$(UCX)' oshmem/tools/packages install build $(if $(HOSTS),,rdma)
 	@$(MAKE) $(JOBS) all $(RDMA_PROGRAMS)
-	@RDMAHOSTS_SHARE='$(abspath $(BUILD))$(UCX:%=:%)' $(if $(HOSTS),,tests/rdmahosts 2) \
+	@RDMAHOSTS_SECONDS=1800 RDMAHOSTS_SHARE='$(abspath $(BUILD))$(UCX:%=:%)' $(if $(HOSTS),,tests/rdmahosts 2) \
 	    tests/rdma/run '$(abspath $(BUILD))' '$(HOSTS)' '$(or $(CASES),*)'
 	$(if $(HOSTS),$(BUILD)/bin/oshrun --host $(HOSTS) $(abspath $(BUILD))/bin/oshbench)
