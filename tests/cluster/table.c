@@ -95,7 +95,7 @@ static const struct row placements[] = {
      "<(echo $((3 * $(oshrun -H localhost --map-by ppr:1:socket echo | wc -l))))",
      0, "", ""},
     {HANDED_OVER, "where --host host3:3,host1 --display-map", 0, "3 3 3 1\n",
-     "host*: PE*\nhost*: PE*\n"},
+     "host3: PEs 0-2\nhost1: PE 3\n"},
     {HANDED_OVER, "where --host host2 -n 99 --map-by ppr:1:socket", 1, "\n",
      "oshrun: host2: --map-by ppr:1:socket: 99 PEs do not fit\n"},
     {HANDED_OVER, "binds && binds --bind-to none && binds --bind-to hwthread", 0, "", ""},

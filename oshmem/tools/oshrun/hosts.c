@@ -181,15 +181,20 @@ int *oshrun_hosts_number(const struct oshrun_hosts *hosts, const struct oshrun_o
 void oshrun_hosts_display(const struct oshrun_hosts *hosts, const int *host_of, int pes, FILE *out)
 {
     int *members = base_calloc((size_t)pes, sizeof *members);
-    for (int i = 0; i < hosts->count; i++) {
-        int count = 0;
-        for (int pe = 0; pe < pes; pe++)
+    bool *shown = base_calloc((size_t)hosts->count, sizeof *shown);
+    for (int first = 0; first < pes; first++) {
+        int i = host_of[first], count = 0;
+        if (shown[i])
+            continue;
+        shown[i] = true;
+        for (int pe = first; pe < pes; pe++)
             if (host_of[pe] == i)
                 members[count++] = pe;
         char *text = base_ranges_text(members, count);
         fprintf(out, "%s: PE%s %s\n", hosts->at[i].name, count > 1 ? "s" : "", text);
         free(text);
     }
+    free(shown);
     free(members);
 }
 
