@@ -2,6 +2,7 @@
  * thread hands to UCX. */
 #include <dlfcn.h>
 #include <stdatomic.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "tests/support/check.h"
@@ -117,11 +118,29 @@ static void a_channel_that_polls_gets_its_data(void)
     }
 }
 
+/* With a batch open, most of the checks are one match. PE 257 shares PE 1's entry. */
+static void make_mistake(const char *which)
+{
+    static long words[2];
+    long on_stack = 0;
+    for (long i = 0; i < SERIES && me == 0; i++) {
+        bool now = i == SERIES / 2;
+        shmem_long_p(now && !strcmp(which, "address") ? &on_stack : words, i,
+                     now && !strcmp(which, "pe") ? 257 : other);
+        shmem_long_atomic_inc((long *)((char *)words + (now && !strcmp(which, "alignment"))),
+                              other);
+        shmem_long_get_nbi(now && !strcmp(which, "buffer") ? NULL : &on_stack, words, 1, other);
+    }
+    shmem_barrier_all();
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
     me = shmem_my_pe();
     other = 1 - me;
+    if (getenv("MISTAKE"))
+        make_mistake(getenv("MISTAKE"));
     RUN_CASES(argc, argv, CASE(a_flag_that_was_left_behind_is_hurried), CASE(a_word_takes_16_bytes),
               CASE(a_series_of_all_widths_finds_its_places),
               CASE(a_channel_that_polls_gets_its_data));
