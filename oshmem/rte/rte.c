@@ -22,6 +22,7 @@ struct rte_job rte_job;
 
 static pmix_proc_t self;
 static atomic_bool connected;
+static unsigned predecessors; /* programs that were this PE before, as in sh -c './a; ./b' */
 /* Opened with PMIx's descriptors. If the program has closed this one, those are gone too. */
 static struct host_memfile witness;
 
@@ -105,6 +106,53 @@ static void find_local_pes(void)
     rte_job.local_index = rte_local_index(rte_job.pe);
 }
 
+/* PMIx drops keys that start with "pmix", MPI may share the store, and keys outlive programs. */
+static void full_key(pmix_key_t full, const char *key)
+{
+    snprintf(full, sizeof(pmix_key_t), "isomer.%u.%s", predecessors, key);
+}
+
+static void put(pmix_scope_t scope, const char *key, const void *data, size_t bytes)
+{
+    pmix_key_t full;
+    full_key(full, key);
+    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
+    check(PMIx_Put(scope, full, &value), "publishing a value");
+}
+
+static bool is_known_here(int pe, const char *key)
+{
+    pmix_proc_t owner = self;
+    owner.rank = (pmix_rank_t)pe;
+    pmix_key_t full;
+    full_key(full, key);
+    pmix_info_t now = {.key = PMIX_IMMEDIATE, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    pmix_value_t *value;
+    if (PMIx_Get(&owner, full, &now, 1, &value) != PMIX_SUCCESS)
+        return false;
+    release(value);
+    return true;
+}
+
+/* A server lets a fence go on without a client that disconnects meanwhile. So a program that
+ * follows another must not begin one until the predecessors of all its neighbours have gone. */
+static void succeed_predecessors(void)
+{
+    /* Another host's key arrives only with a fence. With one host this PE's own must do, which
+     * PMIx's shared stores forget; there the exchanges' epoch keeps programs apart. */
+    int other = 0;
+    while (other < rte_job.n_local && rte_job.local_pes[other] == other)
+        other++;
+    while (is_known_here(other < rte_job.n_pes ? other : rte_job.pe, "began"))
+        predecessors++;
+    put(PMIX_GLOBAL, "began", "", 1);
+    if (predecessors) {
+        char *all = base_calloc((size_t)rte_job.n_local, 1);
+        rte_gather_host(all, "", 1);
+        free(all);
+    }
+}
+
 void rte_start(void)
 {
     if (connected && !host_memfile_is_open(&witness)) {
@@ -119,6 +167,7 @@ void rte_start(void)
     if (rte_launched()) {
         connect_to_launcher();
         find_local_pes();
+        succeed_predecessors();
     } else {
         rte_refuse_other_launchers();
         rte_job.n_pes = rte_job.n_local = 1;
@@ -142,20 +191,6 @@ void rte_leave(void)
     connected = false;
     while (PMIx_Initialized())
         PMIx_Finalize(NULL, 0);
-}
-
-/* PMIx drops keys that start with "pmix", and MPI may share the store. */
-static void full_key(pmix_key_t full, const char *key)
-{
-    snprintf(full, sizeof(pmix_key_t), "isomer.%s", key);
-}
-
-static void put(pmix_scope_t scope, const char *key, const void *data, size_t bytes)
-{
-    pmix_key_t full;
-    full_key(full, key);
-    pmix_value_t value = {.type = PMIX_BYTE_OBJECT, .data.bo = {(char *)data, bytes}};
-    check(PMIx_Put(scope, full, &value), "publishing a value");
 }
 
 void rte_publish(const char *key, const void *data, size_t bytes)
