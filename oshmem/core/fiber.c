@@ -13,8 +13,9 @@
 #include "base/settings.h"
 #include "host/limits.h"
 
-/* As large as a thread's whole stack, so that no frame that works elsewhere steps over it. */
-#define GUARD_BYTES (8 * BASE_MIB)
+/* As large as a thread's whole stack, so that no frame that works elsewhere steps over it. The odd
+ * page spreads the stacks over all sets of the TLB. */
+#define GUARD_BYTES (8 * BASE_MIB + host_page_bytes())
 #define LEAST_STACK_BYTES (64 * BASE_KIB) /* UCX connects on it */
 #define SIGNAL_STACK_BYTES (256 * BASE_KIB)
 

@@ -12,13 +12,13 @@ enum {
     MAX_RUNNERS =
         1024, /* of a thread; more would spread a round trip thinner, but leave the cache */
     POLLS_PER_TURN = 64,
+    FRAME_BYTES = 384, /* what a get and a small body take of a stack */
 };
 
 /* A fiber, which runs one iteration after another. */
 struct core_runner {
     struct core_fiber fiber;
     STAILQ_ENTRY(core_runner) next;
-    struct core_context *awaited;
     unsigned polls;
 };
 STAILQ_HEAD(queue, core_runner);
@@ -38,10 +38,12 @@ struct scheduler {
     LIST_HEAD(, loop) open; /* those with iterations to begin, innermost first */
     struct queue idle, ready, awaiting, polling;
     unsigned runners, max_runners;
+    unsigned n_awaited;
     bool overlapping; /* an iteration of this loop has stood aside */
     bool advanced;    /* since the last round, something has happened that a poll may look for */
     bool stalled;     /* nothing had, so the next poll may spin or sleep for them all */
     void *turns;      /* a tsearch tree of struct turn */
+    struct core_context *awaited[MAX_RUNNERS]; /* what those in `awaiting` need quieted */
 };
 
 BASE_THREAD_LOCAL struct core_runner *core_runner;
@@ -84,6 +86,10 @@ BASE_INLINE void switch_away(void)
     const void *caller = base_caller;
     struct core_runner *me = core_runner, *next = choose();
     me->polls = 0;
+    /* A thousand stacks do not stay in the cache, so the one after the next sets out early. */
+    const char *top = (const char *)STAILQ_FIRST(&self->ready);
+    for (ptrdiff_t at = -FRAME_BYTES; top && at < (ptrdiff_t)sizeof *me; at += BASE_CACHE_LINE)
+        __builtin_prefetch(top + at, 1);
     core_runner = next;
     base_routine = base_caller = NULL;
     core_fiber_switch(&me->fiber, next ? &next->fiber : &self->own);
@@ -132,13 +138,9 @@ static void run_loops(void)
 static void begin_round(void)
 {
     base_routine = "shmemx_forall";
-    struct core_context *quieted = NULL;
-    struct core_runner *each;
-    STAILQ_FOREACH(each, &self->awaiting, next)
-    {
-        if (each->awaited != quieted)
-            core_quiet(quieted = each->awaited, SPML_ALL_PES);
-    }
+    bool quieted = self->n_awaited > 0;
+    while (self->n_awaited)
+        core_quiet(self->awaited[--self->n_awaited], SPML_ALL_PES);
     self->stalled = !self->advanced && !quieted;
     self->advanced = false;
     STAILQ_CONCAT(&self->ready, &self->awaiting);
@@ -227,7 +229,8 @@ void core_forall_fail_on_collective(void)
 
 void core_forall_await(struct core_context *context)
 {
-    core_runner->awaited = context;
+    if (!self->n_awaited || self->awaited[self->n_awaited - 1] != context)
+        self->awaited[self->n_awaited++] = context;
     STAILQ_INSERT_TAIL(&self->awaiting, core_runner, next);
     stand_aside();
 }
