@@ -58,7 +58,7 @@ static void small_collectives(void)
             CHECK_EQ(all[i], round + i);
         shmem_long_sum_reduce(SHMEM_TEAM_WORLD, words, words, WORDS);
         for (int i = 0; i < WORDS; i++)
-            CHECK_EQ(words[i], npes * (round + i) + WORDS * npes * (npes - 1) / 2);
+            CHECK_EQ(2 * words[i], 2 * npes * (round + i) + WORDS * npes * (npes - 1));
         shmem_barrier_all();
     }
     int scratch_segments = mappings(1 << 20, 16 << 20);
