@@ -128,15 +128,14 @@ BASE_INLINE bool lock_path(struct spml_context *context, struct spml_target targ
     struct spml_path *ways = context->paths[(unsigned)target.pe % SPML_PATH_PEERS];
     if (!spml_lock_as_owner(&context->worker->lock, self))
         return false;
-    bool found = true;
-    if (BASE_LIKELY(leads_to(&ways[0], context, target.pe, target.segment)))
-        *path = ways[0];
-    else if (leads_to(&ways[1], context, target.pe, target.segment))
-        *path = ways[1];
-    else if ((found = renew(ways, context, target.pe, target.segment)))
-        *path = ways[0];
-    if (BASE_LIKELY(found && !spml_link_needs_throttle(path->link)))
+    const struct spml_path *way = ways;
+    if (BASE_UNLIKELY(!leads_to(way, context, target.pe, target.segment)) &&
+        !leads_to(++way, context, target.pe, target.segment))
+        way = renew(ways, context, target.pe, target.segment) ? ways : NULL;
+    if (BASE_LIKELY(way && !spml_link_needs_throttle(way->link))) {
+        *path = *way;
         return true;
+    }
     spml_unlock_as_owner(self);
     return false;
 }

@@ -76,7 +76,8 @@ void *ucp_atomic_op_nbx(void *endpoint, int op, const void *operand, size_t coun
                         void *key, const void *params)
 {
     land(endpoint);
-    ucx_atomics++;
+    /* Only increments count, since a long wait fetches its peer's state. */
+    ucx_atomics += memcmp(operand, &(long){1}, sizeof(long)) == 0;
     return REAL(ucp_atomic_op_nbx)(endpoint, op, operand, count, address, key, params);
 }
 
