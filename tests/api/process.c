@@ -180,8 +180,8 @@ Test(core, holds_only_what_its_pe_used)
         expect_core(job_format("oshrun -n 4 --mca sshmem %s $PROGRAM crash", *name));
 }
 
-Test(core, is_finished_when_the_job_ends_meanwhile)
+/* cat outlasts the job. */
+Test(core, is_finished_when_the_job_is_killed_meanwhile)
 {
-    expect_core("oshrun -n 3 $PROGRAM crash core");
-    expect_core("oshrun -n 3 sh -c '$PROGRAM crash core; exit' ");
+    expect_core("sh -c 'exec oshrun -n 3 $PROGRAM crash $$' | cat");
 }

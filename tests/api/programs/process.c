@@ -16,7 +16,7 @@ enum { MIB = 1 << 20, PAGE = 64 << 10 /* or a multiple */ };
 
 static char **arguments; /* the scene's own */
 static _Alignas(PAGE) char guarded[4][PAGE];
-static char large[16 * MIB];
+static char large[8 * MIB];
 static long word = 7;
 
 static int next_pe(void)
@@ -234,10 +234,10 @@ static void crash(void)
     shmem_barrier_all();
     if (shmem_my_pe() == 1)
         abort();
-    if (shmem_my_pe() == 2 && *arguments) { /* ends the job while the core is being written */
-        while (access(*arguments, F_OK) != 0)
+    if (shmem_my_pe() == 2 && *arguments) { /* oshrun's end has all PEs killed at once */
+        while (access("core", F_OK) != 0)
             continue;
-        _exit(3);
+        CHECK_EQ(kill((pid_t)strtol(*arguments, NULL, 10), SIGKILL), 0);
     }
     shmem_barrier_all();
 }
