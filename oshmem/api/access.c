@@ -1,6 +1,8 @@
 /* The out-of-line halves of access.h. */
 #include "api/access.h"
 
+#include "diagnose/profile/record.h"
+
 BASE_INLINE void transfer(shmem_ctx_t ctx, struct spml_blocks blocks, int pe, struct api_form form)
 {
     struct core_context *context = core_context((uintptr_t)ctx);
@@ -33,6 +35,21 @@ BASE_INLINE struct spml_context *remote(shmem_ctx_t ctx, const void *address, si
                : core_remote((uintptr_t)ctx, address, bytes, pe, target);
 }
 
+/* Under a profile most calls that could be direct are only counted, and then take that path. */
+BASE_INLINE bool counted(struct api_call call, enum isomer_gate gate, shmem_ctx_t ctx,
+                         const void *address, size_t bytes, int pe, char **view)
+{
+    return BASE_UNLIKELY(diagnose_mode.profiling) && !diagnose_mode.checking &&
+           !diagnose_mode.probing &&
+           core_direct_if_unwatched(gate, ctx, address, bytes, gate == ISOMER_GATE_ATOMIC, pe,
+                                    view) &&
+           profile_count_untimed(call.routine, call.caller,
+                                 ctx == SHMEM_CTX_DEFAULT
+                                     ? pe
+                                     : core_member(&core_context((uintptr_t)ctx)->members, pe),
+                                 bytes);
+}
+
 OUT_OF_LINE void any_contiguous(struct api_call call, shmem_ctx_t ctx, void *dest,
                                 const void *source, size_t nelems, int pe, struct api_form form)
 {
@@ -43,6 +60,14 @@ OUT_OF_LINE void any_contiguous(struct api_call call, shmem_ctx_t ctx, void *des
 void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
                          size_t nelems, int pe, struct api_form form)
 {
+    char *view;
+    if (counted(call, ISOMER_GATE_BUFFER, ctx, form.is_put ? dest : source,
+                api_bytes(nelems, form.width), pe, &view)) {
+        spml_copy_block(form.is_put ? view : dest, form.is_put ? source : view,
+                        nelems * form.width);
+        core_end_get();
+        return;
+    }
     struct spml_target target;
     unsigned bytes = (unsigned)nelems * form.width;
     bool is_word = nelems - 1 < sizeof(uint64_t) && bytes <= sizeof(uint64_t) && dest && source &&
@@ -73,6 +98,14 @@ OUT_OF_LINE void any_put_word(struct api_call call, shmem_ctx_t ctx, void *dest,
 void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word, unsigned width,
                   int pe)
 {
+    char *view;
+    if (counted(call, ISOMER_GATE_VALUE, ctx, dest, width, pe, &view)) {
+        if (width == 1)
+            *view = (char)word;
+        else
+            spml_copy_block(view, &word, width);
+        return;
+    }
     struct spml_target target;
     struct spml_context *own = remote(ctx, dest, width, pe, &target);
     if (!own) {
@@ -146,6 +179,12 @@ OUT_OF_LINE void any_atomic(struct api_call call, shmem_ctx_t ctx, const void *w
 void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
                      const struct spml_atomic *atomic, void *result, int pe, bool nbi)
 {
+    char *view;
+    if ((!nbi || (result && !memheap_foreign_spaces())) &&
+        counted(call, ISOMER_GATE_ATOMIC, ctx, word, atomic->width, pe, &view)) {
+        core_atomic_direct(view, atomic, result);
+        return;
+    }
     struct spml_target target;
     bool is_plain =
         !((uintptr_t)word & (atomic->width - 1)) && (!nbi || (result && !memheap_foreign_spaces()));

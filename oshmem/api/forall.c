@@ -1,6 +1,7 @@
 /* A loop whose iterations overlap their waits. */
 #include "core/forall.h"
 #include "api/api.h"
+#include "diagnose/races/races.h"
 
 /* The iterations run outside the call, since they make calls of their own. */
 static void check(struct api_call call, size_t n, void (*body)(size_t i, void *arg))
@@ -13,5 +14,5 @@ static void check(struct api_call call, size_t n, void (*body)(size_t i, void *a
 void shmemx_forall(size_t n, void (*body)(size_t i, void *arg), void *arg)
 {
     check(API_CALL, n, body);
-    core_forall(n, body, arg);
+    (diagnose_mode.racing ? races_forall : core_forall)(n, body, arg);
 }

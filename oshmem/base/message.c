@@ -123,6 +123,8 @@ void base_reasons_free(void)
 const char *base_size_text(size_t bytes)
 {
     static const char *const units[] = {"bytes", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+    if (bytes == 1)
+        return "1 byte";
     double value = (double)bytes;
     size_t unit = 0;
     for (; value >= 1024; unit++)

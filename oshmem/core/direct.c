@@ -12,11 +12,13 @@ _Static_assert((int)ISOMER_GRANULE_SHIFT == (int)MEMHEAP_GRANULE_SHIFT,
 
 struct isomer_direct core_direct_tables;
 const struct isomer_direct *const isomer_direct_1 = &core_direct_tables;
+unsigned core_unwatched_gates[ISOMER_GATES];
 bool core_nic_atomics;
 
 static unsigned open_pes;
 static bool intercepted;
 static int atomics_held;
+static atomic_bool watched;
 
 /* A neighbour gets its distances when the out-of-line path first reaches it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -79,8 +81,9 @@ void core_direct_reach(int pe)
 
 static void set_gate(enum isomer_gate gate, bool shut)
 {
-    SET(library_gates[gate], shut ? 0 : open_pes);
-    SET(program_gates[gate], shut || intercepted ? 0 : open_pes);
+    __atomic_store_n(&core_unwatched_gates[gate], shut ? 0 : open_pes, __ATOMIC_RELAXED);
+    SET(library_gates[gate], shut || watched ? 0 : open_pes);
+    SET(program_gates[gate], shut || watched || intercepted ? 0 : open_pes);
 }
 
 static void set_gates(void)
@@ -112,11 +115,19 @@ void core_direct_hold_atomics(bool hold)
     pthread_mutex_unlock(&lock);
 }
 
-void core_direct_start(bool watched)
+/* With no lock, for a signal handler. */
+void core_direct_watch(bool on)
 {
+    watched = on;
+    set_gates();
+}
+
+void core_direct_start(bool is_watched)
+{
+    watched = is_watched;
     reached = base_calloc((size_t)rte_job.n_pes, sizeof *reached);
     intercepted = host_defined_earlier("shmem_");
-    open_pes = watched ? 0 : (unsigned)BASE_MIN(rte_job.n_pes, ISOMER_DIRECT_PES);
+    open_pes = (unsigned)BASE_MIN(rte_job.n_pes, ISOMER_DIRECT_PES);
     SET(heap, memheap_index.heap_base);
     SET(globals, (uintptr_t)largest_globals()->base);
     SET(globals_bytes, largest_globals()->bytes);

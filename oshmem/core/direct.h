@@ -17,6 +17,9 @@ extern BASE_HIDDEN bool core_nic_atomics;
 void core_direct_start(bool watched);
 void core_direct_stop(void);
 
+/* Shuts the gates for a watcher, or opens them again. */
+void core_direct_watch(bool on);
+
 /* After a segment is added or a space is opened. Other threads may be on the path meanwhile. */
 void core_direct_update(void);
 
@@ -39,6 +42,19 @@ BASE_INLINE bool core_direct(enum isomer_gate gate, const void *ctx, const void 
         return false;
     *view = (char *)found;
     return true;
+}
+
+/* The same as if nothing watched, for a watcher that has already seen the call. */
+extern BASE_HIDDEN unsigned core_unwatched_gates[ISOMER_GATES];
+BASE_INLINE bool core_direct_if_unwatched(enum isomer_gate gate, const void *ctx,
+                                          const void *address, size_t bytes, bool aligned, int pe,
+                                          char **view)
+{
+    uintptr_t found = 0;
+    bool direct = isomer_view(&core_direct_tables, &core_unwatched_gates[gate], (uintptr_t)ctx,
+                              (uintptr_t)address, bytes, aligned, pe, &found);
+    *view = (char *)found;
+    return direct;
 }
 
 BASE_INLINE bool core_gate_is_open(enum isomer_gate gate)

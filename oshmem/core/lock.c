@@ -80,10 +80,25 @@ static void write_place(const struct queue *queue, uint32_t value)
     core_fence_stores();
 }
 
-static void describe(const void *lock, char *text, size_t room)
+struct waiter {
+    const void *lock;
+    int before;
+};
+
+static void describe(const void *subject, char *text, size_t room)
 {
-    (void)lock;
-    snprintf(text, room, "waiting for the lock");
+    const struct waiter *waiter = subject;
+    snprintf(text, room, CORE_LOCK_QUEUING,
+             memheap_position(memheap_find(waiter->lock), waiter->lock), waiter->before);
+}
+
+void core_lock_describe(const void *lock, char *text, size_t room)
+{
+    struct queue queue = queue_of((long *)lock);
+    uint32_t tail;
+    apply(queue.tail, queue.home, (struct spml_atomic){.op = SPML_FETCH}, &tail);
+    if (tail)
+        describe(&(struct waiter){lock, as_pe(tail)}, text, room);
 }
 
 void core_lock_set(long *lock)
@@ -106,6 +121,7 @@ void core_lock_set(long *lock)
         base_fatal("lock %p did not start as 0; set it so on every PE first", (void *)lock);
     tell(&queue, before, queue.me, false);
     BASE_WAIT_UNTIL(read_place(&queue) & GRANTED, .peer = before, .describe = describe,
+                    .subject = &(struct waiter){lock, before},
                     .stand_aside = core_forall_stand_aside);
 }
 

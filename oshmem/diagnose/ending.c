@@ -9,6 +9,7 @@
 #include "base/settings.h"
 #include "base/wait.h"
 #include "core/access.h"
+#include "diagnose/request.h"
 #include "host/flush.h"
 #include "rte/rte.h"
 
@@ -217,6 +218,10 @@ static void take_turn(void)
 static void *watchdog(void *unused)
 {
     pause_for((uint64_t)base_setting_number(BASE_SETTING_TIMEOUT));
+    diagnose_request(getpid(), DIAGNOSE_ASK_SOON);
+    pause_for(DIAGNOSE_NOTICE_NS);
+    diagnose_request(getpid(), DIAGNOSE_ASK_LAST);
+    pause_for(DIAGNOSE_PROBE_NS);
     if (!claim_report())
         return unused;
     if (rte_job.host_of[rte_job.pe] == 0)
@@ -231,9 +236,16 @@ static void *watchdog(void *unused)
         fclose(report);
         (void)!write(STDERR_FILENO, text, length);
     }
-    pause_for(500 * BASE_MS); /* for the other hosts' reports */
+    page->news.timed_out = true;
+    /* For the other hosts' reports, and for a profile. */
+    pause_for((*base_setting_text(BASE_SETTING_PROFILE) ? 1500 : 500) * BASE_MS);
     rte_abort(DIAGNOSE_EXIT_TIMEOUT);
     _exit(DIAGNOSE_EXIT_TIMEOUT);
+}
+
+bool diagnose_ending_timed_out(void)
+{
+    return page && page->news.timed_out;
 }
 
 void diagnose_ending_use_page(struct diagnose_status *new_page, bool is_oshruns)

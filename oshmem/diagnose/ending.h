@@ -21,6 +21,9 @@ void diagnose_ending_announce(int status);
 void diagnose_ending_note_race(void);
 int diagnose_ending_status(int status);
 
+/* Whether the time limit is up, and the job about to be ended. */
+bool diagnose_ending_timed_out(void);
+
 /* Does not return if another PE has called shmem_global_exit. */
 void diagnose_ending_follow(void);
 

@@ -2,6 +2,8 @@
 
 #include "base/message.h"
 #include "diagnose/check.h"
+#include "diagnose/probe.h"
+#include "diagnose/profile/count.h"
 #include "diagnose/profile/gather.h"
 #include "diagnose/profile/record.h"
 #include "diagnose/races/races.h"
@@ -15,14 +17,16 @@ void diagnose_start(void)
     diagnose_mode.racing =
         diagnose_mode.checking && base_setting_on(BASE_SETTING_CHECK_RACES) && races_start();
     profile_begin();
-    diagnose_mode.watching = diagnose_mode.checking || profile_recording;
+    diagnose_mode.profiling = profile_recording;
+    diagnose_mode.watching = diagnose_mode.checking || diagnose_mode.profiling;
 }
 
 void diagnose_stop(void)
 {
     if (diagnose_mode.racing)
         races_stop();
-    diagnose_mode.watching = diagnose_mode.checking = diagnose_mode.racing = false;
+    diagnose_mode.checking = diagnose_mode.racing = diagnose_mode.profiling = false;
+    diagnose_mode.watching = diagnose_mode.probing = false;
     if (profile_recording)
         profile_finish();
 }
@@ -31,8 +35,7 @@ void diagnose_enter(enum diagnose_activity activity)
 {
     base_caller = diagnose_caller();
     if (profile_recording)
-        profile_enter(base_routine,
-                      activity == DIAGNOSE_WAITING ? PROFILE_WAITING : PROFILE_COMMUNICATING);
+        profile_enter(activity == DIAGNOSE_WAITING ? PROFILE_WAITING : PROFILE_COMMUNICATING);
 }
 
 void diagnose_leave(void)
@@ -55,4 +58,6 @@ void diagnose_after(const struct diagnose_event *event)
         races_after(event);
     if (profile_recording)
         profile_count(event);
+    if (diagnose_mode.probing)
+        diagnose_probe_see(event);
 }

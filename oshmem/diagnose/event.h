@@ -55,16 +55,19 @@ struct diagnose_event {
     /* Afterwards: what the wait, test or attempt on a lock returned, or the new block. */
     uint64_t outcome;
 
-    /* What diagnose/ works out before a collective, and keeps until after it. */
+    /* What diagnose/ works out before a call, and keeps until after it. */
     struct team_extent extent;
     struct races_ticket ticket;
+    struct races_iteration *iteration;
 };
 
 /* Where a profile counts a call's time. */
 enum diagnose_activity { DIAGNOSE_COMMUNICATING, DIAGNOSE_WAITING };
 
 struct diagnose_mode {
-    bool watching; /* these three change only in start-up and shut-down */
+    atomic_bool watching; /* any of the next four */
+    atomic_bool probing;  /* for a hang report; the others change only in start-up and shut-down */
+    bool profiling;
     bool checking;
     bool racing;              /* the race finder runs */
     bool threads_anywhere;    /* some PE started with SHMEM_THREAD_MULTIPLE */

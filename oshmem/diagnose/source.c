@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <execinfo.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <link.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -24,7 +25,8 @@ struct file {
     struct file *next;
     uintptr_t bias, start, end;
     uint64_t key;
-    const char *name;
+    const char *path;
+    bool is_executable;
 };
 
 /* Files are only ever added, so readers take no lock. */
@@ -53,7 +55,11 @@ static int add_file(struct dl_phdr_info *info, size_t size, void *unused)
     if (!file.end || find_file(file.start, 0))
         return 0;
     file.key = (base_hash(BASE_HASH_SEED, name, strlen(name)) | 1) << OFFSET_BITS;
-    file.name = base_reason("%s", *name ? name : program_invocation_short_name);
+    char path[PATH_MAX];
+    file.is_executable = !*name;
+    file.path = base_reason("%s", *name                              ? info->dlpi_name
+                                  : realpath("/proc/self/exe", path) ? path
+                                                                     : program_invocation_name);
     file.next = files; /* dl_iterate_phdr holds a lock */
     files = memcpy(base_calloc(1, sizeof file), &file, sizeof file);
     return 0;
@@ -78,6 +84,21 @@ const void *diagnose_site_address(uint64_t site)
 {
     const struct file *file = file_of(0, site & ~OFFSET_MASK);
     return file ? (const void *)(file->bias + (site & OFFSET_MASK)) : NULL;
+}
+
+const char *diagnose_file_of(const void *address, uint64_t *offset)
+{
+    const struct file *file = file_of((uintptr_t)address, 0);
+    *offset = file ? (uintptr_t)address - file->bias : 0;
+    return file ? file->path : NULL;
+}
+
+bool diagnose_is_in_executable(const void *address)
+{
+    if (!files)
+        dl_iterate_phdr(add_file, NULL);
+    const struct file *file = find_file((uintptr_t)address, 0);
+    return file && file->is_executable;
 }
 
 static bool is_in_library(const void *address)
@@ -105,27 +126,28 @@ const void *diagnose_caller(void)
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* libdw is not safe for threads */
 
-static Dwfl_Module *module_at(Dwarf_Addr address)
+/* A file as if it were loaded at 0, or NULL. It is read once. */
+static Dwfl_Module *module_of(const char *path)
 {
     /* The standard search for debug information may ask servers on the network. */
     static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_build_id_find_debuginfo};
-    static Dwfl *process;
-    if (!process && !(process = dwfl_begin(&callbacks)))
-        return NULL;
-    Dwfl_Module *module = dwfl_addrmodule(process, address);
-    if (module)
-        return module;
-
-    /* /proc/self/maps would do for code, but the global variables may have moved to a memfd. */
-    Dl_info info;
-    struct link_map *map;
-    if (!dladdr1((const void *)address, &info, (void **)&map, RTLD_DL_LINKMAP))
-        return NULL;
-    const char *path = *map->l_name ? map->l_name : "/proc/self/exe";
-    dwfl_report_begin_add(process);
-    module = dwfl_report_elf(process, path, path, -1, map->l_addr, true);
-    dwfl_report_end(process, NULL, NULL);
-    return module;
+    static struct opened {
+        struct opened *next;
+        const char *path;
+        Dwfl *session;
+        Dwfl_Module *module;
+    } * all;
+    for (const struct opened *known = all; known; known = known->next)
+        if (strcmp(known->path, path) == 0)
+            return known->module;
+    struct opened *file = base_calloc(1, sizeof *file);
+    *file = (struct opened){all, base_reason("%s", path), dwfl_begin(&callbacks), NULL};
+    all = file;
+    if (file->session) {
+        file->module = dwfl_report_elf(file->session, path, path, -1, 0, true);
+        dwfl_report_end(file->session, NULL, NULL);
+    }
+    return file->module;
 }
 
 /* By search, because clang leaves out the index that dwfl_module_addrdie needs. */
@@ -212,24 +234,28 @@ static const char *symbol_at(Dwfl_Module *module, Dwarf_Addr address, size_t *of
     return name;
 }
 
+const char *diagnose_line_in(const char *path, uint64_t offset)
+{
+    int error = errno;
+    Dwarf_Addr call = offset - 1; /* a return address is just past its call */
+    size_t into;
+    pthread_mutex_lock(&lock);
+    Dwfl_Module *module = module_of(path);
+    const char *text = module ? source_line(module, call) : NULL;
+    if (module && !text && (text = symbol_at(module, call, &into)))
+        text = base_reason("%s+%#zx", text, into + 1);
+    pthread_mutex_unlock(&lock);
+    errno = error;
+    return text ? text : base_reason("%s+%#" PRIx64, basename(path), offset);
+}
+
 const char *diagnose_line(uint64_t site)
 {
     const struct file *file = file_of(0, site & ~OFFSET_MASK);
-    uint64_t in_file = site & OFFSET_MASK;
-    if (!file)
-        return site ? base_reason("address %#" PRIx64 " of a library", in_file) : "unknown code";
-
-    int error = errno;
-    Dwarf_Addr call = file->bias + in_file - 1; /* a site is just past its call */
-    size_t offset;
-    pthread_mutex_lock(&lock);
-    Dwfl_Module *module = module_at(call);
-    const char *text = module ? source_line(module, call) : NULL;
-    if (module && !text && (text = symbol_at(module, call, &offset)))
-        text = base_reason("%s+%#zx", text, offset + 1);
-    pthread_mutex_unlock(&lock);
-    errno = error;
-    return text ? text : base_reason("%s+%#" PRIx64, file->name, in_file);
+    if (file)
+        return diagnose_line_in(file->path, site & OFFSET_MASK);
+    return site ? base_reason("address %#" PRIx64 " of a library", site & OFFSET_MASK)
+                : "unknown code";
 }
 
 const char *diagnose_caller_line(void)
@@ -239,9 +265,10 @@ const char *diagnose_caller_line(void)
 
 const char *diagnose_variable(const void *address, size_t *offset)
 {
+    const struct file *file = file_of((uintptr_t)address, 0);
     pthread_mutex_lock(&lock);
-    Dwfl_Module *module = module_at((uintptr_t)address);
-    const char *name = module ? symbol_at(module, (uintptr_t)address, offset) : NULL;
+    Dwfl_Module *module = file ? module_of(file->path) : NULL;
+    const char *name = module ? symbol_at(module, (uintptr_t)address - file->bias, offset) : NULL;
     pthread_mutex_unlock(&lock);
     return name;
 }

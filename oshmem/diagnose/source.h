@@ -15,6 +15,15 @@ const void *diagnose_site_address(uint64_t site);
  * "exchange+0x4c", or without symbols "heat+0x1a2c". The text lasts as long as the process. */
 const char *diagnose_line(uint64_t site);
 
+/* The same in two steps, of which another process may take the second. The first gives NULL for an
+ * address in no file. */
+const char *diagnose_file_of(const void *address, uint64_t *offset);
+const char *diagnose_line_in(const char *path, uint64_t offset);
+
+/* After its first use this is safe in a signal handler, and so is diagnose_file_of if it is true.
+ */
+bool diagnose_is_in_executable(const void *address);
+
 /* base_caller, or if one routine has called another, as Fortran's do, the program's call. */
 const void *diagnose_caller(void);
 const char *diagnose_caller_line(void);

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "core/lock.h"
+#include "diagnose/source.h"
 
 /* Changes with the page's layout, so that another version's oshrun is not misread. */
-#define MAGIC UINT32_C(0x69736f03)
+#define MAGIC UINT32_C(0x69736f04)
 
 static size_t page_bytes(int count)
 {
@@ -96,8 +98,16 @@ bool diagnose_news_merge(struct diagnose_news *to, const struct diagnose_news *f
 }
 
 /* A sequence lock. All its accesses are sequentially consistent and pair with the read below. */
-void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing)
+void diagnose_status_write(struct diagnose_status_slot *slot, const char *text, const void *caller,
+                           uint64_t expires_ns)
 {
+    char doing[DIAGNOSE_DOING_BYTES];
+    uint64_t offset;
+    const char *path = diagnose_file_of(caller, &offset);
+    if (!path || snprintf(doing, sizeof doing, "%s\t%" PRIx64 " %s", text, offset, path) >=
+                     (int)sizeof doing)
+        snprintf(doing, sizeof doing, "%s", text);
+
     unsigned version = slot->version & ~1U;
     if (!atomic_compare_exchange_strong(&slot->version, &version, version + 1))
         return; /* another thread of this PE is writing */
@@ -105,6 +115,7 @@ void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing)
     for (size_t i = 0; i < length; i++)
         slot->doing[i] = doing[i];
     slot->doing[length] = '\0';
+    slot->expires_ns = expires_ns;
     slot->version = version + 2;
 }
 
@@ -118,6 +129,15 @@ void diagnose_status_read(struct diagnose_status_slot *slot, char doing[DIAGNOSE
             break;
     }
     doing[DIAGNOSE_DOING_BYTES - 1] = '\0';
+    if (slot->expires_ns && base_now_ns() > slot->expires_ns)
+        *doing = '\0';
+
+    char *place = strchr(doing, '\t'), *path;
+    if (place) {
+        uint64_t offset = strtoull(place, &path, 16);
+        const char *line = diagnose_line_in(path + (*path == ' '), offset);
+        snprintf(place, (size_t)(doing + DIAGNOSE_DOING_BYTES - place), " (at %s)", line);
+    }
 }
 
 static void describe(struct diagnose_status_slot *slot, char *doing)
@@ -133,8 +153,56 @@ static void describe(struct diagnose_status_slot *slot, char *doing)
     };
     unsigned state = (unsigned)slot->state;
     diagnose_status_read(slot, doing);
-    if (state < BASE_COUNT(idle) && (state != DIAGNOSE_PE_RUNNING || !*doing))
+    if (state < BASE_COUNT(idle) &&
+        (!*doing || (state != DIAGNOSE_PE_RUNNING && state != DIAGNOSE_PE_FINALIZING)))
         snprintf(doing, DIAGNOSE_DOING_BYTES, "%s", idle[state]);
+}
+
+struct queuer {
+    char *text; /* the part of `doing` that says so, or NULL for a PE that waits for no lock */
+    int length, behind;
+    uint64_t lock;
+};
+
+static struct queuer queuer_of(char *doing)
+{
+    struct queuer queuer = {.text = strstr(doing, "waiting for lock ")};
+    if (queuer.text && sscanf(queuer.text, CORE_LOCK_QUEUING "%n", &queuer.lock, &queuer.behind,
+                              &queuer.length) < 2)
+        queuer.text = NULL;
+    return queuer;
+}
+
+/* A PE knows only whom it queues behind. The holder is the first in the queue that does not wait.
+ */
+static void name_lock_holders(struct diagnose_status *page, char (*doing)[DIAGNOSE_DOING_BYTES])
+{
+    int count = page->count;
+    struct queuer *queuers = base_calloc((size_t)count, sizeof *queuers);
+    for (int i = 0; i < count; i++)
+        queuers[i] = queuer_of(doing[i]);
+    for (int i = 0; i < count; i++) {
+        if (!queuers[i].text)
+            continue;
+        int holder = queuers[i].behind, steps = 0;
+        for (; steps < count; steps++) {
+            int at = holder < count && page->slots[holder].pe == holder ? holder : 0;
+            while (at < count && page->slots[at].pe != holder)
+                at++;
+            if (at == count) /* on a host that reports for itself */
+                steps = count;
+            else if (queuers[at].text && queuers[at].lock == queuers[i].lock)
+                holder = queuers[at].behind;
+            else
+                break;
+        }
+        char *text = queuers[i].text;
+        snprintf(text, (size_t)(doing[i] + DIAGNOSE_DOING_BYTES - text), "%s",
+                 base_reason("waiting for the lock, %s PE %d%s%s",
+                             steps < count ? "which" : "behind", holder,
+                             steps < count ? " holds" : "", text + queuers[i].length));
+    }
+    free(queuers);
 }
 
 void diagnose_status_report(struct diagnose_status *page, FILE *out)
@@ -143,6 +211,7 @@ void diagnose_status_report(struct diagnose_status *page, FILE *out)
     int *group = base_calloc((size_t)page->count, sizeof *group);
     for (int i = 0; i < page->count; i++)
         describe(&page->slots[i], doing[i]);
+    name_lock_holders(page, doing);
 
     for (int i = 0; i < page->count; i++) {
         if (!*doing[i])

@@ -31,7 +31,8 @@ enum diagnose_pe_state {
 struct diagnose_status_slot {
     _Alignas(BASE_CACHE_LINE) atomic_int state;
     atomic_int pe;
-    atomic_uint version; /* odd while `doing` is being written */
+    atomic_uint version;         /* odd while `doing` is being written */
+    _Atomic uint64_t expires_ns; /* 0 if `doing` holds until it is written again */
     atomic_char
         doing[DIAGNOSE_DOING_BYTES]; /* "in shmem_barrier_all", or empty outside a long wait */
 };
@@ -69,7 +70,10 @@ const char *diagnose_status_open(const char *name, struct diagnose_status **page
 /* The name for diagnose_status_open. */
 const char *diagnose_status_name(const struct host_memfile *file, int count);
 
-void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing);
+/* Finding a source line is slow, so `caller`, which may be NULL, is written as a file and an
+ * offset. Reading turns that into the line, on the PE's own host. */
+void diagnose_status_write(struct diagnose_status_slot *slot, const char *doing, const void *caller,
+                           uint64_t expires_ns);
 void diagnose_status_read(struct diagnose_status_slot *slot, char doing[DIAGNOSE_DOING_BYTES]);
 
 /* Prints a line for each group of PEs that do the same: "PEs 0, 2-7: in shmem_barrier_all". */

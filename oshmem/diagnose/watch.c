@@ -8,7 +8,9 @@
 #include "core/access.h"
 #include "diagnose/ending.h"
 #include "diagnose/event.h"
+#include "diagnose/probe.h"
 #include "diagnose/reach.h"
+#include "diagnose/source.h"
 #include "rte/rte.h"
 
 #define PROBE_INTERVAL_NS BASE_SECOND
@@ -136,13 +138,13 @@ static void watch(struct base_wait *wait)
     snprintf(doing, sizeof doing, "in %s%s%s", base_routine ? base_routine : "the library",
              *awaited ? ", " : "", awaited);
     if (slot)
-        diagnose_status_write(slot, doing);
+        diagnose_status_write(slot, doing, base_routine ? diagnose_caller() : NULL, 0);
 }
 
 static void unwatch(void)
 {
     if (slot)
-        diagnose_status_write(slot, "");
+        diagnose_status_write(slot, "", NULL, 0);
 }
 
 /* ---- The page ---- */
@@ -201,6 +203,7 @@ void diagnose_watch_start(const struct memheap_segment *segment, atomic_int *sym
     word_segment = segment;
     word = (struct word *)symmetric;
     first_present = 0;
+    diagnose_probe_start(slot);
     diagnose_ending_start(segment, &word->exit_flag);
     diagnose_reach_start(segment, word);
 }

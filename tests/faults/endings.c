@@ -162,7 +162,7 @@ GLOBAL_EXIT(7)
 
 /* ---- Hangs ---- */
 
-#define WAITING "PE 1: in shmem_long_wait_until, waiting for == 1, value is 0\n"
+#define WAITING "PE 1: in shmem_long_wait_until, waiting for == 1, value is 0 (at endings.c:*)"
 
 /* A busy machine may not get the PEs as far as their hang in the time, so it gets longer. */
 static void expect_report(struct job job, const char *const *lines)
@@ -173,46 +173,62 @@ static void expect_report(struct job job, const char *const *lines)
         job.options = LIST("--timeout", job_format("%g", seconds));
         result = job_run(&job);
         job_expect_status(result, 110);
-        for (missing = lines; *missing && strstr(result->err, *missing);)
+        for (missing = lines; *missing && count_lines(result->err, *missing);)
             missing++;
     }
     if (*missing)
-        job_expect_err(result, *missing);
+        expect_line(result, 110, *missing);
 }
 
 Test(timeout, groups_the_pes_by_what_they_do)
 {
     expect_report((struct job){ENDING("wait", "barrier"), .npes = 5},
-                  LIST("PEs 0, 2-4: in shmem_barrier_all\n" WAITING));
+                  LIST("PEs 0, 2-4: in shmem_barrier_all (at endings.c:*)", WAITING));
 }
 
 Test(timeout, works_when_every_pe_computes)
 {
     expect_report((struct job){ENDING("compute", "compute"), .npes = 3},
-                  LIST("PEs 0-2: outside the library\n"));
+                  LIST("PEs 0-2: outside the library (at endings.c:*)"));
 }
 
 Test(timeout, shows_who_waits_for_a_lock)
 {
+    expect_report((struct job){ENDING("compute", "lock"), .npes = 3},
+                  LIST("PEs 0, 2: in shmem_set_lock, waiting for the lock, which PE 1 holds",
+                       "PE 1: outside the library"));
+    expect_report((struct job){ENDING("compute", "lock"), .hosts = "2+2"},
+                  LIST("PEs 0, 2-3: in shmem_set_lock, waiting for the lock, which PE 1 holds"));
+}
+
+Test(timeout, tells_polling_from_work)
+{
+    expect_report((struct job){ENDING("fetch", "spin"), .npes = 2},
+                  LIST("PE 0: outside the library (at endings.c:*)",
+                       "PE 1: polling with shmem_long_atomic_fetch (at endings.c:*)"));
+    expect_report((struct job){ENDING("add", "test"), .npes = 2},
+                  LIST("PE 0: polling with shmem_long_test (at endings.c:*)",
+                       "PE 1: busy, and calling shmem_long_atomic_fetch_inc (at endings.c:*)"));
+    expect_report((struct job){ENDING("compute", "get"), .hosts = "1+1"},
+                  LIST("PE 0: polling with shmem_long_g (at endings.c:*)"));
     expect_report(
-        (struct job){ENDING("compute", "lock"), .npes = 3},
-        LIST("PEs 0, 2: in shmem_set_lock, waiting for the lock\n", "PE 1: outside the library\n"));
+        (struct job){ENDING("compute", "test_lock"), .npes = 2},
+        LIST("PE 0: polling with shmem_test_lock, waiting for the lock, which PE 1 holds"));
 }
 
 Test(timeout, shows_who_has_not_called_shmem_init)
 {
-    expect_report(
-        (struct job){.program = "/bin/sh",
-                     .args = LIST("-c", "[ $PMIX_RANK != 1 ] || sleep 60; exec \"$0\"",
-                                  job_program("faults/ring")),
-                     .npes = 3},
-        LIST("PEs 0, 2: in shmem_init\n", "PE 1: outside the library, before shmem_init\n"));
+    expect_report((struct job){.program = "/bin/sh",
+                               .args = LIST("-c", "[ $PMIX_RANK != 1 ] || sleep 60; exec \"$0\"",
+                                            job_program("faults/ring")),
+                               .npes = 3},
+                  LIST("PEs 0, 2: in shmem_init", "PE 1: outside the library, before shmem_init"));
 }
 
 Test(timeout, gives_one_report_for_all_hosts)
 {
     expect_report((struct job){ENDING("wait", "compute"), .hosts = "2+2"},
-                  LIST("PEs 0, 2-3: outside the library\n" WAITING));
+                  LIST("PEs 0, 2-3: outside the library", WAITING));
 }
 
 Test(timeout, works_under_mpirun)
@@ -232,7 +248,7 @@ Test(sigusr1, reports_and_is_not_passed_on)
     struct job_result *running = job_start(JOB(ENDING("announce", "compute"), .npes = 3));
     job_await(running, "ready");
     kill(running->pid, SIGUSR1);
-    job_await(running, ": outside the library\n");
+    job_await(running, ": outside the library");
     kill(running->pid, SIGTERM);
     const struct job_result *result = job_wait(running);
     job_expect_status(result, 128 + SIGTERM);

@@ -6,7 +6,7 @@
 
 #define FOLDER "tests/faults/races/"
 #define CHECK LIST("--check")
-#define ONE_THREAD LIST("accesses.c", "ordering.c", "collectives.c", "pointers.c")
+#define ONE_THREAD LIST("accesses.c", "ordering.c", "collectives.c", "forall.c", "pointers.c")
 #define THREADS LIST("threads.c", "openmp.c")
 
 static void need_plain_build(void)
@@ -104,14 +104,14 @@ Test(races, clang)
 
 Test(races, through_ucx)
 {
-    try_cases("oshcc --check", LIST("ordering.c", "collectives.c"),
+    try_cases("oshcc --check", LIST("ordering.c", "collectives.c", "forall.c"),
               LIST("SHMEM_DIRECT=0", "SHMEM_SPML_UCX_BATCH=on"));
 }
 
 Test(races, without_a_rebuild)
 {
-    try_cases("oshcc -g -pthread", LIST("accesses.c", "ordering.c", "collectives.c", "threads.c"),
-              NULL);
+    try_cases("oshcc -g -pthread",
+              LIST("accesses.c", "ordering.c", "collectives.c", "forall.c", "threads.c"), NULL);
 }
 
 Test(races, threads_with_gcc)

@@ -36,15 +36,16 @@ static inline struct profile_part *made_up_part(int pe, int n_pes, bool slow)
     uint64_t noise = base_hash(BASE_HASH_SEED, &pe, sizeof pe) % (1500 * BASE_MS);
     made_up_calls(&part,
                   (struct profile_routine){"shmem_double_put_signal", PROFILE_COMMUNICATING,
-                                           4 * steps, 4 * halos, 800 * BASE_MS},
+                                           4 * steps, 4 * halos, 800 * BASE_MS, .site = 0},
                   16);
     made_up_calls(&part,
                   (struct profile_routine){"shmem_long_atomic_inc", PROFILE_COMMUNICATING, steps,
-                                           8 * steps, 200 * BASE_MS},
+                                           8 * steps, 200 * BASE_MS, .site = 0},
                   4);
     made_up_calls(&part,
                   (struct profile_routine){"shmem_barrier_all", PROFILE_WAITING, steps, 0,
-                                           slow ? 100 * BASE_MS : 5 * BASE_SECOND + noise},
+                                           slow ? 100 * BASE_MS : 5 * BASE_SECOND + noise,
+                                           .site = 0},
                   0);
     return part;
 }

@@ -89,8 +89,8 @@ Test(oshrun_jobs, sigusr1_reports_and_the_job_goes_on)
 {
     struct job_result *running = job_start(FATE("hang"));
     job_await(running, "PE 1 of 3");
-    const char *report = "PEs 0, 2: in shmem_barrier_all\n"
-                         "PE 1: in shmem_long_wait_until, waiting for == 1, value is 0\n";
+    const char *report =
+        ")\nPE 1: in shmem_long_wait_until, waiting for == 1, value is 0 (at fate.c:";
     for (int tries = 0; tries < 200 && job_count(running->err, report) < 2; tries++) {
         kill(running->pid, SIGUSR1);
         usleep(50000);
@@ -100,6 +100,7 @@ Test(oshrun_jobs, sigusr1_reports_and_the_job_goes_on)
     const struct job_result *result = job_wait(running);
     job_expect_status(result, 128 + SIGTERM);
     cr_expect_geq(job_count(result->err, report), 2, "%s", job_describe(result));
+    job_expect_err(result, "PEs 0, 2: in shmem_barrier_all (at fate.c:");
 }
 
 static const char *build_with_mpi(void)

@@ -66,6 +66,49 @@ Test(profile, time_outside_the_library_is_computing)
                          "assert p['routines'][0]['name'] == 'shmem_finalize'\n");
 }
 
+Test(profile, summary_names_the_line_that_waits_and_the_hot_pe)
+{
+    const char *path = profile_path("p.json");
+    job_ok(
+        JOB(.program = TRAFFIC, .hosts = "2+1", .args = LIST("gets"), .env = LIST(setting(path))));
+    profile_expect(
+        path, "[site] = [s for s in p['sites'] if s['name'] == 'shmem_long_g']\n"
+              "assert (site['calls'], site['round_trips']) == (4500, 1500), site\n"
+              "file, line = site['line'].split(':')\n"
+              "source = open('tests/tools/programs/' + file).readlines()\n"
+              "assert 'shmem_long_g(&word, 0)' in source[int(line) - 1]\n"
+              "assert site['line'] + ' waits for 1500 gets; use shmem_get_nbi or shmemx_forall. '"
+              " 'PE 0 receives 100% of the traffic' in p['summary'], p['summary']\n");
+}
+
+static void expect_profile_after_timeout(struct job job)
+{
+    const char *path = profile_path("p.json");
+    /* A busy machine may not get the PEs through their gets in the time, so it gets longer. */
+    for (double seconds = job.hosts ? 1.5 : .5; seconds < 20; seconds *= 3) {
+        job.options = LIST("--profile", path, "--timeout", job_format("%g", seconds));
+        const struct job_result *result = job_run(&job);
+        job_expect_status(result, 110);
+        if (strstr(result->err, "PE 1: outside the library (at") && strstr(result->err, "PE 0: in"))
+            break;
+    }
+    profile_expect(path, "calls = {s['name']: s for s in p['sites']}\n"
+                         "assert calls['shmem_long_g']['calls'] == 3000, calls\n"
+                         "assert calls['shmem_barrier_all']['ns'] > 1e8, calls\n");
+    expect_only_file("p.json");
+}
+
+Test(profile, a_job_that_times_out_leaves_one)
+{
+    expect_profile_after_timeout((struct job){.program = TRAFFIC, .npes = 2, .args = LIST("hang")});
+}
+
+Test(profile, a_job_that_times_out_on_several_hosts_leaves_one)
+{
+    expect_profile_after_timeout(
+        (struct job){.program = TRAFFIC, .hosts = "1+1", .args = LIST("hang")});
+}
+
 Test(profile, names_and_arguments_stay_text)
 {
     const char *program = profile_path(PROFILE_HOSTILE_NAME), *path = profile_path("p.html");

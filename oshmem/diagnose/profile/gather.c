@@ -1,11 +1,13 @@
 #include "diagnose/profile/gather.h"
 
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
 
 #include "base/message.h"
+#include "diagnose/ending.h"
 #include "diagnose/profile/file.h"
 #include "diagnose/profile/record.h"
 #include "diagnose/profile/report.h"
@@ -30,52 +32,6 @@ void profile_prepare(void)
     unlink(file.draft);
     report_path = base_realloc(report_path, 1, sizeof file.path);
     memcpy(report_path, file.path, strlen(file.path) + 1);
-}
-
-void profile_begin(void)
-{
-    if (*wanted_name())
-        profile_start(rte_job.n_pes);
-}
-
-/* Traffic is what the standard says moves, whatever route the algorithm takes. For reductions and
- * scans it says nothing. */
-static void count_collective(const struct core_members *members, enum scoll_operation operation,
-                             const struct scoll_call *call)
-{
-    size_t bytes = call->nelems * call->width;
-    profile_count_message(operation == SCOLL_ALLTOALL ? bytes * (size_t)members->size : bytes);
-    if (operation >= SCOLL_REDUCE || (operation == SCOLL_BROADCAST && call->root != members->me))
-        return;
-    for (int i = 0; i < members->size; i++)
-        if (i != members->me)
-            profile_count_traffic(core_member(members, i), bytes);
-}
-
-static void count_pairs(const struct core_members *members, const size_t *sizes)
-{
-    size_t total = 0;
-    for (int i = 0; i < members->size; total += sizes[i++])
-        if (i != members->me && sizes[i])
-            profile_count_traffic(core_member(members, i), sizes[i]);
-    profile_count_message(total);
-}
-
-void profile_count(const struct diagnose_event *event)
-{
-    if (event->call) {
-        struct team *team = event->team ? event->team : team_active_set_team(event->set);
-        if (event->call->pairs)
-            count_pairs(&team->members, event->call->pairs->source_sizes);
-        else
-            count_collective(&team->members, event->operation, event->call);
-    } else if (event->transfer || event->atomic) {
-        const struct spml_transfer *transfer = event->transfer;
-        size_t bytes =
-            transfer ? transfer->blocks.count * transfer->blocks.block_bytes : event->atomic->width;
-        profile_count_message(bytes);
-        profile_count_traffic(event->pe, bytes);
-    }
 }
 
 /* The words of this process's command line, to free. */
@@ -146,20 +102,62 @@ static void write_report(char *parts, size_t part_bytes)
     free(command);
 }
 
-/* Through the launcher, since no collective gathers at one PE alone. */
-void profile_finish(void)
+/* Collective. Through the launcher, since no collective gathers at one PE alone. */
+static void gather(struct profile_part *part, size_t most_routines)
 {
-    profile_stop();
-    struct profile_part *part = profile_take_part();
-    struct team_value routines = {.mine = part->n_routines};
-    team_agree(&team_table[TEAM_FAREWELL], NULL, &routines, 1);
-    scoll_quiet();
-    size_t bytes = profile_part_bytes(routines.most);
-    void *padded = memcpy(base_calloc(1, bytes), part, profile_part_bytes(routines.mine));
+    size_t bytes = profile_part_bytes(most_routines);
+    void *padded = memcpy(base_calloc(1, bytes), part, profile_part_bytes(part->n_routines));
     char *parts = rte_gather(padded, bytes);
     if (parts)
         write_report(parts, bytes);
     free(parts);
     free(padded);
     free(part);
+}
+
+/* Under a time limit a thread stands by, since the program's may never call the library again. */
+static struct {
+    bool runs;
+    pthread_t thread;
+    sem_t stop;
+} deputy;
+
+static void *await_time_limit(void *unused)
+{
+    while (!diagnose_ending_timed_out()) {
+        struct timespec next = base_timespec(base_now_ns() + 50 * BASE_MS);
+        if (sem_clockwait(&deputy.stop, CLOCK_MONOTONIC, &next) == 0)
+            return unused;
+    }
+    struct profile_part *part = profile_take_part();
+    uint64_t most_routines = part->n_routines;
+    rte_max(&most_routines, 1);
+    gather(part, most_routines);
+    return unused;
+}
+
+void profile_begin(void)
+{
+    if (!*wanted_name())
+        return;
+    profile_start(rte_job.n_pes);
+    deputy.runs = base_setting_on(BASE_SETTING_TIMEOUT);
+    if (deputy.runs) {
+        sem_init(&deputy.stop, 0, 0);
+        base_thread_start(&deputy.thread, "isomer-profile", await_time_limit, NULL);
+    }
+}
+
+void profile_finish(void)
+{
+    profile_stop();
+    if (deputy.runs) {
+        sem_post(&deputy.stop);
+        pthread_join(deputy.thread, NULL);
+    }
+    struct profile_part *part = profile_take_part();
+    struct team_value routines = {.mine = part->n_routines};
+    team_agree(&team_table[TEAM_FAREWELL], NULL, &routines, 1);
+    scoll_quiet();
+    gather(part, routines.most);
 }

@@ -2,16 +2,11 @@
 #ifndef PROFILE_GATHER_H
 #define PROFILE_GATHER_H
 
-#include "diagnose/event.h"
-
 /* Early in start-up. It ends the job if PE 0 could not write the file. */
 void profile_prepare(void);
 
 /* Starts recording, if a profile is wanted. */
 void profile_begin(void);
-
-/* While recording: counts the data of a call that has acted. */
-void profile_count(const struct diagnose_event *event);
 
 /* While recording, and collective: stops, and has PE 0 write all that was recorded so far. */
 void profile_finish(void);

@@ -3,13 +3,15 @@
 
 /**
  * @typedef {"computing" | "communicating" | "waiting"} Activity
- * @typedef {{name: string, activity: Activity, calls: number, bytes: number, ns: number}} Routine
+ * @typedef {{name: string, activity: Activity, calls: number, bytes: number, ns: number,
+ *     round_trips: number, line?: string}} Routine
  * @typedef {{
  *     library: string, command: string[], hosts: string[], n_pes: number, threads: number,
  *     summary: string, straggler: number | null, clock_ns: number,
  *     pes: Record<"host" | `${Activity}_ns`, number[]>,
  *     traffic: {group_size: number, bytes: number[][], operations: number[][]},
- *     routines: Routine[], sizes: {from_bytes: number, calls: number, bytes: number}[],
+ *     routines: Routine[], sites: Routine[],
+ *     sizes: {from_bytes: number, calls: number, bytes: number}[],
  * }} Profile
  * @typedef {Record<string, string | number>} Attributes
  * @typedef {Node | string} Child
@@ -245,6 +247,15 @@ function drawRoutines() {
             percent(ns, all), bar(activity, ns / largest(times))]));
 }
 
+function drawSites() {
+    const all = sum(profile.routines.map(routine => routine.ns));
+    const longest = largest(profile.sites.map(site => site.ns));
+    drawTable("sites", ["Line", "Routine", "Calls", "Round trips", "Time", "Share", ""],
+        profile.sites.map(({line, name, activity, calls, round_trips: trips, ns}) => [
+            line ?? "", name, exactly(calls), trips ? exactly(trips) : "–", duration(ns),
+            percent(ns, all), bar(activity, ns / longest)]));
+}
+
 function drawSizes() {
     const mostCalls = largest(profile.sizes.map(row => row.calls));
     const mostBytes = largest(profile.sizes.map(row => row.bytes));
@@ -263,5 +274,6 @@ byId("traffic-note").append("Puts, gets, atomics, broadcasts, collects and all-t
     "Point at a cell for its exact count.");
 drawTraffic("bytes", size, value => counted(value, "byte"));
 drawTraffic("operations", roughly, value => counted(value, "operation"));
+drawSites();
 drawRoutines();
 drawSizes();

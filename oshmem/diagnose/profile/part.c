@@ -1,5 +1,6 @@
 #include "diagnose/profile/part.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 struct profile_part *profile_part_create(void)
@@ -11,10 +12,12 @@ void profile_part_add_routine(struct profile_part **part, const struct profile_r
 {
     size_t count = (*part)->n_routines;
     for (struct profile_routine *sum = (*part)->routines; sum < (*part)->routines + count; sum++) {
-        if (strcmp(sum->name, routine->name) == 0) {
+        if (sum->site == routine->site && strcmp(sum->name, routine->name) == 0) {
             sum->calls += routine->calls;
             sum->bytes += routine->bytes;
             sum->ns += routine->ns;
+            sum->round_trips += routine->round_trips;
+            sum->trip = BASE_MAX(sum->trip, routine->trip);
             return;
         }
     }
@@ -22,11 +25,26 @@ void profile_part_add_routine(struct profile_part **part, const struct profile_r
     (*part)->routines[(*part)->n_routines++] = *routine;
 }
 
+static int slowest_first(const void *left, const void *right)
+{
+    const struct profile_routine *a = left, *b = right;
+    return a->ns != b->ns ? (a->ns < b->ns) - (a->ns > b->ns) : strcmp(a->name, b->name);
+}
+
+void profile_part_sort(struct profile_part *part)
+{
+    qsort(part->routines, part->n_routines, sizeof *part->routines, slowest_first);
+}
+
 void profile_part_discount(struct profile_part *part, const char *routine, uint64_t ns)
 {
-    for (size_t i = 0; i < part->n_routines; i++)
-        if (strcmp(part->routines[i].name, routine) == 0)
-            part->routines[i].ns -= BASE_MIN(ns, part->routines[i].ns);
+    uint64_t left = ns;
+    for (struct profile_routine *each = part->routines; each < part->routines + part->n_routines;
+         each++) {
+        uint64_t taken = strcmp(each->name, routine) == 0 ? BASE_MIN(left, each->ns) : 0;
+        each->ns -= taken;
+        left -= taken;
+    }
     ns = BASE_MIN(ns, part->ns[PROFILE_WAITING]);
     part->ns[PROFILE_WAITING] -= ns;
     part->total_ns -= ns;

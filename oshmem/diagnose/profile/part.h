@@ -9,6 +9,7 @@ enum profile_activity { PROFILE_COMMUNICATING, PROFILE_WAITING, PROFILE_ACTIVITI
 
 enum {
     PROFILE_GROUPS = 64, /* of target PEs, so that a part does not grow with the job */
+    PROFILE_SITES = 128, /* a PE tells apart this many, its costliest */
     PROFILE_SIZES = 65,  /* class 0 is empty messages, and class i has 2^(i-1) to 2^i - 1 bytes */
 };
 
@@ -16,10 +17,16 @@ struct profile_tally {
     uint64_t count, bytes;
 };
 
+/* What a routine's round trips are for. */
+enum profile_trip { PROFILE_GETS, PROFILE_ATOMICS, PROFILE_QUIETS };
+
+/* The calls of one routine from one site, as diagnose_site names it, or with 0 from any other. */
 struct profile_routine {
     char name[64];
     enum profile_activity activity;
     uint64_t calls, bytes, ns;
+    uint64_t site, round_trips;
+    enum profile_trip trip;
 };
 
 struct profile_part {
@@ -47,8 +54,11 @@ static inline int profile_group_size(int n_pes)
 /* An empty part, to free. */
 struct profile_part *profile_part_create(void);
 
-/* Adds to the routine of the same name, or appends it. The part may move. */
+/* Adds to the routine of the same name and site, or appends it. The part may move. */
 void profile_part_add_routine(struct profile_part **part, const struct profile_routine *routine);
+
+/* Puts the routines that took longest first. */
+void profile_part_sort(struct profile_part *part);
 
 /* Takes time out of a waiting routine and out of the run, as if it had never passed. */
 void profile_part_discount(struct profile_part *part, const char *routine, uint64_t ns);

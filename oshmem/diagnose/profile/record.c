@@ -1,53 +1,43 @@
 #include "diagnose/profile/record.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "base/message.h"
+#include "diagnose/source.h"
 
-enum { BUCKET_BITS = 6 };
-
-struct entry {
-    struct entry *next;
-    const char *name; /* its address is the key */
-    struct profile_routine routine;
-};
-
-/* One thread's counters. When the thread ends, the next new one carries on with them. */
-struct recorder {
-    struct recorder *next;
-    bool taken;
-    struct profile_routine *current;
-    uint64_t entered_ns, last_call_ns;
-    struct entry *buckets[1 << BUCKET_BITS];
-    struct profile_tally traffic[PROFILE_GROUPS], sizes[PROFILE_SIZES];
-};
+/* A site's short calls are timed at random, once it has had many. */
+#define SHORT_NS (2 * BASE_US)
+enum { MANY_CALLS = 1000, LONGEST_GAP = 512 };
 
 bool profile_recording;
+BASE_THREAD_LOCAL struct profile_recorder *profile_recorder;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the list, and `taken` */
-static struct recorder *recorders;
-static BASE_THREAD_LOCAL struct recorder *mine;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* for the lists, and `taken` */
+static struct profile_recorder *recorders;
 static pthread_key_t thread_end;
 static int group_size;
-static uint64_t started_ns, total_ns;
+static uint64_t started_ns, total_ns, reading_ns;
 
 static void give_back(void *recorder)
 {
     pthread_mutex_lock(&lock);
-    ((struct recorder *)recorder)->taken = false;
+    ((struct profile_recorder *)recorder)->taken = false;
     pthread_mutex_unlock(&lock);
-    mine = NULL; /* a later destructor may call the library again */
+    profile_recorder = NULL; /* a later destructor may call the library again */
 }
 
-static struct recorder *take_recorder(void)
+static struct profile_recorder *take_recorder(void)
 {
     pthread_mutex_lock(&lock);
-    struct recorder *recorder = recorders;
+    struct profile_recorder *recorder = recorders;
     while (recorder && recorder->taken)
         recorder = recorder->next;
     if (!recorder) {
         recorder = base_calloc(1, sizeof *recorder);
+        recorder->group_size = (uint32_t)group_size;
         recorder->next = recorders;
         recorders = recorder;
     }
@@ -55,67 +45,6 @@ static struct recorder *take_recorder(void)
     pthread_mutex_unlock(&lock);
     pthread_setspecific(thread_end, recorder);
     return recorder;
-}
-
-void profile_start(int n_pes)
-{
-    if (!group_size && pthread_key_create(&thread_end, give_back) != 0)
-        base_fatal("the program has used every pthread key, and a profile needs one");
-    group_size = profile_group_size(n_pes);
-    profile_recording = true;
-    started_ns = base_now_ns();
-}
-
-void profile_stop(void)
-{
-    total_ns += base_now_ns() - started_ns;
-    profile_recording = false;
-}
-
-static struct profile_routine *find_routine(const char *name, enum profile_activity activity)
-{
-    uint64_t hash = (uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15);
-    struct entry **link = &mine->buckets[hash >> (64 - BUCKET_BITS)];
-    while (*link && (*link)->name != name)
-        link = &(*link)->next;
-    if (!*link) {
-        struct entry *entry = base_calloc(1, sizeof *entry);
-        entry->name = name;
-        entry->routine.activity = activity;
-        snprintf(entry->routine.name, sizeof entry->routine.name, "%s", name);
-        *link = entry;
-    }
-    return &(*link)->routine;
-}
-
-void profile_enter(const char *routine, enum profile_activity activity)
-{
-    if (!mine)
-        mine = take_recorder();
-    mine->current = find_routine(routine, activity);
-    mine->current->calls++;
-    mine->entered_ns = base_now_ns();
-}
-
-void profile_leave(void)
-{
-    mine->last_call_ns = base_now_ns() - mine->entered_ns;
-    mine->current->ns += mine->last_call_ns;
-}
-
-void profile_count_message(size_t bytes)
-{
-    struct profile_tally *size = &mine->sizes[bytes ? 64 - __builtin_clzll(bytes) : 0];
-    size->count++;
-    size->bytes += bytes;
-    mine->current->bytes += bytes;
-}
-
-void profile_count_traffic(int pe, size_t bytes)
-{
-    struct profile_tally *target = &mine->traffic[pe / group_size];
-    target->count++;
-    target->bytes += bytes;
 }
 
 /* The best of a few tries, since any one may be interrupted. */
@@ -132,42 +61,150 @@ static uint64_t clock_reading_ns(void)
     return best / READINGS;
 }
 
-/* Threads overlap, so an activity's time is that of the thread that spent longest on it. */
-static void add_recorder(struct profile_part **part, const struct recorder *recorder)
+void profile_start(int n_pes)
 {
-    uint64_t ns[PROFILE_ACTIVITIES] = {0}, calls = 0;
+    if (!group_size && pthread_key_create(&thread_end, give_back) != 0)
+        base_fatal("the program has used every pthread key, and a profile needs one");
+    group_size = profile_group_size(n_pes);
+    reading_ns = clock_reading_ns();
+    profile_recording = true;
+    started_ns = base_now_ns();
+}
+
+void profile_stop(void)
+{
+    total_ns += base_now_ns() - started_ns;
+    profile_recording = false;
+}
+
+static struct profile_site *running_site(void)
+{
+    struct profile_site **link = profile_bucket(profile_recorder, base_caller);
+    while (*link && ((*link)->caller != base_caller || (*link)->name != base_routine))
+        link = &(*link)->next;
+    if (!*link) {
+        struct profile_site *site = base_calloc(1, sizeof *site);
+        *site = (struct profile_site){.caller = base_caller, .name = base_routine, .weight = 1};
+        site->routine.site = diagnose_site(base_caller);
+        snprintf(site->routine.name, sizeof site->routine.name, "%s", base_routine);
+        pthread_mutex_lock(&lock);
+        *link = site;
+        pthread_mutex_unlock(&lock);
+    }
+    return *link;
+}
+
+/* Inside shmemx_forall a call may begin before the last has ended, which then counts as over. */
+void profile_enter(enum profile_activity activity)
+{
+    if (!profile_recorder)
+        profile_recorder = take_recorder();
+    profile_leave();
+    struct profile_site *site = running_site();
+    site->routine.activity = activity;
+    site->routine.calls++;
+    if (site->untimed) {
+        site->untimed--;
+        return;
+    }
+    profile_recorder->timed_calls++;
+    profile_recorder->entered_ns = base_now_ns();
+    profile_recorder->timed = site;
+}
+
+void profile_leave(void)
+{
+    struct profile_recorder *recorder = profile_recorder;
+    struct profile_site *site = recorder->timed;
+    if (!site)
+        return;
+    recorder->timed = NULL;
+    uint64_t ns = recorder->last_call_ns = base_now_ns() - recorder->entered_ns;
+    site->routine.ns += site->weight > 1 ? (ns - BASE_MIN(ns, reading_ns)) * site->weight : ns;
+
+    /* A wait is always timed, since its time is mostly in a few long calls. */
+    if (ns < SHORT_NS && site->routine.calls >= MANY_CALLS &&
+        site->routine.activity == PROFILE_COMMUNICATING) {
+        recorder->random = recorder->random * 1664525 + 1013904223;
+        site->untimed = (recorder->random >> 16) % LONGEST_GAP;
+    }
+    site->weight = site->untimed + 1;
+}
+
+void profile_count_message(size_t bytes)
+{
+    profile_tally(profile_size_class(profile_recorder, bytes), bytes);
+    running_site()->routine.bytes += bytes;
+}
+
+void profile_count_traffic(int pe, size_t bytes)
+{
+    profile_tally(&profile_recorder->traffic[pe / group_size], bytes);
+}
+
+void profile_count_round_trip(enum profile_trip trip)
+{
+    struct profile_routine *routine = &running_site()->routine;
+    routine->round_trips++;
+    routine->trip = trip;
+}
+
+/* Threads overlap, so an activity's time is that of the thread that spent longest on it. */
+static void add_recorder(struct profile_part **part, const struct profile_recorder *recorder)
+{
+    uint64_t ns[PROFILE_ACTIVITIES] = {0};
     for (size_t i = 0; i < BASE_COUNT(recorder->buckets); i++) {
-        for (const struct entry *entry = recorder->buckets[i]; entry; entry = entry->next) {
-            profile_part_add_routine(part, &entry->routine);
-            ns[entry->routine.activity] += entry->routine.ns;
-            calls += entry->routine.calls;
+        for (const struct profile_site *site = recorder->buckets[i]; site; site = site->next) {
+            struct profile_routine routine = site->routine;
+            uint64_t entered_ns = recorder->entered_ns;
+            if (site == recorder->timed) /* the time limit has cut it short */
+                routine.ns += base_now_ns() - entered_ns;
+            profile_part_add_routine(part, &routine);
+            ns[routine.activity] += routine.ns;
         }
     }
     struct profile_part *sum = *part;
     for (int activity = 0; activity < PROFILE_ACTIVITIES; activity++)
         sum->ns[activity] = BASE_MAX(sum->ns[activity], ns[activity]);
-    uint64_t clock_ns = 2 * calls * clock_reading_ns();
-    sum->clock_ns = BASE_MAX(sum->clock_ns, clock_ns);
+    sum->clock_ns = BASE_MAX(sum->clock_ns, 2 * recorder->timed_calls * reading_ns);
     sum->threads++;
     profile_tallies_add(sum->traffic, recorder->traffic, PROFILE_GROUPS);
     profile_tallies_add(sum->sizes, recorder->sizes, PROFILE_SIZES);
+}
+
+/* So that a part does not grow with the program. */
+static void merge_cheap_sites(struct profile_part **part)
+{
+    profile_part_sort(*part);
+    size_t count = (*part)->n_routines;
+    (*part)->n_routines = BASE_MIN(count, PROFILE_SITES);
+    struct profile_part *kept = base_calloc(1, profile_part_bytes((*part)->n_routines));
+    memcpy(kept, *part, profile_part_bytes((*part)->n_routines));
+    for (size_t i = PROFILE_SITES; i < count; i++) {
+        (*part)->routines[i].site = 0;
+        profile_part_add_routine(&kept, &(*part)->routines[i]);
+    }
+    free(*part);
+    *part = kept;
 }
 
 struct profile_part *profile_take_part(void)
 {
     struct profile_part *part = profile_part_create();
     pthread_mutex_lock(&lock);
-    for (const struct recorder *recorder = recorders; recorder; recorder = recorder->next)
+    for (const struct profile_recorder *recorder = recorders; recorder; recorder = recorder->next)
         add_recorder(&part, recorder);
     pthread_mutex_unlock(&lock);
+    merge_cheap_sites(&part);
 
-    uint64_t left = part->total_ns = total_ns;
+    part->total_ns = total_ns + (profile_recording ? base_now_ns() - started_ns : 0);
+    uint64_t left = part->total_ns;
     for (int activity = 0; activity < PROFILE_ACTIVITIES; activity++) {
         part->ns[activity] = BASE_MIN(part->ns[activity], left);
         left -= part->ns[activity];
     }
-    part->clock_ns = BASE_MIN(part->clock_ns, total_ns);
-    part->ending_ns = mine->last_call_ns;
+    part->clock_ns = BASE_MIN(part->clock_ns, part->total_ns);
+    part->ending_ns = profile_recorder ? profile_recorder->last_call_ns : 0;
     gethostname(part->host, sizeof part->host - 1);
     return part;
 }

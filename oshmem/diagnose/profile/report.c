@@ -5,8 +5,9 @@
 
 #include "diagnose/json.h"
 #include "diagnose/profile/verdict.h"
+#include "diagnose/source.h"
 
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 1, LISTED_SITES = 30 };
 
 /* The Makefile knows that this object depends on both files. The names are global, because
  * link-time optimisation may put their uses in another object. */
@@ -16,12 +17,6 @@ enum { FORMAT_VERSION = 1 };
     extern BASE_HIDDEN const char name[]
 EMBED(profile_page_html, "oshmem/diagnose/profile/page.html");
 EMBED(profile_page_script, "oshmem/diagnose/profile/page.js");
-
-static int slowest_first(const void *left, const void *right)
-{
-    const struct profile_routine *a = left, *b = right;
-    return a->ns != b->ns ? (a->ns < b->ns) - (a->ns > b->ns) : strcmp(a->name, b->name);
-}
 
 static struct profile_part *add_up(const struct profile_job *job)
 {
@@ -34,11 +29,39 @@ static struct profile_part *add_up(const struct profile_job *job)
         for (int activity = 0; activity < PROFILE_ACTIVITIES; activity++)
             sum->ns[activity] += part->ns[activity];
         profile_tallies_add(sum->sizes, part->sizes, PROFILE_SIZES);
-        for (size_t i = 0; i < part->n_routines; i++)
-            profile_part_add_routine(&sum, &part->routines[i]);
+        for (size_t i = 0; i < part->n_routines; i++) {
+            struct profile_routine anywhere = part->routines[i];
+            anywhere.site = 0;
+            profile_part_add_routine(&sum, &anywhere);
+        }
     }
-    qsort(sum->routines, sum->n_routines, sizeof *sum->routines, slowest_first);
+    profile_part_sort(sum);
     return sum;
+}
+
+/* The compiler may have made several calls of one line, which become one here. */
+static struct profile_part *add_up_sites(const struct profile_job *job)
+{
+    struct profile_part *calls = profile_part_create(), *lines = profile_part_create();
+    for (int pe = 0; pe < job->n_pes; pe++)
+        for (size_t i = 0; i < job->parts[pe]->n_routines; i++)
+            if (job->parts[pe]->routines[i].site)
+                profile_part_add_routine(&calls, &job->parts[pe]->routines[i]);
+    profile_part_sort(calls);
+    size_t count = BASE_MIN(calls->n_routines, PROFILE_SITES);
+    const char *texts[PROFILE_SITES];
+    for (size_t i = 0; i < count; i++) {
+        size_t first = 0;
+        texts[i] = diagnose_line(calls->routines[i].site);
+        while (strcmp(texts[first], texts[i]) != 0)
+            first++;
+        calls->routines[i].site = calls->routines[first].site;
+        profile_part_add_routine(&lines, &calls->routines[i]);
+    }
+    free(calls);
+    profile_part_sort(lines);
+    lines->n_routines = BASE_MIN(lines->n_routines, LISTED_SITES);
+    return lines;
 }
 
 static void write_names(struct diagnose_json *json, const struct profile_job *job)
@@ -95,18 +118,22 @@ static void write_matrix(struct diagnose_json *json, const struct profile_job *j
     diagnose_json_close(json, ']');
 }
 
-static void write_routines(struct diagnose_json *json, const struct profile_part *sum)
+static void write_routines(struct diagnose_json *json, const char *key,
+                           const struct profile_part *sum)
 {
-    diagnose_json_open(json, "routines", '[');
+    diagnose_json_open(json, key, '[');
     for (size_t i = 0; i < sum->n_routines; i++) {
         const struct profile_routine *routine = &sum->routines[i];
         diagnose_json_open(json, NULL, '{');
         diagnose_json_string(json, "name", routine->name);
+        if (routine->site)
+            diagnose_json_string(json, "line", diagnose_line(routine->site));
         diagnose_json_string(json, "activity",
                              routine->activity == PROFILE_WAITING ? "waiting" : "communicating");
         diagnose_json_count(json, "calls", routine->calls);
         diagnose_json_count(json, "bytes", routine->bytes);
         diagnose_json_count(json, "ns", routine->ns);
+        diagnose_json_count(json, "round_trips", routine->round_trips);
         diagnose_json_close(json, '}');
     }
     diagnose_json_close(json, ']');
@@ -129,8 +156,8 @@ static void write_sizes(struct diagnose_json *json, const struct profile_part *s
 
 void profile_write_json(FILE *out, const struct profile_job *job)
 {
-    struct profile_part *sum = add_up(job);
-    struct profile_verdict verdict = profile_judge(job, sum);
+    struct profile_part *sum = add_up(job), *sites = add_up_sites(job);
+    struct profile_verdict verdict = profile_judge(job, sum, sites);
     struct diagnose_json json = {.out = out};
     diagnose_json_open(&json, NULL, '{');
     diagnose_json_count(&json, "version", FORMAT_VERSION);
@@ -150,10 +177,12 @@ void profile_write_json(FILE *out, const struct profile_job *job)
     write_matrix(&json, job, true);
     write_matrix(&json, job, false);
     diagnose_json_close(&json, '}');
-    write_routines(&json, sum);
+    write_routines(&json, "routines", sum);
+    write_routines(&json, "sites", sites);
     write_sizes(&json, sum);
     diagnose_json_close(&json, '}');
     free(sum);
+    free(sites);
 }
 
 /* The JSON holds no '<', so no text in it can end its element. */

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "base/message.h"
+#include "diagnose/source.h"
 
 static int percent(uint64_t part, uint64_t whole)
 {
@@ -87,11 +88,65 @@ static const char *who_straggles(const struct profile_job *job, int *straggler)
                        duration(longest), duration(median));
 }
 
-struct profile_verdict profile_judge(const struct profile_job *job, const struct profile_part *sum)
+/* Fewer operations than this are not worth advice. */
+enum { MANY = 1000 };
+
+static const char *roughly(uint64_t count)
+{
+    uint64_t tenths = (count + 50000) / 100000;
+    if (count < 1000000)
+        return base_reason("%" PRIu64, count);
+    if (tenths >= 100 || tenths % 10 == 0)
+        return base_reason("%" PRIu64 " million", (tenths + 5) / 10);
+    return base_reason("%" PRIu64 ".%" PRIu64 " million", tenths / 10, tenths % 10);
+}
+
+/* The costliest line that spends a tenth of the time on round trips. */
+static const char *who_waits_for_answers(const struct profile_part *sum,
+                                         const struct profile_part *sites)
+{
+    static const char *const advice[] = {
+        [PROFILE_GETS] = "gets; use shmem_get_nbi or shmemx_forall",
+        [PROFILE_ATOMICS] = "fetching atomics; use their _nbi forms or shmemx_forall",
+        [PROFILE_QUIETS] = "quiets; complete many puts with one, or use shmem_put_signal",
+    };
+    for (size_t i = 0; i < sites->n_routines; i++) {
+        const struct profile_routine *site = &sites->routines[i];
+        if (site->round_trips >= MANY && site->ns >= sum->total_ns / 10)
+            return base_reason(" %s waits for %s %s.", diagnose_line(site->site),
+                               roughly(site->round_trips), advice[site->trip]);
+    }
+    return "";
+}
+
+/* A target is hot with two thirds of the operations or of the bytes, among at least three PEs. */
+static const char *who_is_hot(const struct profile_job *job)
+{
+    struct profile_tally received[PROFILE_GROUPS] = {0}, all = {0};
+    for (int pe = 0; pe < job->n_pes; pe++)
+        profile_tallies_add(received, job->parts[pe]->traffic, PROFILE_GROUPS);
+    for (int group = 0; group < PROFILE_GROUPS; group++)
+        profile_tallies_add(&all, &received[group], 1);
+    int size = profile_group_size(job->n_pes);
+    for (int group = 0; group < PROFILE_GROUPS && job->n_pes > 2 && all.count >= MANY; group++) {
+        int share = BASE_MAX(percent(received[group].count, all.count),
+                             percent(received[group].bytes, all.bytes));
+        int first = group * size, last = BASE_MIN(first + size, job->n_pes) - 1;
+        if (share >= 67)
+            return base_reason(" %s %d%% of the traffic; spread that data over the PEs.",
+                               first == last ? base_reason("PE %d receives", first)
+                                             : base_reason("PEs %d-%d receive", first, last),
+                               share);
+    }
+    return "";
+}
+
+struct profile_verdict profile_judge(const struct profile_job *job, const struct profile_part *sum,
+                                     const struct profile_part *sites)
 {
     struct profile_verdict verdict = {.straggler = -1};
-    size_t used = (size_t)snprintf(verdict.text, sizeof verdict.text, "%s", what_dominates(sum));
-    snprintf(verdict.text + used, sizeof verdict.text - used, "%s",
-             who_straggles(job, &verdict.straggler));
+    snprintf(verdict.text, sizeof verdict.text, "%s%s%s%s", what_dominates(sum),
+             who_straggles(job, &verdict.straggler), who_waits_for_answers(sum, sites),
+             who_is_hot(job));
     return verdict;
 }

@@ -9,7 +9,9 @@ struct profile_verdict {
     int straggler; /* a PE, or -1 */
 };
 
-/* `sum` adds up the job's parts, and has its routines in descending order of time. */
-struct profile_verdict profile_judge(const struct profile_job *job, const struct profile_part *sum);
+/* `sum` adds up the job's parts, and has its routines in descending order of time. `sites`
+ * has them by line. */
+struct profile_verdict profile_judge(const struct profile_job *job, const struct profile_part *sum,
+                                     const struct profile_part *sites);
 
 #endif

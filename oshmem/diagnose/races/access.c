@@ -4,6 +4,7 @@
 #include "diagnose/source.h"
 
 enum { MOST_MERGES = 256 };
+_Static_assert(sizeof(struct races_access) <= 128, "or each would take twice that");
 
 static bool is_same_line(const struct races_access *access, const struct races_thread *thread,
                          const struct races_use *use)
@@ -19,7 +20,8 @@ static bool is_same_moment(const struct races_access *access, const struct races
                            const struct races_use *use)
 {
     return access->tick == thread->clock[thread->index] && access->use.fence == use->fence &&
-           access->use.tag == use->tag && !access->quieted && !access->delivered;
+           access->use.tag == use->tag && access->use.iteration == use->iteration &&
+           !access->quieted && !access->delivered;
 }
 
 static void renew_release(struct races_thread *thread, struct races_home *home,
@@ -58,9 +60,11 @@ races_ref races_access_make(struct races_thread *thread, struct races_home *home
         access->merges++;
         if (access->use.tag != use->tag)
             access->use.tag = 0;
+        if (access->use.iteration != use->iteration)
+            access->use.iteration = 0;
     } else {
         *recent = add(home, &(struct races_access){
-                                .thread = thread->index,
+                                .thread = (uint16_t)thread->index,
                                 .tick = thread->clock[thread->index],
                                 .use = *use,
                                 .what = same_line ? access->what : diagnose_site(use->what),

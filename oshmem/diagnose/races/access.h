@@ -28,8 +28,9 @@ struct races_use {
     uint32_t tag;   /* a hash of that signal's position, or of a p's value; 0 matches any */
     uint32_t fence; /* a number that grows with each fence on the context */
     int target;
-    uintptr_t context; /* a context's handle, a collective's request, or 0 */
-    const char *what;  /* the routine */
+    uint32_t iteration; /* of shmemx_forall, for the target's side; or 0 */
+    uintptr_t context;  /* a context's handle, a collective's request, or 0 */
+    const char *what;   /* the routine */
     const void *caller;
 };
 
@@ -40,7 +41,7 @@ enum races_list { RACES_UNQUIETED, RACES_UNDELIVERED, RACES_LISTS };
 
 struct races_access {
     uint32_t users;
-    uint32_t thread;
+    uint16_t thread, merges;
     races_tick tick;
     races_tick quieted, delivered; /* 0 until then */
     races_tick polled;             /* flags.c: a delivery that is only assumed */
@@ -48,16 +49,15 @@ struct races_access {
     struct {
         races_ref previous, next;
     } links[RACES_LISTS];
+    uint32_t collectives; /* the thread's count */
 
     /* Its pointers are those of the process that made it. Others use the sites. */
     struct races_use use;
     uint64_t what, caller;
-    uint32_t collectives; /* the thread's count */
 
     /* Of the last call that shares the record. */
     struct races_release release;
     uint32_t last_fence;
-    uint32_t merges;
 };
 
 static inline bool races_writes(const struct races_use *use)

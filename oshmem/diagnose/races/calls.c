@@ -3,14 +3,29 @@
 
 #include "diagnose/races/context.h"
 #include "diagnose/races/flags.h"
+#include "diagnose/races/iteration.h"
 #include "diagnose/races/races.h"
 #include "diagnose/races/thread.h"
+
+static void note_flags(const void *words, size_t bytes)
+{
+    races_running.awaited = words;
+    races_running.awaited_bytes = bytes;
+}
+
+static void end_fetch(struct races_thread *thread, const struct diagnose_event *event)
+{
+    races_observe_word(thread, event->word, event->pe, event->atomic->width);
+    if (event->pe == rte_job.pe && event->atomic->op == SPML_FETCH)
+        note_flags(event->word, event->atomic->width);
+}
 
 static void end_wait(struct races_thread *thread, const struct diagnose_event *event)
 {
     const struct core_condition *condition = event->condition;
     const char *ivars = condition->ivars;
     size_t width = condition->width;
+    note_flags(ivars, condition->nelems * width);
     if (event->search == DIAGNOSE_SOME) {
         for (size_t i = 0; i < event->outcome; i++)
             races_observe_word(thread, ivars + event->indices[i] * width, rte_job.pe, width);
@@ -32,6 +47,7 @@ static struct races_place place_of_lock(const void *lock)
 
 void races_before(struct diagnose_event *event)
 {
+    event->iteration = races_iteration;
     /* This may be collective, so it comes before the lock. */
     const struct team *team = event->kind == DIAGNOSE_COLLECTIVE && !event->team
                                   ? team_active_set_team(event->set)
@@ -64,8 +80,10 @@ void races_before(struct diagnose_event *event)
         races_host->blind |= !races_link; /* the program may set and poll flags through it */
         break;
     default:
-        if (team)
+        if (team) {
+            note_flags(NULL, 0);
             races_begin_collective(thread, event, team);
+        }
     }
     races_leave();
 }
@@ -79,11 +97,14 @@ static bool acquires(const struct diagnose_event *event)
 
 void races_after(const struct diagnose_event *event)
 {
+    races_iteration = event->iteration; /* others may have had their turns */
     struct races_thread *thread = acquires(event) ? races_enter_turn() : NULL;
     if (!thread)
         return;
+    if (races_iteration)
+        races_iteration->has_heard = true;
     if (event->fetches)
-        races_observe_word(thread, event->word, event->pe, event->atomic->width);
+        end_fetch(thread, event);
     else if (event->kind == DIAGNOSE_WAIT)
         end_wait(thread, event);
     else if (event->kind == DIAGNOSE_LOCK)

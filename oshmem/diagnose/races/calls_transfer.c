@@ -1,8 +1,10 @@
 /* Puts, gets and atomics. */
 #include <string.h>
 
+#include "core/rma.h"
 #include "diagnose/races/calls.h"
 #include "diagnose/races/flags.h"
+#include "diagnose/races/iteration.h"
 #include "diagnose/races/memory.h"
 #include "diagnose/races/stream.h"
 
@@ -51,6 +53,9 @@ void races_transfer(struct races_thread *thread, const struct diagnose_event *ev
 
     struct races_use local =
         use_on_context(event, is_put ? RACES_READ : RACES_WRITE, transfer->nbi);
+    if (races_iteration && !by_value)
+        races_iteration_touch(spml_local_buffer(transfer), core_span(blocks, shape.stride),
+                              !is_put);
     if (!by_value)
         races_use(thread, &local, races_locate(spml_local_buffer(transfer)), shape);
 

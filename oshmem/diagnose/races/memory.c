@@ -3,6 +3,7 @@
 #include "diagnose/races/buffers.h"
 #include "diagnose/races/context.h"
 #include "diagnose/races/flags.h"
+#include "diagnose/races/iteration.h"
 #include "diagnose/races/thread.h"
 
 static size_t span_of(struct races_shape shape)
@@ -26,6 +27,8 @@ void races_use(struct races_thread *thread, struct races_use *use, struct races_
 {
     if (!shape.bytes || !shape.count)
         return;
+    if (races_iteration && use->remote)
+        use->iteration = races_iteration->number;
     races_action *action = races_is_private(place)
                                ? private_action(use, place.position, span_of(shape))
                                : races_history_record;

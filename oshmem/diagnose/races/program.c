@@ -5,6 +5,7 @@
 #include "base/message.h"
 #include "diagnose/races/buffers.h"
 #include "diagnose/races/flags.h"
+#include "diagnose/races/iteration.h"
 #include "diagnose/races/memory.h"
 #include "diagnose/races/thread.h"
 #include "rte/rte.h"
@@ -43,10 +44,29 @@ static bool is_sampled(struct races_thread *thread, const void *caller)
     return true;
 }
 
+static void note_poll(const void *address, size_t bytes)
+{
+    if (races_running.polled == address || !races_enter())
+        return;
+    if (races_running.runs) /* or they would be recorded before what is seen here is learned */
+        races_runs_end(races_running.runs);
+    races_running.polled = address;
+    races_running.polled_bytes = (uint8_t)bytes;
+    races_leave();
+}
+
 static void consider(enum races_kind kind, const void *address, size_t bytes, const char *what,
                      const void *caller)
 {
     struct races_thread *thread = races_running.thread;
+    if (kind == RACES_LOAD && bytes <= sizeof(uint64_t) &&
+        (uintptr_t)address - (uintptr_t)races_running.awaited < races_running.awaited_bytes) {
+        note_poll(address, bytes);
+        return;
+    }
+    struct races_runs *runs = races_running.inside ? NULL : races_running.runs;
+    if (runs && races_run_continue(runs, kind, address, bytes, caller))
+        return;
     struct races_place place = races_locate(address);
     if (races_is_private(place) && !races_may_be_buffer((uintptr_t)address, bytes) &&
         (!PEEK(races_threaded) ||
@@ -58,8 +78,10 @@ static void consider(enum races_kind kind, const void *address, size_t bytes, co
         thread = thread && repeats(thread, kind, address, bytes) ? NULL : races_enter();
     if (!thread)
         return;
-    races_use(thread, &(struct races_use){.kind = (uint8_t)kind, .what = what, .caller = caller},
-              place, races_bytes(bytes));
+    struct races_use use = {.kind = (uint8_t)kind, .what = what, .caller = caller};
+    races_use(thread, &use, place, races_bytes(bytes));
+    if (runs && kind != RACES_FLAG_STORE && !races_is_private(place))
+        races_run_begin(runs, &use, (const char *)address + bytes);
     races_leave();
 }
 
@@ -68,6 +90,8 @@ static void consider(enum races_kind kind, const void *address, size_t bytes, co
     static void name(const volatile void *address, size_t bytes, const char *what,             \
                      const void *caller)                                                       \
     {                                                                                          \
+        if (BASE_UNLIKELY(races_iteration))                                                    \
+            races_iteration_touch((const void *)address, bytes, kind != RACES_LOAD);           \
         if (bytes && (races_may_be_symmetric((const void *)address) || PEEK(races_threaded) || \
                       races_may_be_buffer((uintptr_t)address, bytes)))                         \
             consider(kind, (const void *)address, bytes, what, caller);                        \
@@ -79,6 +103,8 @@ ACCESS_HOOK(set_flag, RACES_FLAG_STORE)
 static void poll(const volatile void *polled, size_t bytes, const char *what, const void *caller)
 {
     const void *address = (const void *)polled;
+    if (races_iteration)
+        races_iteration->has_heard = true;
     if (races_running.polled == address)
         return;
     /* No routine sets a flag in private memory, so to routines this is a load like any other. */
@@ -87,11 +113,7 @@ static void poll(const volatile void *polled, size_t bytes, const char *what, co
         if (!PEEK(races_threaded))
             return;
     }
-    if (!races_enter())
-        return;
-    races_running.polled = address;
-    races_running.polled_bytes = (uint8_t)bytes;
-    races_leave();
+    note_poll(address, bytes);
 }
 
 /* What the library does inside a routine is not the program's. */

@@ -30,4 +30,7 @@ void races_stop(void);
 void races_before(struct diagnose_event *event);
 void races_after(const struct diagnose_event *event);
 
+/* In the place of core_forall. */
+void races_forall(size_t n, void (*body)(size_t i, void *arg), void *arg);
+
 #endif

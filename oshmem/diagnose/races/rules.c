@@ -4,6 +4,7 @@
 
 #include "base/message.h"
 #include "core/context.h"
+#include "diagnose/races/iteration.h"
 #include "rte/rte.h"
 
 static bool is_own(const struct races_access *access)
@@ -39,10 +40,18 @@ bool races_conflict(const struct races_access *earlier, const struct races_use *
     return !is_flag_practice(old, use) && !is_flag_practice(use, old);
 }
 
+static bool is_other_iteration(const struct races_thread *thread,
+                               const struct races_access *earlier, const struct races_use *use)
+{
+    return use->iteration && earlier->thread == thread->index &&
+           races_iteration_is_apart(earlier->use.iteration);
+}
+
 bool races_ordered(const struct races_thread *thread, const struct races_home *home,
                    const struct races_access *earlier, const struct races_use *use)
 {
-    if (!races_knows(thread, earlier->thread, earlier->tick))
+    if (!races_knows(thread, earlier->thread, earlier->tick) ||
+        is_other_iteration(thread, earlier, use))
         return false;
     if (!earlier->use.open)
         return true;
@@ -136,6 +145,9 @@ const char *races_cure(const struct races_thread *thread, const struct races_acc
                    ? "atomics under SHMEM_TEAM_SHARED and SHMEM_TEAM_WORLD are not atomic against "
                      "each other; use contexts of one of them"
                    : "atomics of different types are not atomic against each other; use one type";
+    if (is_other_iteration(thread, earlier, use))
+        return "the iterations of shmemx_forall overlap, in any order; use atomics or a lock, or "
+               "give each its own data";
     bool only_assumed =
         earlier->polled && !is_own(earlier) && !precedes_collective(thread, earlier);
     return races_knows(thread, earlier->thread, earlier->tick) && !only_assumed

@@ -3,8 +3,8 @@
 #ifndef DIAGNOSE_RACES_THREAD_H
 #define DIAGNOSE_RACES_THREAD_H
 
-#include "diagnose/races/clock.h"
 #include "diagnose/races/hooks.h"
+#include "diagnose/races/runs.h"
 
 /* NULL unless the program was built with oshcc --check. Without that, the synchronisation of its
  * threads cannot be seen, so they all share one clock. */
@@ -15,11 +15,16 @@ extern BASE_HIDDEN atomic_bool races_threaded;
 
 struct races_running {
     struct races_thread *thread; /* NULL until it first enters */
+    struct races_runs *runs;     /* NULL too where loads and stores are not seen */
     bool inside;
     /* A volatile or atomic load is announced before it happens, so what it saw is learned at the
      * next entry. */
     uint8_t polled_bytes;
     const void *polled;
+    /* The words of its last wait, test or atomic fetch. A plain load of one only reads that flag
+     * again. */
+    const char *awaited;
+    size_t awaited_bytes;
 };
 extern BASE_HIDDEN BASE_THREAD_LOCAL struct races_running races_running;
 

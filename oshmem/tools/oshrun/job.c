@@ -1,9 +1,11 @@
 #include "tools/oshrun/job.h"
 
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 
 #include "base/settings.h"
+#include "diagnose/request.h"
 #include "tools/oshrun/output.h"
 #include "tools/oshrun/process.h"
 
@@ -177,8 +179,20 @@ static void reap(struct job *job)
     }
 }
 
-static void report(struct job *job)
+static void ask_pes(struct job *job, enum diagnose_request request, uint64_t pause_ns)
 {
+    for (int pe = 0; pe < job->page->count; pe++)
+        if (job->page->slots[pe].state == DIAGNOSE_PE_RUNNING)
+            job->pes->signal(pe, (int)request);
+    struct timespec pause = base_timespec(pause_ns);
+    nanosleep(&pause, NULL);
+}
+
+static void report(struct job *job, enum diagnose_request request)
+{
+    if (request == DIAGNOSE_ASK_LAST)
+        ask_pes(job, DIAGNOSE_ASK_SOON, DIAGNOSE_NOTICE_NS);
+    ask_pes(job, request, DIAGNOSE_PROBE_NS);
     if (job->pes->refresh)
         job->pes->refresh();
     diagnose_status_report(job->page, job->notes);
@@ -199,11 +213,11 @@ static void check_timeout(struct job *job)
         return;
     fprintf(job->notes, "oshrun: timeout: the job is still running after %g s\n",
             (double)base_setting_number(BASE_SETTING_TIMEOUT) / BASE_SECOND);
-    report(job);
+    report(job, DIAGNOSE_ASK_LAST);
     job->has_status = false;
     job->page->news.timed_out = true;
-    bool profiling = *base_setting_text(BASE_SETTING_PROFILE);
-    end_job(job, DIAGNOSE_EXIT_TIMEOUT, profiling ? FOR_A_PROFILE : 0, -1);
+    const char *profile = getenv("SHMEM_PROFILE"); /* which --profile has set by now */
+    end_job(job, DIAGNOSE_EXIT_TIMEOUT, profile && *profile ? FOR_A_PROFILE : 0, -1);
     job->abandon_at = job->kill_at + AFTER_SIGTERM;
 }
 
@@ -224,7 +238,7 @@ static void wait_until(struct job *job, uint64_t deadline_ns)
     struct oshrun_signal signal = oshrun_wait(deadline_ns);
     if (signal.number == SIGUSR1) {
         if (job->running)
-            report(job);
+            report(job, DIAGNOSE_ASK_IF_AWAKE);
     } else if (signal.number == SIGUSR2 || signal.number == SIGCONT) {
         signal_all_but(job, -1, signal.number);
     } else if (signal.number == SIGTSTP) { /* which a process with no terminal would ignore */

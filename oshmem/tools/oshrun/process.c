@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "diagnose/request.h"
 #include "host/limits.h"
 
 enum { MAX_CPUS = 8192 }; /* the most that Linux can be built for */
@@ -247,7 +248,9 @@ static bool is_dumping_core(pid_t pid)
 
 void oshrun_kill(pid_t pid, int number)
 {
-    if (number != SIGKILL || !is_dumping_core(pid))
+    if (number >= DIAGNOSE_ASK_IF_AWAKE)
+        diagnose_request(pid, (enum diagnose_request)number);
+    else if (number != SIGKILL || !is_dumping_core(pid))
         kill(pid, number);
 }
 

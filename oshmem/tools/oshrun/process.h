@@ -61,7 +61,8 @@ enum { OSHRUN_EXEC_FAILED = 127 };
 /* The errno of an exec that failed in some child, which then exits with that status, or 0. */
 int oshrun_exec_error(void);
 
-/* kill for a child, which spares one that is writing its core file. */
+/* kill for a child, which spares one that is writing its core file. `number` may also be a
+ * diagnose_request. */
 void oshrun_kill(pid_t pid, int number);
 
 /* waitpid for any child, which also removes what a killed one could not. */

@@ -33,7 +33,9 @@ static void send_note(struct proxy *proxy, bool is_answer)
 {
     struct oshrun_note *note = &proxy->note;
     note->state = (enum diagnose_pe_state)proxy->page->slots[0].state;
-    diagnose_status_read(&proxy->page->slots[0], note->doing);
+    *note->doing = '\0';
+    if (is_answer)
+        diagnose_status_read(&proxy->page->slots[0], note->doing);
     diagnose_news_merge(&note->news, &proxy->page->news);
     note->asks_to_report = proxy->page->asks_to_report;
     note->is_answer = is_answer;

@@ -178,7 +178,7 @@ static void read_note(int pe)
         return;
     proxy->waits_in_pmix = note.waits_in_pmix;
     page->slots[pe].state = (int)note.state;
-    diagnose_status_write(&page->slots[pe], note.doing);
+    diagnose_status_write(&page->slots[pe], note.doing, NULL, 0);
     if (!note.news.exiting || page->news.exiting) /* these three come from one PE, together */
         note.news.exiter = note.news.exit_status = 0;
     diagnose_news_merge(&page->news, &note.news);
@@ -248,7 +248,7 @@ static void refresh(void)
         if (remote.proxies[pe].owes_answer) {
             remote.pes.page->slots[pe].state = DIAGNOSE_PE_RUNNING;
             diagnose_status_write(&remote.pes.page->slots[pe],
-                                  base_reason("no answer from %s", host_name(pe)));
+                                  base_reason("no answer from %s", host_name(pe)), NULL, 0);
         }
     }
     oshrun_wake(); /* some may have ended */

@@ -43,6 +43,11 @@ static void act(const char *action, int number)
     ON("wait") shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
     ON("lock") shmem_set_lock(&lock);
     ON("compute") compute();
+    ON("fetch") while (!shmem_long_atomic_fetch(&word, 0));
+    ON("test") while (!shmem_long_test(&word, SHMEM_CMP_EQ, 1));
+    ON("test_lock") while (shmem_test_lock(&lock));
+    ON("add") for (;;) shmem_long_atomic_fetch_inc(&word, 0);
+    ON("spin") for (volatile long turns = 0;;) turns++;
     ON("get") for (;;) shmem_long_g(&word, 1);
 
     ON("exit") exit(number);
@@ -76,7 +81,7 @@ int main(int argc, char **argv)
 {
     shmem_init();
     bool chosen = shmem_my_pe() == 1;
-    if (chosen && strcmp(argv[2], "lock") == 0)
+    if (chosen && strstr(argv[2], "lock"))
         shmem_set_lock(&lock);
     shmem_barrier_all();
     /* _exit drops what has not left yet, which could keep another PE in that barrier. */

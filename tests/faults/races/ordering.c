@@ -129,6 +129,27 @@ CASE(wait_for_the_last_word, "byte 0 of")
     }
 }
 
+CASE(counter_read_after_its_wait, "an atomic is atomic only")
+{
+    static long counter;
+    if (me != 1) {
+        shmem_long_atomic_inc(&counter, 1); /* RACE */
+        return;
+    }
+    if (repaired)
+        shmem_long_wait_until(&counter, SHMEM_CMP_GE, 0);
+    keep(counter); /* RACE */
+}
+
+CASE(loop_over_an_array, "byte 800 of")
+{
+    static long data[200];
+    if (me == 0)
+        shmem_long_put(&data[100], values, N, 1); /* RACE */
+    for (int i = 0; me == 1 && i < (repaired ? 100 : 200); i++)
+        keep(data[i]); /* RACE */
+}
+
 CASE(wait_for_another_flag, "nothing orders the two PEs")
 {
     static long data, flags[3];

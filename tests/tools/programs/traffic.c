@@ -96,6 +96,14 @@ static void known_traffic(void)
     CHECK_EQ(counter, 2 * THREADS * INCREMENTS);
 }
 
+/* All from PE 0, one at a time. */
+static void gather_slowly(void)
+{
+    static long word;
+    for (int i = 0; i < 1500; i++)
+        CHECK_EQ(shmem_long_g(&word, 0), 0);
+}
+
 int main(int argc, char **argv)
 {
     start();
@@ -107,6 +115,10 @@ int main(int argc, char **argv)
     bool last = me == npes - 1;
     if (last && !strcmp(mode, "sleep"))
         usleep(300000);
+    if (!strcmp(mode, "gets") || !strcmp(mode, "hang"))
+        gather_slowly();
+    if (!strcmp(mode, "hang"))
+        last ? (void)sleep(100) : shmem_barrier_all();
     if (last && !strcmp(mode, "kill"))
         raise(SIGKILL);
     if (last && !strcmp(mode, "global_exit"))

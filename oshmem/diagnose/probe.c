@@ -1,0 +1,135 @@
+#include "diagnose/probe.h"
+
+#include <errno.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include "base/message.h"
+#include "core/direct.h"
+#include "core/lock.h"
+#include "diagnose/request.h"
+#include "diagnose/source.h"
+
+/* Long enough for a slow poll to come round, and for a report from a distant host to be asked for.
+ */
+#define WATCH_NS (3 * DIAGNOSE_PROBE_NS)
+#define VALID_NS BASE_SECOND
+
+static struct diagnose_status_slot *slot;
+
+/* Threads may lose each other's counts, which only blurs the verdict. */
+static struct {
+    _Atomic uint64_t until_ns;
+    atomic_uint calls, repeats;
+    atomic_bool looked_at[1 << 12];
+} probe;
+
+static void say(const char *verb, const char *routine, const char *more, const void *caller)
+{
+    char doing[DIAGNOSE_DOING_BYTES];
+    snprintf(doing, sizeof doing, "%s%s%s%s", verb, routine, *more ? ", " : "", more);
+    diagnose_status_write(slot, doing, caller, base_now_ns() + VALID_NS);
+}
+
+static void watch_calls(bool on)
+{
+    diagnose_mode.probing = on;
+    diagnose_mode.watching = on || diagnose_mode.checking || diagnose_mode.profiling;
+    core_direct_watch(diagnose_mode.watching);
+}
+
+static _Unwind_Reason_Code find_program(struct _Unwind_Context *frame, void *found)
+{
+    int is_interrupted;
+    uintptr_t address = _Unwind_GetIPInfo(frame, &is_interrupted);
+    if (!diagnose_is_in_executable((const void *)address))
+        return _URC_NO_REASON;
+    *(uintptr_t *)found = address + (unsigned)is_interrupted; /* as if a call returned there */
+    return _URC_END_OF_STACK;
+}
+
+/* It takes no lock and allocates nothing. */
+static void answer(void)
+{
+    uintptr_t place = 0;
+    _Unwind_Backtrace(find_program, &place);
+    say(base_routine ? "in " : "outside the library", base_routine ? base_routine : "", "",
+        (const void *)place);
+
+    probe.calls = probe.repeats = 0;
+    for (size_t i = 0; i < BASE_COUNT(probe.looked_at); i++)
+        atomic_store_explicit(&probe.looked_at[i], false, memory_order_relaxed);
+    probe.until_ns = base_now_ns() + WATCH_NS;
+    watch_calls(true);
+}
+
+static void on_signal(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)context;
+    int error = errno;
+    if (slot->state == DIAGNOSE_PE_RUNNING && (!slot->doing[0] || slot->expires_ns))
+        answer();
+    if (info->si_code == SI_QUEUE && info->si_value.sival_int && !base_routine)
+        pause();
+    errno = error;
+}
+
+void diagnose_probe_start(struct diagnose_status_slot *own)
+{
+    struct sigaction old,
+        action = {.sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    slot = own;
+    diagnose_is_in_executable(NULL); /* its first use allocates */
+    if (slot && sigaction(DIAGNOSE_PROBE_SIGNAL, NULL, &old) == 0 && old.sa_handler == SIG_DFL)
+        sigaction(DIAGNOSE_PROBE_SIGNAL, &action, NULL);
+}
+
+/* What a call that a polling loop could make has looked at, or 0 for any other call. */
+static uintptr_t subject_of(const struct diagnose_event *event)
+{
+    switch (event->kind) {
+    case DIAGNOSE_TRANSFER:
+        return event->transfer->is_put ? 0 : (uintptr_t)event->transfer->blocks.source;
+    case DIAGNOSE_ATOMIC: /* an addition of something is progress, even on one word */
+        return event->fetches && (event->atomic->op != SPML_ADD || !event->atomic->operand)
+                   ? (uintptr_t)event->word
+                   : 0;
+    case DIAGNOSE_WAIT:
+        return event->search == DIAGNOSE_VALUE ||
+                       event->outcome == (event->search == DIAGNOSE_ANY ? SIZE_MAX : 0)
+                   ? (uintptr_t)event->condition->ivars
+                   : 0;
+    case DIAGNOSE_LOCK:
+        return event->outcome ? 0 : (uintptr_t)event->word;
+    case DIAGNOSE_COMPLETION:
+        return event->outcome ? event->request : 0;
+    default:
+        return 0;
+    }
+}
+
+/* A PE polls if most of its calls look at something again. */
+void diagnose_probe_see(const struct diagnose_event *event)
+{
+    if (base_now_ns() > probe.until_ns) {
+        watch_calls(false);
+        return;
+    }
+    if (event->kind == DIAGNOSE_FENCE || event->kind == DIAGNOSE_QUIET)
+        return;
+    uint64_t subject[] = {subject_of(event), (uint64_t)event->pe};
+    size_t place = base_hash(BASE_HASH_SEED, subject, sizeof subject) % BASE_COUNT(probe.looked_at);
+    /* Later, so much would have been looked at that all seemed a repeat. */
+    if (probe.calls < BASE_COUNT(probe.looked_at) / 4) {
+        probe.calls++;
+        probe.repeats += subject[0] && atomic_exchange(&probe.looked_at[place], true);
+    }
+    if (2 * probe.repeats < probe.calls) {
+        say("busy, and calling ", base_routine, "", base_caller);
+    } else if (subject[0]) {
+        char lock[80] = "";
+        if (event->kind == DIAGNOSE_LOCK)
+            core_lock_describe(event->word, lock, sizeof lock);
+        say("polling with ", base_routine, lock, base_caller);
+    }
+}

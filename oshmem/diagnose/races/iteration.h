@@ -1,0 +1,24 @@
+/* The iterations of shmemx_forall. They share their thread's clock, but come in any order, so one's
+ * access to a target is not ordered with another's. However, they may agree among themselves
+ * through plain variables. So that holds only for an iteration that has not yet heard from another:
+ * read what one has written, or waited, locked or fetched atomically. */
+#ifndef DIAGNOSE_RACES_ITERATION_H
+#define DIAGNOSE_RACES_ITERATION_H
+
+#include "base/util.h"
+
+struct races_iteration {
+    uint32_t loop, number; /* a loop and then its iterations take consecutive numbers */
+    bool has_heard;
+};
+
+/* The one that is running, or NULL. A nested loop counts as part of the iteration around it. */
+extern BASE_HIDDEN BASE_THREAD_LOCAL struct races_iteration *races_iteration;
+
+/* Inside an iteration, for each access of this PE's own. */
+void races_iteration_touch(const void *address, size_t bytes, bool writes);
+
+/* Whether nothing orders the running iteration after this thread's iteration `number`. */
+bool races_iteration_is_apart(uint32_t number);
+
+#endif
