@@ -27,7 +27,7 @@ static void transfers(shmem_ctx_t ctx, long *block, size_t words, long round)
     shmem_ctx_quiet(ctx);
     CHECK(memcmp(copy, source, words * sizeof *copy) == 0);
     shmem_ctx_long_iget(ctx, copy, block, 1, 2, words / 2, right);
-    CHECK_EQ(copy[words / 2 - 1], source[words / 2 * 2 - 2]);
+    CHECK(copy[words / 2 - 1] == source[words - 2]);
     shmem_barrier_all();
     CHECK_EQ(block[words - 1], round + left + (long)words - 1);
     CHECK_EQ(counter, 100 * (round + 1));
