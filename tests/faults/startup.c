@@ -82,6 +82,13 @@ Test(mixed, a_pe_that_cannot_start_ucx_is_named)
                 "PE ?: shmem_init: no spml *: on PE 1, UCX cannot start: *ulimit -n*");
 }
 
+Test(mixed, a_pe_that_vanishes_in_start_up_is_named)
+{
+    const char *line = "oshrun: PE 0 has exited; *";
+    expect_only_line(job_run(JOB(.program = "faults/vanish", .npes = 4)), 1, line);
+    expect_line(job_run(JOB(.program = "faults/vanish", .hosts = "2+2")), 1, line);
+}
+
 /* ---- A container for each PE ---- */
 
 static const struct job_result *in_containers(const char *hosts, const char *namespaces,

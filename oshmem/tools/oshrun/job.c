@@ -111,7 +111,7 @@ static void check_early_leaver(struct job *job)
 }
 
 /* Slurm ends the job a second after a PE has gone without a word to PMIx. */
-static void explain_launchers_end(struct job *job)
+static void blame_the_vanished(struct job *job)
 {
     if (job->ending || !job->page->news.vanished)
         return;
@@ -141,6 +141,9 @@ static void judge_end(struct job *job, const struct oshrun_end *end, enum diagno
         atomic_int *first = state == DIAGNOSE_PE_STARTING ? &news->early_leaver : &news->vanished;
         if (state != DIAGNOSE_PE_FINALIZED && !*first)
             *first = end->pe + 1;
+        /* The others may be in a read from PMIx that never ends, and cannot notice. */
+        if (state == DIAGNOSE_PE_JOINING)
+            blame_the_vanished(job);
         return;
     }
 
@@ -170,7 +173,7 @@ static void reap(struct job *job)
         job->any_began |= state != DIAGNOSE_PE_STARTING;
         heed_requests(job);
         if (end.by_launcher)
-            explain_launchers_end(job);
+            blame_the_vanished(job);
         if (!job->ending)
             judge_end(job, &end, state);
         /* The others would explain the same end again, each in its own way. */
