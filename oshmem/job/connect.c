@@ -3,10 +3,13 @@
 #include "base/message.h"
 #include "base/wait.h"
 #include "core/direct.h"
+#include "host/limits.h"
 #include "job/segments.h"
 #include "memheap/range.h"
 #include "memheap/views.h"
 #include "team/agree.h"
+
+#define CONNECTION_BYTES (4 * BASE_MIB) /* what the first few take, with a margin */
 
 static bool serving;
 
@@ -66,6 +69,10 @@ void job_serve(void)
     for (int i = 0; i < memheap_segment_count(); i++)
         needed |= memheap_segment(i)->kind != MEMHEAP_READ_ONLY && !memheap_segment(i)->direct;
     if (needed && !serving) {
+        /* Better said now than at the first put, with no room left even to report it. */
+        const char *why = host_lack_of_room(1, CONNECTION_BYTES);
+        if (why)
+            base_fatal("cannot connect to the other PEs: %s", why);
         serving = true;
         spml_life()->serve();
         /* These pair with the loads in the wait loop. */
