@@ -84,7 +84,10 @@ void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, cons
         spml_copy_block(&word, source, bytes);
         spml()->put_word(own, target, word, bytes);
     } else {
-        spml()->get_word(own, target, dest, bytes, form.nbi);
+        bool takes_turns = !form.nbi && core_in_forall();
+        spml()->get_word(own, target, dest, bytes, form.nbi || takes_turns);
+        if (takes_turns)
+            core_forall_await(core_context_find((uintptr_t)ctx));
         core_end_get();
     }
 }
@@ -194,5 +197,8 @@ void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
         return;
     }
     API_NAME_CALL(call);
-    spml()->atomic(own, target, atomic, result, nbi);
+    bool takes_turns = result && !nbi && core_in_forall();
+    spml()->atomic(own, target, atomic, result, nbi || takes_turns);
+    if (takes_turns)
+        core_forall_await(core_context_find((uintptr_t)ctx));
 }

@@ -19,13 +19,13 @@ BASE_INLINE size_t core_span(const struct spml_blocks *blocks, ptrdiff_t stride)
 
 /* For the usual small operation over a network: its arguments are valid, its memory is the host's,
  * and only the SPML reaches it. Then this sets *target and returns the SPML's context. It explains
- * nothing, and so makes no call. Inside a forall it returns NULL, since a wait must stand aside. */
+ * nothing, and so makes no call. */
 BASE_INLINE struct spml_context *core_remote(uintptr_t ctx, const void *address, size_t bytes,
                                              int pe, struct spml_target *target)
 {
     const struct core_context *context = core_context_find(ctx);
     struct spml_context *own = context ? core_spml_if_any(context) : NULL;
-    if (BASE_UNLIKELY(!own || (unsigned)pe >= (unsigned)context->members.size) || core_in_forall())
+    if (BASE_UNLIKELY(!own || (unsigned)pe >= (unsigned)context->members.size))
         return NULL;
     pe = core_member(&context->members, pe);
     const struct memheap_segment *segment = memheap_find_writable(address);
