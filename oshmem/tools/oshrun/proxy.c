@@ -76,7 +76,7 @@ static const char *choose_cpus(const struct oshrun_start *start, hwloc_cpuset_t 
 static const char *open_streams(const struct proxy *proxy, bool terminal, int streams[3])
 {
     for (int fd = 0; fd <= STDERR_FILENO; fd++) {
-        int ends[2];
+        int ends[2] = {-1, -1};
         if (proxy->links[fd] < 0)
             ends[0] = open("/dev/null", O_RDONLY | O_CLOEXEC);
         else if (!oshrun_output_channel(terminal && fd == STDOUT_FILENO, ends))
