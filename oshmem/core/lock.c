@@ -165,7 +165,8 @@ static void release(long *lock)
             return;
         }
     }
-    BASE_WAIT_UNTIL(read_place(&queue) & NEXT, .peer = BASE_NO_PEER);
+    BASE_WAIT_UNTIL(read_place(&queue) & NEXT, .peer = BASE_NO_PEER,
+                    .stand_aside = core_forall_stand_aside);
     int next = as_pe(read_place(&queue) & NEXT);
     bool incomplete = core_complete_default_before(next);
     write_place(&queue, 0);
