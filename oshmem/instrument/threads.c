@@ -23,6 +23,9 @@ void instrument_enter_program(void)
 {
     if (instrument_in_program)
         return;
+    static atomic_flag entered = ATOMIC_FLAG_INIT;
+    if (atomic_flag_test_and_set(&entered))
+        RACES_LINK.has_threads = true;
     instrument_in_program = true;
     if (!own_start)
         return;
@@ -71,7 +74,9 @@ INSTRUMENT_PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *at
     if (!start)
         return EAGAIN;
     *start = (struct start){body, argument};
-    instrument_release(start);
+    const struct races_hooks *hooks = instrument_hooks();
+    if (hooks && instrument_in_program)
+        hooks->spawn(start);
     int error = INSTRUMENT_NEXT(pthread_create)(thread, attributes, run_thread, start);
     if (error)
         free(start);

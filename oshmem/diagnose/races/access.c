@@ -3,7 +3,7 @@
 #include "diagnose/races/stream.h"
 #include "diagnose/source.h"
 
-enum { MOST_MERGES = 256 };
+enum { MOST_MERGES = 4096 };
 _Static_assert(sizeof(struct races_access) <= 128, "or each would take twice that");
 
 static bool is_same_line(const struct races_access *access, const struct races_thread *thread,
@@ -54,8 +54,8 @@ races_ref races_access_make(struct races_thread *thread, struct races_home *home
     bool same_line = *recent && is_same_line(access, thread, use);
     if (same_line && is_same_moment(access, thread, use)) {
         access->users++;
-    } else if (same_line && races_crowded(home) && access->collectives == thread->collectives &&
-               access->merges < MOST_MERGES) {
+    } else if (same_line && races_crowded(thread, home) &&
+               access->collectives == thread->collectives && access->merges < MOST_MERGES) {
         access->users++;
         access->merges++;
         if (access->use.tag != use->tag)
@@ -72,6 +72,7 @@ races_ref races_access_make(struct races_thread *thread, struct races_home *home
                                 .collectives = thread->collectives});
         access = races_access(home, *recent);
         races_stream_join(home, *recent);
+        thread->records++;
     }
     access->last_fence = use->fence;
     renew_release(thread, home, access);

@@ -91,11 +91,11 @@ static inline int races_pe_of(const struct races_access *access)
     return races_host->pe_of_thread[access->thread];
 }
 
-/* A home with this many records lets calls share them across synchronisations. They then count as
- * earlier than they were, which hides races but invents none. */
-static inline bool races_crowded(const struct races_home *home)
+/* With this many records, calls share them across synchronisations, to save memory and time. They
+ * then count as earlier than they were, which hides races but invents none. */
+static inline bool races_crowded(const struct races_thread *thread, const struct races_home *home)
 {
-    return home->accesses > 8192;
+    return home->accesses > 8192 || thread->records > 32768;
 }
 
 /* Each result is given up with races_access_drop. A copy is for bytes that were seen to arrive. */

@@ -26,6 +26,7 @@ struct races_thread {
     const char *last_collective; /* for a cure: the routine, and the clock after it */
     bool last_collective_quiets;
     races_tick *last_collective_clock;
+    uint64_t records; /* that it has made since */
     unsigned inbox_version;
 
     /* program.c skips accesses by these, until `turn` changes with the next call or release. */

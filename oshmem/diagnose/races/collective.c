@@ -91,4 +91,5 @@ void races_collective_leave(struct races_thread *thread, const struct races_tick
     if (ticket->hears_hidden)
         races_learn_everything(thread);
     thread->collectives++;
+    thread->records = 0;
 }

@@ -171,7 +171,7 @@ static races_ref deliver_entry(const struct races_visit *visit, races_ref old, u
     uint32_t entry = history->entries[index];
     races_ref write = entry >> MASK_BITS;
     bool only_here = history->users == 1 && access_of(home, entry)->users == 1;
-    if ((only_here && !(entry & MASK & ~mask)) || races_crowded(home)) {
+    if ((only_here && !(entry & MASK & ~mask)) || races_crowded(visit->thread, home)) {
         races_learn(visit->thread, races_deliveries(home->pe), races_stream_deliver(home, write));
         return old;
     }

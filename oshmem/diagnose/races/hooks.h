@@ -21,10 +21,12 @@ struct races_hooks {
      * object. An object is only a number, and is never read. */
     void (*release)(const volatile void *object);
     void (*acquire)(const volatile void *object);
+    void (*spawn)(const volatile void *object); /* the release before a thread is created */
 };
 
 struct races_link {
     _Atomic(const struct races_hooks *) hooks; /* set by the race finder while it runs */
+    atomic_bool has_threads;                   /* more than one has run the program's code */
     bool (*saw_thread_start)(void);            /* of the calling thread */
 };
 

@@ -144,9 +144,17 @@ static void release(const volatile void *object)
     struct races_thread *thread = enter_from_program();
     if (!thread)
         return;
-    POKE(races_threaded, true);
+    if (races_link->has_threads) /* that were created before shmem_init */
+        POKE(races_threaded, true);
     races_unlock(thread, private_place(object));
     races_leave();
+}
+
+static void spawn(const volatile void *object)
+{
+    if (!base_routine)
+        POKE(races_threaded, true);
+    release(object);
 }
 
 static void acquire(const volatile void *object)
@@ -166,10 +174,12 @@ static void stop_in_child(void)
 
 void races_program_start(void)
 {
-    static const struct races_hooks hooks = {load, store, poll, set_flag, forget, release, acquire};
+    static const struct races_hooks hooks = {load,   store,   poll,    set_flag,
+                                             forget, release, acquire, spawn};
     races_link = dlsym(RTLD_DEFAULT, NAME_OF(RACES_LINK));
     if (!races_link)
         return;
+    races_threaded = races_link->has_threads;
     pthread_atfork(NULL, NULL, stop_in_child);
     races_link->hooks = &hooks; /* its release pairs with the load in instrument_hooks */
 }
