@@ -176,7 +176,7 @@ static void expect_report(struct job job, const char *const *lines)
         for (missing = lines; *missing && count_lines(result->err, *missing);)
             missing++;
     }
-    if (*missing)
+    if (*missing && result)
         expect_line(result, 110, *missing);
 }
 

@@ -40,7 +40,8 @@ Test(lines, overloads_of_cxx)
 Test(lines, clang)
 {
     job_need_command("clang");
-    if (strstr(getenv("CFLAGS") ? getenv("CFLAGS") : "", "-fsanitize"))
+    const char *flags = getenv("CFLAGS");
+    if (flags && strstr(flags, "-fsanitize"))
         cr_skip_test("the library has gcc's sanitizer");
     expect_only_line(run("OSHMEM_CC=clang oshcc -g -O2", "stray.c"), 1, MISTAKE "(at stray.c:8)");
 }

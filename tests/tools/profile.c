@@ -85,8 +85,8 @@ static void expect_profile_after_timeout(struct job job)
 {
     const char *path = profile_path("p.json");
     /* A busy machine may not get the PEs through their gets in the time, so it gets longer. */
-    for (double seconds = job.hosts ? 1.5 : .5; seconds < 20; seconds *= 3) {
-        job.options = LIST("--profile", path, "--timeout", job_format("%g", seconds));
+    for (int tenths = job.hosts ? 15 : 5; tenths < 200; tenths *= 3) {
+        job.options = LIST("--profile", path, "--timeout", job_format("%g", tenths / 10.));
         const struct job_result *result = job_run(&job);
         job_expect_status(result, 110);
         if (strstr(result->err, "PE 1: outside the library (at") && strstr(result->err, "PE 0: in"))
