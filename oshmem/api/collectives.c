@@ -26,21 +26,21 @@ static int on_team(struct api_call call, shmem_team_t handle, enum scoll_operati
     return 0;
 }
 
-static void on_set(struct api_call call, struct team_active_set set, enum scoll_operation operation,
-                   struct scoll_call *arguments, bool completes)
+static void on_set(struct api_call call, const struct team_active_set *set,
+                   enum scoll_operation operation, struct scoll_call *arguments, bool completes)
 {
     if (operation == SCOLL_SYNC && api_too_late(call))
         return;
     API_ENTER(call, DIAGNOSE_WAITING);
     if (BASE_UNLIKELY(!team_active_set_has_me(set)))
         return;
-    if (BASE_UNLIKELY(!set.sync))
+    if (BASE_UNLIKELY(!set->sync))
         base_fatal("pSync is NULL; pass a symmetric array of SHMEM_SYNC_SIZE longs");
-    API_WATCH(run(team_active_set_team(set), operation, arguments, completes), DIAGNOSE_COLLECTIVE,
-              .set = set, .operation = operation, .call = arguments, .completes = completes);
+    API_WATCH(run(team_active_set_team(*set), operation, arguments, completes), DIAGNOSE_COLLECTIVE,
+              .set = *set, .operation = operation, .call = arguments, .completes = completes);
 }
 
-#define SET ((struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
+#define SET (&(struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
 /* These give the last two arguments of both. */
 #define CALL(bytes, ...) API_ARGUMENTS(bytes, __VA_ARGS__), false
 #define PLAIN(bytes) CALL(bytes, API_CONTIGUOUS)

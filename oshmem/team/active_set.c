@@ -25,20 +25,20 @@ static uint64_t shape_of(struct team_active_set set)
            (uint64_t)set.start;
 }
 
-bool team_active_set_has_me(struct team_active_set set)
+bool team_active_set_has_me(const struct team_active_set *set)
 {
-    if (set.start < 0 || set.size < 1 || set.log_stride < 0 || set.log_stride > 30 ||
-        set.start + (((int64_t)set.size - 1) << set.log_stride) >= rte_job.n_pes)
+    if (set->start < 0 || set->size < 1 || set->log_stride < 0 || set->log_stride > 30 ||
+        set->start + (((int64_t)set->size - 1) << set->log_stride) >= rte_job.n_pes)
         base_fatal("the active set (PE_start %d, logPE_stride %d, PE_size %d) does not exist; this "
                    "job has PEs 0 to %d",
-                   set.start, set.log_stride, set.size, rte_job.n_pes - 1);
-    unsigned distance = (unsigned)(rte_job.pe - set.start), index = distance >> set.log_stride;
-    if (rte_job.pe >= set.start && index < (unsigned)set.size &&
-        index << set.log_stride == distance)
+                   set->start, set->log_stride, set->size, rte_job.n_pes - 1);
+    unsigned distance = (unsigned)(rte_job.pe - set->start), index = distance >> set->log_stride;
+    if (rte_job.pe >= set->start && index < (unsigned)set->size &&
+        index << set->log_stride == distance)
         return true;
     BASE_SLIP("this PE is not in the active set (PE_start %d, logPE_stride %d, PE_size %d); call "
               "this only on its members",
-              set.start, set.log_stride, set.size);
+              set->start, set->log_stride, set->size);
     return false;
 }
 

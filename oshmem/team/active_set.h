@@ -11,7 +11,7 @@ struct team_active_set {
 };
 
 /* A set that does not exist ends the job, and one without this PE is a slip. */
-bool team_active_set_has_me(struct team_active_set set);
+bool team_active_set_has_me(const struct team_active_set *set);
 
 /* For a set that has this PE, and collective over it. The team lasts at least until this thread's
  * next call. `sync` may be NULL only for the library's own use. */

@@ -96,7 +96,7 @@ __extension__ typedef __float128 quad;
         (void)pWrk;                                                                              \
         size_t nelems = FORTRAN_COUNT(nreduce);                                                  \
         pshmem_sync(SET, as_longs(pSync));                                                       \
-        if (!team_active_set_has_me((struct team_active_set){SET, NULL}))                        \
+        if (!team_active_set_has_me(&(struct team_active_set){SET, NULL}))                       \
             return;                                                                              \
         quad *all = base_calloc(2 * nelems + 1, sizeof(quad)), *next = all + nelems;             \
         pshmem_get128(all, source, nelems, *PE_start);                                           \
