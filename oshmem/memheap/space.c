@@ -158,27 +158,32 @@ void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignme
     return address_of(block);
 }
 
-enum memheap_place memheap_place_of(const void *pointer)
+static enum memheap_place place_of(const void *pointer, const struct memheap_block **found)
 {
     const struct memheap_segment *segment = memheap_find(pointer);
     if (!segment || segment->kind != MEMHEAP_HEAP)
         return MEMHEAP_NOT_HEAP;
-    const struct memheap_block *block = block_at(segment, pointer);
+    const struct memheap_block *block = *found = block_at(segment, pointer);
     if (!block->requested)
         return MEMHEAP_FREED;
     return address_of(block) == pointer ? MEMHEAP_BLOCK_START : MEMHEAP_INSIDE_BLOCK;
 }
 
+enum memheap_place memheap_place_of(const void *pointer)
+{
+    return place_of(pointer, &(const struct memheap_block *){NULL});
+}
+
 size_t memheap_block_bytes(const void *pointer)
 {
-    enum memheap_place place = memheap_place_of(pointer);
+    const struct memheap_block *block;
+    enum memheap_place place = place_of(pointer, &block);
     if (place == MEMHEAP_NOT_HEAP) {
         BASE_SLIP("%p is not a block of the symmetric heap; pass only what shmem_malloc and its "
                   "kin returned",
                   pointer);
         return 0;
     }
-    const struct memheap_block *block = block_at(memheap_find(pointer), pointer);
     if (place == MEMHEAP_FREED)
         BASE_SLIP("%p was already freed, or is not a block; free each block once", pointer);
     else if (place == MEMHEAP_INSIDE_BLOCK)
