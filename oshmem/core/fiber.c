@@ -55,6 +55,8 @@ static void on_fault(int number, siginfo_t *info, void *context)
         base_fatal("an iteration overflowed its stack of %s; raise SHMEM_FORALL_STACK_SIZE",
                    base_size_text(stack_bytes()));
     }
+    if ((unsigned)earlier_action.sa_flags & SA_RESETHAND)
+        signal(number, SIG_DFL);
     if (earlier_action.sa_flags & SA_SIGINFO) {
         earlier_action.sa_sigaction(number, info, context);
     } else if (earlier_action.sa_handler != SIG_DFL && earlier_action.sa_handler != SIG_IGN) {
