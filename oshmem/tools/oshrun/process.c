@@ -285,7 +285,7 @@ static int kill_children(void)
         pid_t pid = (pid_t)strtol(entry->d_name, NULL, 10);
         siginfo_t info; /* only a child can be waited for, and its id is ours until we reap it */
         if (pid > 0 && !waitid(P_PID, (id_t)pid, &info, WEXITED | WNOHANG | WNOWAIT))
-            killed += !kill(pid, SIGKILL);
+            killed += is_dumping_core(pid) || !kill(pid, SIGKILL);
     }
     closedir(processes);
     return killed;
