@@ -87,7 +87,7 @@ static int by_value(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
-int rte_local_index(int pe)
+int rte_search_local(int pe)
 {
     const int *found =
         bsearch(&pe, rte_job.local_pes, (size_t)rte_job.n_local, sizeof pe, by_value);

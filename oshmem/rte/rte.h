@@ -80,6 +80,12 @@ static inline bool rte_is_local(int pe)
 }
 
 /* The place in `local_pes` of a PE of this host. */
-int rte_local_index(int pe);
+int rte_search_local(int pe);
+static inline int rte_local_index(int pe)
+{
+    int guess = pe - rte_job.local_pes[0]; /* right wherever a host's PEs are consecutive */
+    bool right = guess < rte_job.n_local && rte_job.local_pes[guess] == pe;
+    return right ? guess : rte_search_local(pe);
+}
 
 #endif
