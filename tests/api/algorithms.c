@@ -20,10 +20,10 @@ static void force_each(const char *setting, const char *components, const char *
         for (const char *word = settings[i].words; (word = strchr(word, ',')); runs++) {
             word++;
             const char *forced = job_format("%s=%.*s", setting, (int)strcspn(word, ","), word);
-            const struct job_result *job =
-                job_ok(JOB(.program = "api/algorithms", .npes = 7, .args = cases,
-                           .env = LIST(forced, "SHMEM_DEBUG=1",
-                                       job_format("SHMEM_SCOLL=%s", components))));
+            const struct job_result *job = job_ok(
+                JOB(.program = "api/algorithms", .npes = 7, .args = cases,
+                    .env = LIST(forced, "SHMEM_DEBUG=1", job_format("SHMEM_SCOLL=%s", components),
+                                strcmp(components, "shm") ? "ONLY_BLOCKING" : "ONLY_BLOCKING=1")));
             int as_forced = job_count(job->err, job_format("scoll runs %s\n", forced));
             int in_all = job_count(job->err, job_format("scoll runs %s=", setting));
             cr_assert(as_forced > 0 && as_forced == in_all, "%s", job_describe(job));
@@ -69,8 +69,12 @@ Test(algorithms, each_shm_radix)
 
 Test(algorithms, shm_alone_serves_one_host)
 {
-    job_ok(JOB(.program = "api/algorithms", .npes = 2, .env = LIST("SHMEM_SCOLL=shm")));
-    job_ok(JOB(.program = "api/algorithms", .npes = 6, .env = LIST("SHMEM_SCOLL=shm")));
+    job_ok(JOB(.program = "api/algorithms", .npes = 2,
+               .env = LIST("SHMEM_SCOLL=shm", "ONLY_BLOCKING=1")));
+    job_ok(JOB(.program = "api/algorithms", .npes = 6,
+               .env = LIST("SHMEM_SCOLL=shm", "ONLY_BLOCKING=1")));
+    job_fails(JOB(.program = "api/algorithms", .npes = 2, .env = LIST("SHMEM_SCOLL=shm")),
+              "shmemx_sync_nb: no scoll component can serve");
 }
 
 Test(algorithms, tree_works_over_ucx)

@@ -116,6 +116,7 @@ void rma_single_elements(void)
 
     shmem_long_get(device, constants, 3, right);
     shmem_long_put(device, device, 3, me);
+    shmem_quiet();
     shmem_long_put(global, device, 3, right);
     shmem_barrier_all();
     CHECK_RUN(global, 3, 7);
@@ -175,6 +176,7 @@ static void order_a_put(enum order order, shmem_ctx_t ctx, long *lock, int sende
     }
     if (me == sender)
         shmem_long_wait_until(&seen, SHMEM_CMP_EQ, turn);
+    shmem_ctx_quiet(ctx);
     release(DEVICE, source);
     release(DEVICE, dest);
 }
