@@ -107,6 +107,11 @@ void spml_unlock_slow(struct spml_lock *lock)
 
 void spml_unlock_after_visit(struct spml_lock *lock, int wake_fd)
 {
+    /* It may own the lock through the locker of a thread that has ended, or after serving a GPU. */
+    if (atomic_load_explicit(&spml_self->holds, memory_order_relaxed)) {
+        spml_unlock_as_owner(spml_self);
+        spml_lock_slow(lock);
+    }
     lock->streak = 0;
     lock->wake_fd = wake_fd;
     pthread_mutex_unlock(&lock->mutex);
