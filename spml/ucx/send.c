@@ -32,8 +32,9 @@ struct spml_message *spml_message_new(struct spml_worker *worker, enum spml_mess
 
 void spml_message_lend(struct spml_message *message, const void *data, size_t bytes)
 {
-    message->data =
-        spml_ucx_can_use(data, bytes, bytes) ? data : memcpy(message->space, data, bytes);
+    /* UCX counts the envelope when it decides whether to register the data. */
+    bool in_place = spml_ucx_can_use(data, bytes, bytes + sizeof message->envelope);
+    message->data = in_place ? data : memcpy(message->space, data, bytes);
     message->bytes = bytes;
 }
 

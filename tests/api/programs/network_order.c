@@ -92,7 +92,8 @@ static void order_holds_across_sessions(void)
 
 static void put_all_sizes(const long *source)
 {
-    static const size_t counts[] = {1, 32, 33, 64, 2047, 2048, BIG};
+    /* After a whole chunk, the rest of the last but one is a word short of 16 KiB. */
+    static const size_t counts[] = {1, 32, 33, 64, 2047, 2048, 63 * 128 + 2047, BIG};
     for (size_t i = 0; i < COUNT(counts) && me == 0; i++)
         for (int way = 0; way < 3; way++) {
             size_t count = counts[i];
