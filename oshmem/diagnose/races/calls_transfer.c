@@ -1,6 +1,7 @@
 /* Puts, gets and atomics. */
 #include <string.h>
 
+#include "core/direct.h"
 #include "core/rma.h"
 #include "diagnose/races/calls.h"
 #include "diagnose/races/flags.h"
@@ -95,6 +96,10 @@ void races_atomic(struct races_thread *thread, const struct diagnose_event *even
     struct races_place place;
     if (!locate_target(event->word, event->pe, &place))
         return;
+    char *view; /* its cache miss can overlap ours */
+    if (core_direct_if_unwatched(ISOMER_GATE_VALUE, (void *)CORE_DEFAULT_CONTEXT, event->word,
+                                 shape.bytes, true, event->pe, &view))
+        __builtin_prefetch(view, 1);
     bool writes = event->atomic->op != SPML_FETCH;
     struct races_use use = use_on_context(event, writes ? RACES_ATOMIC_WRITE : RACES_ATOMIC_READ,
                                           !event->fetches || event->fetch);

@@ -30,7 +30,7 @@ static void prepare_own_home(void)
     pthread_mutex_init(&home->lock, &attributes);
     pthread_mutexattr_destroy(&attributes);
     home->pe = rte_job.local_index;
-    home->next_access = (races_ref)(base_round_up(sizeof *home, BASE_CACHE_LINE) / UNIT);
+    home->next_low = (races_ref)(base_round_up(sizeof *home, BASE_CACHE_LINE) / UNIT);
     home->next_block = FIRST_BLOCK;
     races_host->width = 3 * (unsigned)rte_job.n_local;
 }
@@ -96,10 +96,12 @@ races_ref races_allocate(struct races_home *home, enum races_pool pool, size_t b
         *list = *link_of(home, block);
         return block;
     }
-    races_ref *next = pool == RACES_ACCESSES ? &home->next_access : &home->next_block;
+    /* Pages lie there too, as every access reads one, and close together they stay in the cache. */
+    races_ref *next =
+        pool == RACES_ACCESSES || pool == RACES_PAGES ? &home->next_low : &home->next_block;
     block = *next;
     *next += (races_ref)(races_room(bytes) / UNIT);
-    if (home->next_access > FIRST_BLOCK || home->next_block > HOME_BYTES / UNIT)
+    if (home->next_low > FIRST_BLOCK || home->next_block > HOME_BYTES / UNIT)
         base_fatal("the race finder has run out of room; use less data, or set "
                    "SHMEM_CHECK_RACES=0");
     return block;

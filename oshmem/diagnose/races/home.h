@@ -24,6 +24,7 @@ enum races_pool {
     RACES_SNAPSHOTS,
     RACES_HISTORIES,
     RACES_PAGES,
+    RACES_CELLS,
     RACES_COLLECTIVES,
     RACES_POOLS,
 };
@@ -31,7 +32,7 @@ enum races_pool {
 struct races_home {
     pthread_mutex_t lock;
     int pe;
-    races_ref next_access, next_block;
+    races_ref next_low, next_block;
     races_ref unused[RACES_POOLS][24]; /* by the logarithm of their size */
 
     uint32_t accesses;         /* access.c: how many are alive */
@@ -46,7 +47,7 @@ struct races_home {
     } steps[1 << 10];
 
     /* flags.c: what this PE would know if it had read every flag that was set in its memory. */
-    _Alignas(BASE_CACHE_LINE) atomic_uint inbox_version;
+    atomic_uint inbox_version;
     races_tick inbox[RACES_MAX_WIDTH];
 
     races_ref pages[1 << 18]; /* shadow.c */

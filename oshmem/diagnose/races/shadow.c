@@ -27,7 +27,7 @@ static races_ref *find(struct races_home *home, uint64_t number)
 static races_ref *cells_of(struct races_home *home, struct page *page)
 {
     if (!page->cells) {
-        page->cells = races_allocate(home, RACES_PAGES, CELLS_BYTES);
+        page->cells = races_allocate(home, RACES_CELLS, CELLS_BYTES);
         races_ref *cells = races_at(home, page->cells);
         for (size_t i = 0; i < CELLS; i++)
             cells[i] = page->uniform;
@@ -71,7 +71,7 @@ static void visit_page(const struct races_visit *visit, races_action *action, ui
         races_ref forgotten = *link;
         *link = page->next;
         if (page->cells)
-            races_free(home, RACES_PAGES, page->cells, CELLS_BYTES);
+            races_free(home, RACES_CELLS, page->cells, CELLS_BYTES);
         races_free(home, RACES_PAGES, forgotten, sizeof *page);
     }
 }
