@@ -120,15 +120,21 @@ static void put(pmix_scope_t scope, const char *key, const void *data, size_t by
     check(PMIx_Put(scope, full, &value), "publishing a value");
 }
 
-static bool is_known_here(int pe, const char *key)
+/* It never waits for the key. With `here`, it asks only this host's server. */
+static bool is_known(int pe, const char *key, bool here)
 {
     pmix_proc_t owner = self;
     owner.rank = (pmix_rank_t)pe;
     pmix_key_t full;
     full_key(full, key);
-    pmix_info_t now = {.key = PMIX_IMMEDIATE, .value = {.type = PMIX_BOOL, .data.flag = true}};
+    /* A shared store can change between programs, but the copy for other hosts stays. */
+    pmix_info_t now[] = {
+        {.key = PMIX_IMMEDIATE, .value = {.type = PMIX_BOOL, .data.flag = true}},
+        {.key = PMIX_DATA_SCOPE, .value = {.type = PMIX_SCOPE, .data.scope = PMIX_REMOTE}},
+    };
     pmix_value_t *value;
-    if (PMIx_Get(&owner, full, &now, 1, &value) != PMIX_SUCCESS)
+    if (PMIx_Get(&owner, full, here ? now : NULL, here ? BASE_COUNT(now) : 0, &value) !=
+        PMIX_SUCCESS)
         return false;
     release(value);
     return true;
@@ -138,14 +144,12 @@ static bool is_known_here(int pe, const char *key)
  * follows another must not begin one until the predecessors of all its neighbours have gone. */
 static void succeed_predecessors(void)
 {
-    /* Another host's key arrives only with a fence. With one host this PE's own must do, which
-     * PMIx's shared stores forget; there the exchanges' epoch keeps programs apart. */
+    /* Another host's key arrives only with a fence. With one host this PE's own must do. */
     int other = 0;
     while (other < rte_job.n_local && rte_job.local_pes[other] == other)
         other++;
-    while (is_known_here(other < rte_job.n_pes ? other : rte_job.pe, "began"))
+    while (is_known(other < rte_job.n_pes ? other : rte_job.pe, "began", true))
         predecessors++;
-    put(PMIX_GLOBAL, "began", "", 1);
     if (predecessors) {
         char *all = base_calloc((size_t)rte_job.n_local, 1);
         rte_gather_host(all, "", 1);
@@ -245,11 +249,8 @@ static bool fence_is_over(struct fence *fence)
     return sem_timedwait(&fence->done, &now) == 0;
 }
 
-void rte_fence(void)
+static void fence_by_server(void)
 {
-    if (!connected)
-        return;
-    check(PMIx_Commit(), "committing values");
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
                            .value = {.type = PMIX_BOOL, .data.flag = true}};
     struct fence fence;
@@ -263,6 +264,52 @@ void rte_fence(void)
     check_wait(status);
 }
 
+/* A read says "not found" when the server has gone, too. A commit tells the two apart. */
+static void check_server(void)
+{
+    check(PMIx_Commit(), "waiting for the other PEs");
+}
+
+static bool has_come(int pe, const char *key)
+{
+    bool here = bsearch(&pe, rte_job.local_pes, (size_t)rte_job.n_local, sizeof pe, by_value);
+    if (is_known(pe, key, here))
+        return true;
+    check_server();
+    usleep(1000); /* each look costs the launcher a message */
+    return false;
+}
+
+/* PE 0 waits for a key from all the others, and they for one from it. It collects nothing, so later
+ * reads go through the launcher. */
+static void fence_by_keys(unsigned number)
+{
+    char key[32];
+    snprintf(key, sizeof key, "fence.%u", number);
+    for (int pe = 1; rte_job.pe == 0 && pe < rte_job.n_pes; pe++)
+        BASE_WAIT_UNTIL(has_come(pe, key), .peer = BASE_NO_PEER);
+    put(PMIX_GLOBAL, key, "", 1);
+    check(PMIx_Commit(), "committing values");
+    if (rte_job.pe != 0)
+        BASE_WAIT_UNTIL(has_come(0, key), .peer = BASE_NO_PEER);
+}
+
+void rte_fence(void)
+{
+    static unsigned fences;
+    if (!connected)
+        return;
+    check(PMIx_Commit(), "committing values");
+    /* Under Open MPI 4, PMIx answers a finalize before it records it, on another thread. If it sees
+     * the disconnection in between, it counts one PE too few in every later fence. */
+    if (predecessors && getenv("OMPI_MCA_orte_local_daemon_uri"))
+        fence_by_keys(fences);
+    else
+        fence_by_server();
+    if (fences++ == 0) /* only now has every PE counted its predecessors */
+        put(PMIX_GLOBAL, "began", "", 1);
+}
+
 static _Noreturn void fail_on_value(int pe, const char *key)
 {
     base_fatal("PE %d did not publish %s; check that all PEs run the same program and Isomer", pe,
@@ -272,6 +319,8 @@ static _Noreturn void fail_on_value(int pe, const char *key)
 /* The server gives up after two seconds, or when the PE commits something else. */
 static bool is_answer(pmix_status_t status)
 {
+    if (status == PMIX_ERR_NOT_FOUND)
+        check_server();
     return status != PMIX_ERR_TIMEOUT && status != PMIX_ERR_NOT_FOUND;
 }
 
