@@ -85,6 +85,18 @@ Test(successors, each_get_a_clean_start_between_hosts)
     successors_run("oshrun --host $HOSTS", "2+1");
 }
 
+Test(successors, do_not_wait_for_a_pe_that_has_ended)
+{
+    const char *script = job_file(
+        "script", job_format("%s && [ $PMIX_RANK = 0 ] || exit 7; %s", hello("a"), hello("b")));
+    const char *message = "PE 1 has exited, and other PEs call shmem_init again";
+    job_expect_status(job_fails(JOB(.shell = job_format("oshrun -n 2 sh %s", script)), message), 7);
+    job_expect_status(
+        job_fails(JOB(.hosts = "1+1", .shell = job_format("oshrun --host $HOSTS sh %s", script)),
+                  message),
+        7);
+}
+
 Test(main_thread, may_end_after_finalize)
 {
     job_ok(JOB(.program = PROGRAM, .npes = 2, .args = LIST("main_thread_ends_last", "a")));

@@ -26,6 +26,8 @@ struct job {
     FILE *notes;
 
     bool any_began; /* some PE has called shmem_init */
+    int finisher;   /* the first PE to end after shmem_finalize, or -1 */
+    uint64_t look_for_joiners_at;
 
     bool has_status, ending, interrupted;
     int status;
@@ -110,6 +112,30 @@ static void check_early_leaver(struct job *job)
     end_job(job, 1, AFTER_FAILURE, -1);
 }
 
+static bool any_is_joining(const struct job *job)
+{
+    for (int pe = 0; pe < job->page->count; pe++)
+        if (job->page->slots[pe].state == DIAGNOSE_PE_JOINING)
+            return true;
+    return false;
+}
+
+/* Nor can a PE that has ended join a later shmem_init, as in sh -c './a && ./b'. */
+static void check_finisher(struct job *job)
+{
+    if (job->ending || job->finisher < 0 || base_now_ns() < job->look_for_joiners_at)
+        return;
+    job->look_for_joiners_at = base_now_ns() + LOOK_INTERVAL;
+    if (job->pes->refresh && any_is_joining(job))
+        job->pes->refresh(); /* a proxy's last note may be from the earlier shmem_init */
+    if (!any_is_joining(job))
+        return;
+    set_verdict(job, base_reason("PE %d has exited, and other PEs call shmem_init again; every PE "
+                                 "must call it equally often",
+                                 job->finisher));
+    end_job(job, 1, AFTER_FAILURE, -1);
+}
+
 /* Slurm ends the job a second after a PE has gone without a word to PMIx. */
 static void blame_the_vanished(struct job *job)
 {
@@ -171,6 +197,8 @@ static void reap(struct job *job)
         struct diagnose_status_slot *slot = &job->page->slots[end.pe];
         enum diagnose_pe_state state = (enum diagnose_pe_state)slot->state;
         job->any_began |= state != DIAGNOSE_PE_STARTING;
+        if (state == DIAGNOSE_PE_FINALIZED && job->finisher < 0)
+            job->finisher = end.pe;
         heed_requests(job);
         if (end.by_launcher)
             blame_the_vanished(job);
@@ -285,7 +313,8 @@ static uint64_t next_deadline(struct job *job)
 {
     if (job->ending)
         return press(job);
-    uint64_t look_at = job->page->news.early_leaver ? base_now_ns() + LOOK_INTERVAL : OSHRUN_NEVER;
+    bool looking = job->page->news.early_leaver || job->finisher >= 0;
+    uint64_t look_at = looking ? base_now_ns() + LOOK_INTERVAL : OSHRUN_NEVER;
     return BASE_MIN(look_at, oshrun_timeout_at());
 }
 
@@ -315,6 +344,7 @@ int oshrun_supervise(const struct oshrun_pes *pes, FILE *notes)
         .page = pes->page,
         .running = pes->running,
         .notes = notes,
+        .finisher = -1,
         .abandon_at = OSHRUN_NEVER,
     };
     while (job.running) {
@@ -322,6 +352,7 @@ int oshrun_supervise(const struct oshrun_pes *pes, FILE *notes)
         reap(&job);
         heed_requests(&job);
         check_early_leaver(&job);
+        check_finisher(&job);
         check_timeout(&job);
         if (pes->spread)
             pes->spread(job.ending);
