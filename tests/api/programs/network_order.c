@@ -39,15 +39,16 @@ static void each_signal_follows_its_data(void)
     fill(local, BIG, 7);
     clear_signals();
     for (size_t i = 0; i < SIGNALS; i++) {
-        size_t count = i % 3 ? 1 : SLOT, slot = (me == 0 ? i : SIGNALS - 1 - i) * SLOT;
+        size_t index = me == 0 ? i : SIGNALS - 1 - i; /* the receiver goes backwards */
+        size_t count = index % 3 ? 1 : SLOT, slot = index * SLOT;
         if (me == 0) {
             shmem_long_put_signal_nbi(heap + slot, local + slot, count, &signals[i], 1,
                                       i % 2 ? SHMEM_SIGNAL_SET : SHMEM_SIGNAL_ADD, last);
             if (i % 100 == 50)
                 shmem_fence();
         } else if (me == last) {
-            shmem_signal_wait_until(&signals[slot / SLOT], SHMEM_CMP_EQ, 1);
-            check_filled(heap + slot, slot / SLOT % 3 ? 1 : SLOT, 7 + (long)slot);
+            shmem_signal_wait_until(&signals[index], SHMEM_CMP_EQ, 1);
+            check_filled(heap + slot, count, 7 + (long)slot);
         }
     }
     if (me == last)
@@ -115,7 +116,7 @@ static void put_all_sizes(const long *source)
 
 static void puts_from_read_only_memory(void)
 {
-    static const long table[BIG] = {1, 2, [100] = 3, [BIG - 1] = 4};
+    static const long table[BIG] = {1, 2, [100] = 3};
     FILE *file = tmpfile();
     fill(local, BIG, 11);
     CHECK(file && fwrite(local, sizeof local, 1, file) == 1 && fflush(file) == 0);
