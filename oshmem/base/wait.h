@@ -36,7 +36,7 @@ struct base_wait_hooks {
     _Atomic(void (*)(uint64_t ns)) sleep; /* may return early, when there is work */
     void (*watch)(struct base_wait *);    /* now and then in a long wait */
     void (*unwatch)(void);                /* at the end of a wait that was watched */
-    bool crowded;                         /* more PEs than cores: spinning only delays the others */
+    atomic_bool crowded;                  /* more PEs than cores: spinning only delays the others */
 };
 extern BASE_HIDDEN struct base_wait_hooks base_wait_hooks;
 

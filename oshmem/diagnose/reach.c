@@ -58,6 +58,15 @@ static bool is_time_to_stop(void)
     return sem_clockwait(&reach.stop, CLOCK_MONOTONIC, &next) == 0;
 }
 
+/* A quiet would wait for ever for a lost host, so this looks at a result that the SPML may be
+ * writing. It pairs with nothing: only whether the word changed matters. */
+__attribute__((no_sanitize("thread"))) static bool take_answer(volatile uint32_t *answer)
+{
+    bool came = *answer != NO_ANSWER;
+    *answer = NO_ANSWER;
+    return came;
+}
+
 /* A question to a dead PE fails in the SPML, which says so. */
 static void *ask(void *unused)
 {
@@ -66,17 +75,14 @@ static void *ask(void *unused)
     int pe = choose_pe();
     struct spml_context *context = spml()->context_create(false);
     struct spml_atomic fetch = {.op = SPML_FETCH, .width = sizeof(uint32_t)};
-    _Atomic uint32_t answer = 0;
+    uint32_t answer = 0;
     int silent_seconds = 0; /* counted and not timed, since this process may be stopped too */
     do {
-        /* It pairs with nothing: only whether the word came matters. */
-        bool came = atomic_exchange_explicit(&answer, NO_ANSWER, memory_order_relaxed) != NO_ANSWER;
-        silent_seconds = came ? 0 : silent_seconds + INTERVAL_SECONDS;
+        silent_seconds = take_answer(&answer) ? 0 : silent_seconds + INTERVAL_SECONDS;
         if (silent_seconds >= DIAGNOSE_SILENCE_SECONDS && tcp_is_retrying())
             base_fatal("the host of PE %d has not answered for %d s; it is down, or the network is",
                        pe, DIAGNOSE_SILENCE_SECONDS);
-        spml()->atomic(context, core_target(reach.segment, reach.word, pe), &fetch, (void *)&answer,
-                       true);
+        spml()->atomic(context, core_target(reach.segment, reach.word, pe), &fetch, &answer, true);
     } while (!is_time_to_stop());
     spml()->quiet(context, pe);
     spml()->context_destroy(context);

@@ -42,7 +42,7 @@ static void visit_cells(const struct races_visit *visit, races_action *action, s
     races_ref *cells = cells_of(visit->home, page);
     while (from < to) {
         size_t cell = from / CELL_BYTES, end = BASE_MIN(to, (cell + 1) * CELL_BYTES);
-        unsigned mask = (0xffu >> (0 - end) % CELL_BYTES) & (0xffu << from % CELL_BYTES);
+        unsigned mask = (0xffu >> (-end & (CELL_BYTES - 1))) & (0xffu << (from & (CELL_BYTES - 1)));
         cells[cell] =
             action(visit, cells[cell], page->number * PAGE_BYTES + cell * CELL_BYTES, mask);
         from = end;
