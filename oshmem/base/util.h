@@ -11,7 +11,11 @@
 
 #define BASE_LIKELY(x) __builtin_expect(!!(x), 1)
 #define BASE_UNLIKELY(x) __builtin_expect(!!(x), 0)
+#ifdef __OPTIMIZE__
 #define BASE_INLINE static inline __attribute__((always_inline))
+#else /* nothing would be folded, and the thousands of public routines would take minutes */
+#define BASE_INLINE static inline
+#endif
 #define BASE_PRINTF(string, first) __attribute__((format(printf, string, first)))
 /* Initial-exec makes an access one load. Keep these few and small: dlopen has little room. */
 #define BASE_THREAD_LOCAL _Thread_local __attribute__((tls_model("initial-exec")))
