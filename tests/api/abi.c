@@ -1,13 +1,16 @@
 /* The binary interface of release 1.0.0, which release-1.0/ writes down apart from the library. */
 #include "tests/support/job.h"
 
-/* Runs in a scratch folder, with that one in $old. */
+/* Runs in a scratch folder, with that one in $old. $sanitizers stands for the part of shmem.h that
+ * excuses PMIx's leaks. */
 static const struct job_result *run(const char *script)
 {
-    return job_ok(JOB(.argv = LIST("bash", "-ec",
-                                   job_format("old=$PWD/tests/api/release-1.0; cd '%s'; %s",
-                                              job_scratch(), script)),
-                      .env = LIST("LC_ALL=C")));
+    return job_ok(
+        JOB(.argv = LIST("bash", "-ec",
+                         job_format("old=$PWD/tests/api/release-1.0; sanitizers=\"-include "
+                                    "$PWD/oshmem/include/isomer/sanitizers.h\"; cd '%s'; %s",
+                                    job_scratch(), script)),
+            .env = LIST("LC_ALL=C")));
 }
 
 Test(abi, node_1_0_has_the_names_of_that_release_and_no_other)
@@ -32,7 +35,7 @@ static void build_against_1_0(void)
         "{ echo .data; sed 's/^/.dc.a /' names; } >uses.s\n"
         "link=\"${CC:-cc} -Wa,--noexecstack -Wl,-rpath,$BUILD/lib\"\n"
         "$link -shared -Wl,-soname,libshmem.so.1 library.s -o library.so\n"
-        "$link $CFLAGS $old/program.c uses.s library.so -o program\n"
+        "$link $CFLAGS $sanitizers $old/program.c uses.s library.so -o program\n"
         "$link -shared -fPIC -D_GNU_SOURCE $old/tool.c library.so -ldl -o tool.so");
 }
 
@@ -45,7 +48,8 @@ Test(abi, a_binary_of_1_0_runs)
 Test(abi, a_preloaded_tool_of_1_0_sees_old_and_new_programs)
 {
     build_against_1_0();
-    run("oshcc $CFLAGS $old/program.c -o relinked; nm -D relinked | grep -q shmem_long_p@ISOMER");
+    run("oshcc $CFLAGS $sanitizers $old/program.c -o relinked\n"
+        "nm -D relinked | grep -q shmem_long_p@ISOMER");
     for (const char *const *program = LIST("program", "relinked"); *program; program++) {
         const struct job_result *result =
             run(job_format("oshrun -n 2 env ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 "

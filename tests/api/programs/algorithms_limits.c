@@ -170,7 +170,8 @@ static void fresh_syncs_keep_little(void)
         source[0] = me + i;
         shmem_long_sum_to_all(dest, source, i < LONG_CALLS ? LONGS : 1, 0, 0, npes, NULL,
                               sync_words + i);
-        CHECK_EQ(dest[0], npes * (npes - 1) / 2 + npes * i);
+        long sum = npes * (npes - 1) / 2 + npes * i;
+        CHECK_EQ(dest[0], sum);
         when_full = i == FULL ? private_kib() : when_full;
     }
 #ifndef MEMORY_IS_INSTRUMENTED
