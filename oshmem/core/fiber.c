@@ -157,7 +157,8 @@ static void begin(void)
     start();
 }
 
-static __attribute__((noinline)) void launch(struct core_fiber *fiber)
+/* It never returns, so AddressSanitizer's marks around `context` would stay on the stack. */
+static __attribute__((noinline, no_sanitize_address)) void launch(struct core_fiber *fiber)
 {
     ucontext_t context;
     getcontext(&context);
