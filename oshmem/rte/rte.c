@@ -228,6 +228,7 @@ static void check_wait(pmix_status_t status)
 
 struct fence {
     pmix_status_t status;
+    pid_t thread; /* PMIx's, which told of the end */
     sem_t done;
 };
 
@@ -235,6 +236,7 @@ static void end_fence(pmix_status_t status, void *argument)
 {
     struct fence *fence = argument;
     fence->status = status;
+    fence->thread = gettid();
     sem_post(&fence->done);
 }
 
@@ -249,6 +251,27 @@ static bool fence_is_over(struct fence *fence)
     return sem_timedwait(&fence->done, &now) == 0;
 }
 
+static bool is_running(pid_t thread)
+{
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    bool running = fscanf(file, "%*[^)]) %c", &state) == 1 && state == 'R';
+    fclose(file);
+    return running;
+}
+
+/* The program may close every descriptor after the last fence. PMIx's thread would spin on its own,
+ * with a warning each time, unless it is asleep by then. */
+static void let_fall_asleep(pid_t thread)
+{
+    uint64_t deadline = base_now_ns() + BASE_SECOND;
+    while (thread != gettid() && is_running(thread) && base_now_ns() < deadline)
+        usleep(20);
+}
+
 static void fence_by_server(void)
 {
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
@@ -259,6 +282,7 @@ static void fence_by_server(void)
     if (status == PMIX_SUCCESS) {
         BASE_WAIT_UNTIL(fence_is_over(&fence), .peer = BASE_NO_PEER);
         status = fence.status;
+        let_fall_asleep(fence.thread);
     }
     sem_destroy(&fence.done);
     check_wait(status);
