@@ -69,10 +69,15 @@ Test(algorithms, each_shm_radix)
 
 Test(algorithms, shm_alone_serves_one_host)
 {
-    job_ok(JOB(.program = "api/algorithms", .npes = 2,
-               .env = LIST("SHMEM_SCOLL=shm", "ONLY_BLOCKING=1")));
-    job_ok(JOB(.program = "api/algorithms", .npes = 6,
-               .env = LIST("SHMEM_SCOLL=shm", "ONLY_BLOCKING=1")));
+    for (int npes = 2; npes <= 6; npes += 4)
+        job_ok(JOB(.program = "api/algorithms", .npes = npes,
+                   .args = LIST("syncs", "broadcasts", "collects", "alltoalls_even", "reductions",
+                                "scans", "same_bits"),
+                   .env = LIST("SHMEM_SCOLL=shm", "ONLY_BLOCKING=1")));
+    /* It leaves alltoallv and the non-blocking forms to tree. */
+    job_fails(JOB(.program = "api/algorithms", .npes = 2, .args = LIST("alltoalls_uneven"),
+                  .env = LIST("SHMEM_SCOLL=shm")),
+              "shmemx_alltoallvmem: no scoll component can serve");
     job_fails(JOB(.program = "api/algorithms", .npes = 2, .env = LIST("SHMEM_SCOLL=shm")),
               "shmemx_sync_nb: no scoll component can serve");
 }

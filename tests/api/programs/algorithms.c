@@ -210,7 +210,7 @@ static void alltoall_once(size_t bytes)
     alltoall_strided(bytes / 8, 1 + calls / 2 % 2, 1 + calls / 2 % 3);
 }
 
-static void alltoalls(void)
+static void alltoalls_even(void)
 {
     on_each_team(alltoall_once, BOTH_FORMS);
 }
@@ -348,7 +348,7 @@ int main(int argc, char **argv)
     shmem_init();
     source = shmem_malloc(BUFFER_BYTES);
     dest = shmem_malloc(BUFFER_BYTES);
-    RUN_CASES(argc, argv, CASE(syncs), CASE(broadcasts), CASE(collects), CASE(alltoalls),
+    RUN_CASES(argc, argv, CASE(syncs), CASE(broadcasts), CASE(collects), CASE(alltoalls_even),
               CASE(alltoalls_uneven), CASE(reductions), CASE(scans), CASE(same_bits));
     shmem_finalize();
 }
