@@ -51,14 +51,16 @@ void spml_progress_note_drive(struct spml_worker *worker)
     atomic_store_explicit(&worker->program_drives, drives + 1, memory_order_relaxed);
 }
 
-bool spml_drive_as_program(struct spml_worker *worker)
+inline bool spml_drive_as_program(struct spml_worker *worker)
 {
     spml_progress_note_drive(worker);
     bool worked = spml_batches_ship(worker);
     return spml_drive(worker) || worked;
 }
 
-static bool try_to_drive(struct spml_worker *worker)
+/* After a system call the processor mispredicts every return, so a poll has few frames. Under -flto
+ * the flatten attribute would inline most of the library here, and take many minutes. */
+BASE_INLINE bool try_to_drive(struct spml_worker *worker)
 {
     if (!spml_try_lock(&worker->lock)) {
         spml_progress_note_drive(worker);
@@ -77,8 +79,7 @@ static bool is_ours_to_drive(struct spml_worker *worker)
             atomic_load_explicit(&worker->busy_links, memory_order_relaxed));
 }
 
-/* After a system call the processor mispredicts every return, so a poll has few frames. */
-__attribute__((flatten)) bool spml_progress(void)
+bool spml_progress(void)
 {
     bool worked = false;
     for (int i = 0, count = spml_worker_count; i < count; i++)

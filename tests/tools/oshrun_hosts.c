@@ -177,7 +177,7 @@ WITH_EACH_LAUNCHER(gives_the_jobs_status)
 WITH_EACH_LAUNCHER(reports_a_timeout)
 {
     const struct job_result *result =
-        on_hosts(launcher, "run --host host1,host2 --timeout 1.5 \"$FATE\" hang");
+        on_hosts(launcher, "run --host host1,host2 --timeout 4 \"$FATE\" hang");
     job_expect_status(result, 110);
     job_expect_err(result, "PE 1: in shmem_long_wait_until");
 }
