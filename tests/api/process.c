@@ -128,6 +128,7 @@ Test(descriptors, may_be_closed_before_init)
 
 Test(descriptors, may_be_closed_after_finalize)
 {
+    setenv("LSAN_OPTIONS", "detect_leaks=0", 1); /* the check would wake PMIx's thread */
     leaves_own_file_alone("closed_after_finalize");
 }
 
