@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "tests/support/check.h"
+#include "tests/support/series.h"
 
 enum { BIG = 1 << 17 }; /* longs: 1 MiB */
 
@@ -15,19 +16,6 @@ static int me, npes, last;
 static long global[BIG], *heap, local[BIG];
 static long word, flag;
 static uint64_t signal_word;
-
-static void fill(long *array, size_t count, long first)
-{
-    for (size_t i = 0; i < count; i++)
-        array[i] = first + (long)i;
-}
-
-static void check_filled(const long *array, size_t count, long first)
-{
-    for (size_t i = 0; i < count; i++)
-        CHECK_THAT(array[i] == first + (long)i, "element %zu of %zu is %ld, not %ld", i, count,
-                   array[i], first + (long)i);
-}
 
 static void reset(void)
 {

@@ -5,25 +5,13 @@
 #include <unistd.h>
 
 #include "tests/support/check.h"
+#include "tests/support/series.h"
 
 enum { BIG = 1 << 17, SIGNALS = 300 }; /* longs: 1 MiB */
 
 static int me, last;
 static long *heap, local[BIG];
 static uint64_t signals[SIGNALS];
-
-static void fill(long *array, size_t count, long first)
-{
-    for (size_t i = 0; i < count; i++)
-        array[i] = first + (long)i;
-}
-
-static void check_filled(const long *array, size_t count, long first)
-{
-    for (size_t i = 0; i < count; i++)
-        CHECK_THAT(array[i] == first + (long)i, "element %zu of %zu is %ld, not %ld", i, count,
-                   array[i], first + (long)i);
-}
 
 static void clear_signals(void)
 {
