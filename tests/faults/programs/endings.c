@@ -46,7 +46,7 @@ static void act(const char *action, int number)
     ON("fetch") while (!shmem_long_atomic_fetch(&word, 0));
     ON("test") while (!shmem_long_test(&word, SHMEM_CMP_EQ, 1));
     ON("test_lock") while (shmem_test_lock(&lock));
-    ON("add") for (;;) shmem_long_atomic_fetch_inc(&word, 0);
+    ON("add") for (;;) shmem_long_atomic_fetch_inc(&sum, 0);
     ON("spin") for (volatile long turns = 0;;) turns++;
     ON("get") for (;;) shmem_long_g(&word, 1);
 
