@@ -86,24 +86,32 @@ BASE_INLINE void api_leave(const char *entered)
 #define API_ENTER(call, activity) \
     __attribute__((cleanup(api_leave), unused)) char api_entered = api_enter(call, activity)
 
+/* Whether the call takes a step together with other PEs, which no iteration of shmemx_forall may.
+ */
+BASE_INLINE bool api_is_collective(enum diagnose_kind kind)
+{
+    return kind == DIAGNOSE_COLLECTIVE || kind == DIAGNOSE_START || kind == DIAGNOSE_SPLIT ||
+           kind == DIAGNOSE_DESTROY || kind == DIAGNOSE_ALLOCATION;
+}
+
 /* The one point where diagnose/ sees what a call does. It runs `action`, and what follows that
  * fills a struct diagnose_event. The second form also passes on what `action` left in `result`. */
 #define API_WATCH(action, ...) API_WATCH_FOR(0, action, __VA_ARGS__)
-#define API_WATCH_FOR(result, action, event_kind, ...)                              \
-    do {                                                                            \
-        if (event_kind >= DIAGNOSE_COLLECTIVE && event_kind != DIAGNOSE_COMPLETION) \
-            core_forall_refuse_collective();                                        \
-        struct diagnose_event event;                                                \
-        bool watched = BASE_UNLIKELY(diagnose_mode.watching);                       \
-        if (watched) {                                                              \
-            event = (struct diagnose_event){.kind = event_kind, __VA_ARGS__};       \
-            diagnose_before(&event);                                                \
-        }                                                                           \
-        action;                                                                     \
-        if (watched) {                                                              \
-            event.outcome = (uint64_t)(result);                                     \
-            diagnose_after(&event);                                                 \
-        }                                                                           \
+#define API_WATCH_FOR(result, action, event_kind, ...)                        \
+    do {                                                                      \
+        if (api_is_collective(event_kind))                                    \
+            core_forall_refuse_collective();                                  \
+        struct diagnose_event event;                                          \
+        bool watched = BASE_UNLIKELY(diagnose_mode.watching);                 \
+        if (watched) {                                                        \
+            event = (struct diagnose_event){.kind = event_kind, __VA_ARGS__}; \
+            diagnose_before(&event);                                          \
+        }                                                                     \
+        action;                                                               \
+        if (watched) {                                                        \
+            event.outcome = (uint64_t)(result);                               \
+            diagnose_after(&event);                                           \
+        }                                                                     \
     } while (0)
 
 /* shmem_barrier_all, for the routines that are one too. */

@@ -132,6 +132,18 @@ static void puts_and_fences_never_switch(void)
     shmemx_forall(N, only_write, &last);
 }
 
+static void read_by_pointer(size_t i, void *unused)
+{
+    (void)unused;
+    const long *view = shmem_ptr(&table[i], right);
+    CHECK(view ? *view == entry(i, right) : !direct);
+}
+
+static void shmem_ptr_is_no_collective(void)
+{
+    shmemx_forall(N, read_by_pointer, NULL);
+}
+
 static void nest(size_t i, void *unused)
 {
     (void)i, (void)unused;
@@ -342,9 +354,9 @@ int main(int argc, char **argv)
         RUN_CASES(argc, argv, CASE(reads_overlap_only_over_the_network),
                   CASE(threads_have_their_own_loops), CASE(single_words_overlap_too),
                   CASE(tickets_are_drawn_once), CASE(each_iteration_keeps_its_order),
-                  CASE(puts_and_fences_never_switch), CASE(loops_nest),
-                  CASE(a_tree_of_loops_outnumbers_the_stacks), CASE(locks_exclude_iterations_too),
-                  CASE(pes_hand_each_other_locks_at_once),
+                  CASE(puts_and_fences_never_switch), CASE(shmem_ptr_is_no_collective),
+                  CASE(loops_nest), CASE(a_tree_of_loops_outnumbers_the_stacks),
+                  CASE(locks_exclude_iterations_too), CASE(pes_hand_each_other_locks_at_once),
                   CASE(a_spin_lock_on_this_pe_does_not_hang), CASE(waits_and_tests_let_others_run));
     shmem_finalize();
     return 0;
