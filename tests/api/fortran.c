@@ -41,6 +41,11 @@ Test(fortran, a_lock_outlasts_its_ticket_numbers)
     job_ok(JOB(PROGRAM, .npes = 2, .args = LIST("tickets")));
 }
 
+Test(fortran, a_lock_survives_a_pe_that_is_held_up_as_its_numbers_wrap)
+{
+    job_ok(JOB(.program = "api/fortran_lock", .npes = 2));
+}
+
 Test(fortran, mistakes_are_named)
 {
     job_fails(JOB(PROGRAM, .args = LIST("count")), "shmem_integer_put: nelems is -2");

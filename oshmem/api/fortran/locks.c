@@ -2,22 +2,25 @@
  * long. So it is a ticket lock: a PE draws a ticket at the lock's home, and waits until that number
  * is served. The bits are
  *
- *     31 ... 17    16    15 ... 1    0
- *     next ticket        now served  this PE holds the lock, in each PE's own copy
+ *     31 ... 17   16     15 ... 1     0
+ *     now served  carry  next ticket  this PE holds or awaits the lock, in each PE's own copy
+ *
+ * Both numbers wrap. The PE that draws the last ticket clears the carry before it takes its turn,
+ * so however long that PE is held up, the tickets cannot wrap again and carry into "now served".
  */
 #include "api/fortran/fortran.h"
 #include "base/wait.h"
 
-enum { HELD = 1, SERVED = 1 << 1, TICKET = 1 << 17, NUMBERS = 1 << 15 };
+enum { HELD = 1, TICKET = 1 << 1, CARRY = 1 << 16, SERVED = 1 << 17, NUMBERS = 1 << 15 };
 
 static uint32_t served(uint32_t word)
 {
-    return word / SERVED % NUMBERS;
+    return word / SERVED;
 }
 
 static uint32_t ticket(uint32_t word)
 {
-    return word / TICKET;
+    return word / TICKET % NUMBERS;
 }
 
 /* An array of locks spreads over the PEs, which agree on a variable's place in its page. */
@@ -26,7 +29,7 @@ static int home_of(const uint32_t *lock)
     return (int)((uintptr_t)lock % 4096 / sizeof *lock) % pshmem_n_pes();
 }
 
-/* Return whether this PE held or awaited the lock before. */
+/* Both return whether this PE held or awaited the lock before. */
 static bool mark(uint32_t *lock)
 {
     return pshmem_uint32_atomic_fetch_or(lock, HELD, pshmem_my_pe()) & HELD;
@@ -47,6 +50,8 @@ FORTRAN(void, shmem_set_lock, uint32_t *lock)
                       (void *)lock);
     int home = home_of(lock);
     uint32_t word = pshmem_uint32_atomic_fetch_add(lock, TICKET, home), mine = ticket(word);
+    if (mine == NUMBERS - 1)
+        pshmem_uint32_atomic_fetch_and(lock, ~(uint32_t)CARRY, home);
     if (served(word) != mine)
         BASE_WAIT_UNTIL(served(pshmem_uint32_atomic_fetch(lock, home)) == mine,
                         .peer = BASE_ANY_PEER);
@@ -60,7 +65,8 @@ FORTRAN(int, shmem_test_lock, uint32_t *lock)
     uint32_t word = pshmem_uint32_atomic_fetch(lock, home);
     /* The home PE's own mark may change the word while the lock stays free. */
     while (served(word) == ticket(word)) {
-        uint32_t found = pshmem_uint32_atomic_compare_swap(lock, word, word + TICKET, home);
+        uint32_t drawn = (word + TICKET) & ~(uint32_t)CARRY;
+        uint32_t found = pshmem_uint32_atomic_compare_swap(lock, word, drawn, home);
         if (found == word)
             return 0;
         word = found;
@@ -76,10 +82,6 @@ FORTRAN(void, shmem_clear_lock, uint32_t *lock)
         FORTRAN_FATAL("lock %p is not held by this PE; clear only a lock that it has set",
                       (void *)lock);
     pshmem_quiet();
-    int home = home_of(lock);
-    /* When the number wraps it carries into the spare bit, which must be empty for the next time.
-     */
-    uint32_t carry = SERVED * NUMBERS;
-    if (served(pshmem_uint32_atomic_fetch_add(lock, SERVED, home)) == NUMBERS - 1)
-        pshmem_uint32_atomic_fetch_and(lock, ~carry, home);
+    pshmem_uint32_atomic_fetch_add(lock, SERVED,
+                                   home_of(lock)); /* a plain add may sit in a batch */
 }
