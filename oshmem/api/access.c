@@ -13,20 +13,9 @@ BASE_INLINE void transfer(shmem_ctx_t ctx, struct spml_blocks blocks, int pe, st
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
-BASE_INLINE void forget_call(const char *named)
-{
-    (void)named;
-    base_routine = NULL;
-    base_caller = NULL;
-}
-
-/* API_ENTER, for a call that is known to be unwatched and in time. */
-#define API_NAME_CALL(call)                                    \
-    __attribute__((cleanup(forget_call), unused)) char named = \
-        (base_routine = (call).routine, base_caller = (call).caller, 0)
-
-/* The routines below first try core_remote, which keeps a word in registers. To a watcher, it is an
- * operation like any other. */
+/* The routines below first try core_remote, which keeps a word in registers. If that succeeds, the
+ * library is running and nothing watches, so they need no API_ENTER. If not, an any_ function takes
+ * the general path. */
 BASE_INLINE struct spml_context *remote(shmem_ctx_t ctx, const void *address, size_t bytes, int pe,
                                         struct spml_target *target)
 {
@@ -35,7 +24,8 @@ BASE_INLINE struct spml_context *remote(shmem_ctx_t ctx, const void *address, si
                : core_remote((uintptr_t)ctx, address, bytes, pe, target);
 }
 
-/* Under a profile most calls that could be direct are only counted, and then take that path. */
+/* A profile shuts the gates, but times only a sample of the calls that could be direct. This counts
+ * one of the others, and returns true with *view set so that it can take the direct path. */
 BASE_INLINE bool counted(struct api_call call, enum isomer_gate gate, shmem_ctx_t ctx,
                          const void *address, size_t bytes, int pe, char **view)
 {
@@ -78,7 +68,7 @@ void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, cons
         any_contiguous(call, ctx, dest, source, nelems, pe, form);
         return;
     }
-    API_NAME_CALL(call);
+    api_name_call(call);
     if (form.is_put) {
         uint64_t word = 0;
         spml_copy_block(&word, source, bytes);
@@ -90,6 +80,7 @@ void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, cons
             core_forall_await(core_context_find((uintptr_t)ctx));
         core_end_get();
     }
+    api_forget_call();
 }
 
 OUT_OF_LINE void any_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word,
@@ -115,8 +106,9 @@ void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t wo
         any_put_word(call, ctx, dest, word, width, pe);
         return;
     }
-    API_NAME_CALL(call);
+    api_name_call(call);
     spml()->put_word(own, target, word, width);
+    api_forget_call();
 }
 
 void api_strided(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
@@ -183,22 +175,22 @@ void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
                      const struct spml_atomic *atomic, void *result, int pe, bool nbi)
 {
     char *view;
-    if ((!nbi || (result && !memheap_foreign_spaces())) &&
-        counted(call, ISOMER_GATE_ATOMIC, ctx, word, atomic->width, pe, &view)) {
+    bool result_is_safe = !nbi || (result && !memheap_foreign_spaces()); /* for the CPU to write */
+    if (result_is_safe && counted(call, ISOMER_GATE_ATOMIC, ctx, word, atomic->width, pe, &view)) {
         core_atomic_direct(view, atomic, result);
         return;
     }
     struct spml_target target;
-    bool is_plain =
-        !((uintptr_t)word & (atomic->width - 1)) && (!nbi || (result && !memheap_foreign_spaces()));
+    bool is_plain = result_is_safe && !((uintptr_t)word & (atomic->width - 1));
     struct spml_context *own = is_plain ? remote(ctx, word, atomic->width, pe, &target) : NULL;
     if (!own) {
         any_atomic(call, ctx, word, atomic, result, pe, nbi);
         return;
     }
-    API_NAME_CALL(call);
+    api_name_call(call);
     bool takes_turns = result && !nbi && core_in_forall();
     spml()->atomic(own, target, atomic, result, nbi || takes_turns);
     if (takes_turns)
         core_forall_await(core_context_find((uintptr_t)ctx));
+    api_forget_call();
 }

@@ -47,8 +47,20 @@ struct api_call {
 
 #define API_IS_SIGNED(T) ((T)-1 < (T)1)
 
-_Noreturn void api_not_running(struct api_call call);
+/* Between these two, this thread's messages name the call. */
+BASE_INLINE void api_name_call(struct api_call call)
+{
+    base_routine = call.routine;
+    base_caller = call.caller;
+}
 
+BASE_INLINE void api_forget_call(void)
+{
+    base_routine = NULL;
+    base_caller = NULL;
+}
+
+_Noreturn void api_not_running(struct api_call call);
 void api_slip_after_finalize(struct api_call call);
 
 /* For a routine that has nothing left to do after the last finalize, such as a barrier or a free.
@@ -63,8 +75,7 @@ BASE_INLINE bool api_too_late(struct api_call call)
 
 BASE_INLINE char api_enter(struct api_call call, enum diagnose_activity activity)
 {
-    base_routine = call.routine;
-    base_caller = call.caller;
+    api_name_call(call);
     if (BASE_UNLIKELY(!job_running()))
         api_not_running(call);
     if (BASE_UNLIKELY(diagnose_mode.watching))
@@ -77,12 +88,11 @@ BASE_INLINE void api_leave(const char *entered)
     (void)entered;
     if (BASE_UNLIKELY(diagnose_mode.watching))
         diagnose_leave();
-    base_routine = NULL;
-    base_caller = NULL;
+    api_forget_call();
 }
 
-/* Opens every routine that is off the direct path, until the end of the block: it checks that the
- * library is running, and names the call for messages. No second one may begin inside it. */
+/* Begins every routine that is off the direct path. It checks that the library is running, and
+ * names the call for messages and watchers until the end of the block. These do not nest. */
 #define API_ENTER(call, activity) \
     __attribute__((cleanup(api_leave), unused)) char api_entered = api_enter(call, activity)
 
@@ -94,8 +104,9 @@ BASE_INLINE bool api_is_collective(enum diagnose_kind kind)
            kind == DIAGNOSE_DESTROY || kind == DIAGNOSE_ALLOCATION;
 }
 
-/* The one point where diagnose/ sees what a call does. It runs `action`, and what follows that
- * fills a struct diagnose_event. The second form also passes on what `action` left in `result`. */
+/* The one point where diagnose/ sees what a call does. It runs `action`; the remaining arguments
+ * initialise a struct diagnose_event. The second form also passes on what `action` left in
+ * `result`. */
 #define API_WATCH(action, ...) API_WATCH_FOR(0, action, __VA_ARGS__)
 #define API_WATCH_FOR(result, action, event_kind, ...)                        \
     do {                                                                      \

@@ -6,7 +6,7 @@
 
 /* Whether the processor's own fence is enough: the context has used nothing but loads and stores,
  * or for a fence, those and batches to other hosts. */
-BASE_INLINE bool is_free(shmem_ctx_t ctx, enum diagnose_kind kind)
+BASE_INLINE bool needs_only_cpu(shmem_ctx_t ctx, enum diagnose_kind kind)
 {
     const struct core_context *context = core_context_find((uintptr_t)ctx);
     if (BASE_UNLIKELY(!core_gate_is_open(ISOMER_GATE_BUFFER) || !context))
@@ -33,7 +33,7 @@ static void order_slow(struct api_call call, enum diagnose_kind kind, shmem_ctx_
 #define ORDERING(name, kind)                                     \
     BASE_INLINE void name(struct api_call call, shmem_ctx_t ctx) \
     {                                                            \
-        if (is_free(ctx, kind))                                  \
+        if (needs_only_cpu(ctx, kind))                           \
             core_##name##_stores();                              \
         else                                                     \
             order_slow(call, kind, ctx);                         \

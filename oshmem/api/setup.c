@@ -16,8 +16,7 @@ __attribute__((constructor)) static void load(void)
 
 void api_not_running(struct api_call call)
 {
-    base_routine = call.routine;
-    base_caller = call.caller;
+    api_name_call(call);
     if (job_state.ever_started)
         base_fatal(AFTER_FINALIZE);
     base_fatal("called before shmem_init; call shmem_init first");
@@ -25,16 +24,14 @@ void api_not_running(struct api_call call)
 
 void api_slip_after_finalize(struct api_call call)
 {
-    base_routine = call.routine;
-    base_caller = call.caller;
+    api_name_call(call);
     BASE_SLIP(AFTER_FINALIZE);
-    base_routine = NULL;
+    api_forget_call();
 }
 
 static void start(struct api_call call, int thread_level)
 {
-    base_routine = call.routine;
-    base_caller = call.caller;
+    api_name_call(call);
     if (thread_level < SHMEM_THREAD_SINGLE || thread_level > SHMEM_THREAD_MULTIPLE)
         base_fatal(
             "the thread level %d is invalid; use SHMEM_THREAD_SINGLE, FUNNELED, SERIALIZED or "
@@ -42,7 +39,7 @@ static void start(struct api_call call, int thread_level)
             thread_level);
     base_caller = NULL; /* what can go wrong from here on is no fault of that line */
     job_init(thread_level);
-    base_routine = NULL;
+    api_forget_call();
 }
 
 API(void, shmem_init, void)
@@ -58,7 +55,7 @@ API(int, shmem_init_thread, int requested, int *provided)
     return 0;
 }
 
-/* Any program that exits without finalizing is finalized then, which is all that this adds. */
+/* The standard has this arrange a finalize at exit, which Isomer does for every program. */
 API(void, start_pes, int npes)
 {
     (void)npes;
@@ -72,12 +69,11 @@ API(void, shmem_finalize, void)
         return;
     if (!job_running())
         api_not_running(API_CALL);
-    base_routine = "shmem_finalize";
-    base_caller = API_CALL.caller;
+    api_name_call(API_CALL);
     core_forall_refuse_collective();
     if (!job_finalize())
         api_barrier(API_CALL);
-    base_routine = NULL;
+    api_forget_call();
 }
 
 API(void, shmem_global_exit, int status)

@@ -77,6 +77,16 @@ static int end_team(bool made, const struct team *child, shmem_team_t *team)
     return 0;
 }
 
+/* A PE whose arguments were bad takes part with a NULL `shape`, so that all fail together. */
+static int create(struct team *parent, struct topo_shape *shape, int reorder, shmem_team_t *team)
+{
+    struct team *child = NULL;
+    bool made;
+    API_WATCH(made = team_topology_create(parent, shape, reorder, &child), DIAGNOSE_SPLIT,
+              .team = parent);
+    return end_team(made, child, team);
+}
+
 static const char no_team[] = "the pointer to the new team is NULL";
 
 int shmemx_team_create_cart(shmem_team_t parent, int ndims, const int *dims, const int *periodic,
@@ -85,13 +95,10 @@ int shmemx_team_create_cart(shmem_team_t parent, int ndims, const int *dims, con
     API_ENTER(API_CALL, DIAGNOSE_WAITING);
     if (!begin_team(parent, team))
         return -1;
-    struct team *from = api_team(parent), *child = NULL;
+    struct team *from = api_team(parent);
     struct topo_shape *grid = NULL;
     result(team ? topo_grid_create(ndims, dims, periodic, from->members.size, &grid) : no_team);
-    bool made;
-    API_WATCH(made = team_topology_create(from, grid, reorder, &child), DIAGNOSE_SPLIT,
-              .team = from);
-    return end_team(made, child, team);
+    return create(from, grid, reorder, team);
 }
 
 int shmemx_team_create_graph(shmem_team_t parent, int nnodes, const int *index, const int *edges,
@@ -100,13 +107,10 @@ int shmemx_team_create_graph(shmem_team_t parent, int nnodes, const int *index, 
     API_ENTER(API_CALL, DIAGNOSE_WAITING);
     if (!begin_team(parent, team))
         return -1;
-    struct team *from = api_team(parent), *child = NULL;
+    struct team *from = api_team(parent);
     struct topo_shape *graph = NULL;
     result(team ? topo_graph_create(nnodes, index, edges, from->members.size, &graph) : no_team);
-    bool made;
-    API_WATCH(made = team_topology_create(from, graph, reorder, &child), DIAGNOSE_SPLIT,
-              .team = from);
-    return end_team(made, child, team);
+    return create(from, graph, reorder, team);
 }
 
 int shmemx_cart_sub(shmem_team_t team, const int *remain_dims, shmem_team_t *subteam)

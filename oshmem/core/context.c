@@ -91,7 +91,7 @@ void core_contexts_stop(void)
 struct spml_context *core_spml_slow(struct core_context *context, int pe)
 {
     /* Relaxed: the program orders an operation before the fence that is to cover it. */
-    if (base_setting_on(BASE_SETTING_DIRECT) && rte_is_local(pe))
+    if (core_stores_may_reach(pe))
         atomic_store_explicit(&context->spml_to_neighbour, true, memory_order_relaxed);
 
     struct spml_context *own = core_spml_if_any(context);

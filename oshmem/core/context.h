@@ -37,7 +37,7 @@ BASE_INLINE struct core_context *core_context_find(uintptr_t handle)
 struct core_context *core_context_slow(uintptr_t handle);
 _Noreturn void core_context_lacks(const struct core_context *context, int pe);
 
-/* The same, but a misuse ends the job. */
+/* core_context_find, but a handle that is not valid ends the job. */
 BASE_INLINE struct core_context *core_context(uintptr_t handle)
 {
     return handle == CORE_DEFAULT_CONTEXT ? &core_contexts[handle] : core_context_slow(handle);
@@ -77,13 +77,19 @@ BASE_INLINE struct spml_context *core_spml_if_any(const struct core_context *con
     return atomic_load_explicit(&context->spml, memory_order_acquire);
 }
 
+/* Whether stores may reach some of `pe`'s memory, even if the SPML must carry the rest. */
+BASE_INLINE bool core_stores_may_reach(int pe)
+{
+    return base_setting_on(BASE_SETTING_DIRECT) && rte_is_local(pe);
+}
+
 struct spml_context *core_spml_slow(struct core_context *context, int pe);
 
 /* The SPML's side of the context, for an operation on `pe`. */
 BASE_INLINE struct spml_context *core_spml(struct core_context *context, int pe)
 {
     struct spml_context *own = core_spml_if_any(context);
-    bool stores_too = base_setting_on(BASE_SETTING_DIRECT) && rte_is_local(pe);
+    bool stores_too = core_stores_may_reach(pe);
     return BASE_LIKELY(own && !stores_too) ? own : core_spml_slow(context, pe);
 }
 

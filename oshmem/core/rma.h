@@ -30,7 +30,7 @@ BASE_INLINE struct spml_context *core_remote(uintptr_t ctx, const void *address,
     pe = core_member(&context->members, pe);
     const struct memheap_segment *segment = memheap_find_writable(address);
     if (BASE_UNLIKELY(!segment || bytes > segment->bytes - memheap_offset(segment, address) ||
-                      (base_setting_on(BASE_SETTING_DIRECT) && rte_is_local(pe))))
+                      core_stores_may_reach(pe)))
         return NULL;
     *target = core_target(segment, address, pe);
     return own;

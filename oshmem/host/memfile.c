@@ -5,18 +5,15 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/message.h"
-#include "host/limits.h"
 
 const char *host_memfile_create(struct host_memfile *file, const char *name, size_t bytes,
                                 unsigned flags)
 {
-    struct rlimit limit; /* past it, ftruncate would kill us with SIGXFSZ */
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes > limit.rlim_cur)
+    if (bytes > base_soft_limit(RLIMIT_FSIZE)) /* ftruncate would kill us with SIGXFSZ */
         return base_explain_errno(EFBIG);
 
     int fd = memfd_create(name, MFD_CLOEXEC | flags);
