@@ -41,7 +41,7 @@ static void on_set(struct api_call call, const struct team_active_set *set,
 }
 
 #define SET (&(struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
-/* These give the last two arguments of both. */
+/* These give `arguments` and `completes` to on_team and on_set. */
 #define CALL(bytes, ...) API_ARGUMENTS(bytes, __VA_ARGS__), false
 #define PLAIN(bytes) CALL(bytes, API_CONTIGUOUS)
 #define STRIDED(bytes) CALL(bytes, .dest_stride = (size_t)dst, .source_stride = (size_t)sst)

@@ -2,7 +2,7 @@
  * name, so a profiling tool sees that routine. */
 #include <shmemx.h>
 
-/* C has no other way to return what may be void. */
+/* ISO C forbids returning a void expression, which lets one macro serve every result type. */
 #pragma GCC diagnostic ignored "-Wpedantic"
 #define FORWARD(Result, name, standard, parameters, arguments) \
     Result(name) parameters                                    \

@@ -32,7 +32,7 @@
     X(FORALL_STACK_SIZE, SIZE, "256k", "", PE,                                                     \
       "The stack of each iteration of shmemx_forall. It is at least 64 KiB.")                      \
     X(CUDA, BOOL, "0", "", PE,                                                                     \
-      "Takes local buffers in device memory from the start, not from the first device allocation.")\
+      "Takes local buffers in GPU memory from the start, not from the first GPU allocation.")      \
     X(SPML, LIST, "", "", JOB, "The components that may move data.")                               \
     X(SPML_UCX_BATCH, CHOICE, "auto", "auto,on,off", JOB,                                          \
       "Batches small operations. auto batches over TCP; off uses UCX's own operations.")           \
@@ -41,7 +41,7 @@
       "What the default heap must be.")                                                            \
     X(SCOLL, LIST, "", "", JOB, "The components that may serve collectives.")                      \
     X(SCOLL_CUDA_DISABLE, BOOL, "0", "", JOB,                                                      \
-      "Turns scoll cuda off, which makes a device buffer in a collective an error.")               \
+      "Turns scoll cuda off, which makes a GPU buffer in a collective an error.")                  \
     X(SCOLL_SHM_RADIX, CHOICE, "auto", "auto,2,4,8,16", JOB,                                       \
       "How many PEs of one host sync in each round of a collective.")                              \
     X(SCOLL_TREE_SYNC, CHOICE, "auto", BASE_ALGORITHM_WORDS(SYNC), JOB,                            \

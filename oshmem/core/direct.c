@@ -56,8 +56,8 @@ static size_t heap_bytes(void)
     return bytes;
 }
 
-/* A view lies elsewhere if its place in the window was taken. That neighbour then has no distance.
- */
+/* Sets a neighbour's distances. One distance must serve the heap's first `bytes`. If a view lies
+ * elsewhere because its place in the window was taken, the heap gets none. */
 static void measure(int pe, size_t bytes)
 {
     uintptr_t common = bytes ? distance(memheap_index.granules[0], pe) : 0;

@@ -16,8 +16,8 @@ struct core_fiber {
     void *address_state, *thread_state; /* the sanitizers' */
 };
 
-/* Returns the first member of `bytes` of zeroed memory, which lie at the top of the new stack. NULL
- * when the process has no room to spare for it. */
+/* Makes a stack, with `bytes` of zeroed memory at its top for a struct whose first member is the
+ * fiber. Returns NULL when the process has no room to spare for it. */
 struct core_fiber *core_fiber_create(void (*start)(void), size_t bytes);
 void core_fiber_destroy(struct core_fiber *fiber);
 

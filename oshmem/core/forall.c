@@ -9,8 +9,8 @@
 #include "core/fiber.h"
 
 enum {
-    MAX_RUNNERS =
-        1024, /* of a thread; more would spread a round trip thinner, but leave the cache */
+    /* For each thread. More would share a round trip among more reads, but not fit the cache. */
+    MAX_RUNNERS = 1024,
     POLLS_PER_TURN = 64,
     FRAME_BYTES = 384, /* what a get and a small body take of a stack */
 };
@@ -79,14 +79,14 @@ static struct core_runner *choose(void)
     return runner;
 }
 
-/* The caller has put itself where it will be found. */
+/* Lets another runner go on. The caller has first joined a queue, from which it will be resumed. */
 BASE_INLINE void switch_away(void)
 {
     const char *routine = base_routine;
     const void *caller = base_caller;
     struct core_runner *me = core_runner, *next = choose();
     me->polls = 0;
-    /* A thousand stacks do not stay in the cache, so the one after the next sets out early. */
+    /* A thousand stacks do not stay in the cache, so prefetch that of the runner after next. */
     const char *top = (const char *)STAILQ_FIRST(&self->ready);
     for (ptrdiff_t at = -FRAME_BYTES; top && at < (ptrdiff_t)sizeof *me; at += BASE_CACHE_LINE)
         __builtin_prefetch(top + at, 1);
@@ -97,8 +97,8 @@ BASE_INLINE void switch_away(void)
     base_caller = caller;
 }
 
-/* The same inside an iteration. From now on a direct atomic could spin for it, and never let it on.
- */
+/* switch_away from inside an iteration. Another iteration may now spin on an atomic, waiting for
+ * this one. The direct path never switches, so the atomic gate is shut until the loop ends. */
 BASE_INLINE void stand_aside(void)
 {
     if (BASE_UNLIKELY(!self->overlapping)) {
@@ -257,7 +257,7 @@ bool core_forall_stand_aside(const struct base_wait *wait)
 void core_forall_polled(void)
 {
     if (core_in_forall() && ++core_runner->polls == POLLS_PER_TURN) {
-        self->advanced = true; /* for all that is known, so no other may sleep */
+        self->advanced = true; /* it may do work between its polls, so no other may sleep */
         poll_later();
     }
 }

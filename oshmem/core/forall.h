@@ -48,8 +48,8 @@ static inline void core_poll_failed(void)
     core_forall_polled();
 }
 
-/* A PE can queue for a lock only once, so its iterations take turns to. The first returns false if
- * it is another's turn and `block` is not set. */
+/* A PE has one place in a lock's queue, so its iterations take turns to use it. Taking returns
+ * false if it is another's turn and `block` is not set. */
 bool core_forall_take_turn(const void *lock, bool block);
 void core_forall_end_turn(const void *lock); /* also outside an iteration */
 

@@ -1,5 +1,5 @@
-/* Tables of objects that the program holds by handle. A handle is an index, with a count of the
- * entry's earlier uses above it, so a stale or made-up handle is always recognised. */
+/* Tables of objects that the program holds by handle. A handle is an index, with a serial number
+ * that never repeats above it, so a stale or made-up handle is always recognised. */
 #ifndef CORE_HANDLES_H
 #define CORE_HANDLES_H
 

@@ -78,8 +78,9 @@ void host_interfaces_compare(const struct host_interface *own, int count,
     }
 }
 
-/* UCX takes whichever looks fastest, and finds out only then that it leads nowhere. Sure to work is
- * a subnet that all hosts are on. Without one there are routers, which seldom lead to a bridge. */
+/* UCX takes whichever interface looks fastest, even one that leads nowhere. A subnet that all hosts
+ * are on is sure to work, so keep only those. Without one, traffic passes routers, which seldom
+ * lead to a bridge, so avoid bridges. An address that another host has too is the last resort. */
 const char *host_interfaces_to_avoid(const struct host_interface *own, int count,
                                      struct host_comparison comparison)
 {

@@ -20,7 +20,7 @@ bool host_machine_load(struct host_machine *machine, bool with_devices)
         hwloc_topology_set_io_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_IMPORTANT);
 
     machine->binding = hwloc_bitmap_alloc();
-    host_leaks_allow(true); /* hwloc's PCI plugin does */
+    host_leaks_allow(true); /* hwloc's PCI plugin leaks */
     bool loaded = hwloc_topology_load(topology) == 0;
     host_leaks_allow(false);
     if (machine->binding && loaded &&

@@ -1,4 +1,5 @@
-/* dlsym cannot tell: an executable that only takes a function's address answers for it too. */
+/* This reads the objects' symbol tables. dlsym would not do: it also finds a function in an
+ * executable that only takes its address. */
 #include "host/symbols.h"
 
 #include <dlfcn.h>
@@ -17,7 +18,8 @@ static const void *table_of(const struct link_map *object, ElfW(Sxword) tag)
     return NULL;
 }
 
-/* Only the hash tables say it. The GNU one ends with the chain that starts last. */
+/* Only the hash tables tell how many symbols there are. In the GNU one, the chain that starts
+ * last ends with the last symbol. */
 static uint32_t count_symbols(const struct link_map *object)
 {
     const uint32_t *gnu = table_of(object, DT_GNU_HASH), *plain = table_of(object, DT_HASH);

@@ -74,7 +74,7 @@
 #define ISOMER_CAST(T, value) ((T)(value))
 #endif
 
-/* A handle is a number in a pointer's clothes, and is never dereferenced. So any value can be
+/* A handle has a pointer's type, but is a number and is never dereferenced. So any value can be
  * checked, and a destroyed one is recognised. */
 typedef struct isomer_ctx *shmem_ctx_t;
 typedef struct isomer_team *shmem_team_t;
@@ -111,7 +111,7 @@ void isomer_header_needs_isomer_library(void);
 
 #include "isomer/extras.h"
 #include "isomer/features.h"
-#ifndef ISOMER_VERSION /* which Isomer's own sources have */
+#ifndef ISOMER_VERSION /* defined only while Isomer itself is compiled */
 #include "isomer/linking.h"
 /* A sanitizer would take the accesses to other PEs' memory for the program's own. */
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__) && !defined(__NO_INLINE__) &&  \

@@ -9,9 +9,9 @@
 
 #define SHMEMX_ISOMER 1
 
-/* For shmem_malloc_with_hints: memory on the PE's CUDA device. */
+/* A hint for shmem_malloc_with_hints: GPU memory. */
 #define SHMEMX_MALLOC_CUDA (1L << 16)
-/* And: do not wait for the other PEs. The program synchronises before it uses their blocks. */
+/* Another: do not wait for the other PEs. The program synchronises before it uses their blocks. */
 #define SHMEMX_MALLOC_NO_BARRIER (1L << 2)
 
 /* The PEs of this host, whether or not they can load and store each other's memory. */

@@ -22,7 +22,7 @@ static enum code check_block(const void *block)
                                       [MEMHEAP_INSIDE_BLOCK] = INSIDE};
     int running;
     pshmem_query_initialized(&running);
-    return running ? codes[memheap_place_of(block)] : DONE; /* then C says what is wrong */
+    return running ? codes[memheap_place_of(block)] : DONE; /* if not, the C routine reports it */
 }
 
 /* A block that is NULL is a new one. */

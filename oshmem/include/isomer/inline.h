@@ -10,9 +10,11 @@
 enum { ISOMER_INLINE_BYTES = 64 };
 
 enum isomer_op {
+    /* The order tells a routine's parameters. These take no value: */
     ISOMER_G,
     ISOMER_FETCH,
-    ISOMER_INC, /* these three take no value */
+    ISOMER_INC,
+    /* These take a value, and the last also a condition: */
     ISOMER_P,
     ISOMER_SET,
     ISOMER_SWAP,
@@ -23,7 +25,7 @@ enum isomer_op {
     ISOMER_CSWAP
 };
 
-/* As a call would, it keeps each access on its own side, so a loop can poll. */
+/* Like a call, it keeps the compiler from moving accesses across it, so a loop can poll. */
 #define ISOMER_BARRIER() __asm__ __volatile__("" : : : "memory")
 
 /* The orderings are those of the library's own routines, and pair with its waits. */
@@ -136,7 +138,7 @@ ISOMER_ALWAYS_INLINE void isomer_transfer(int is_put, size_t width, void *routin
     }
     ISOMER_BARRIER();
     __builtin_memcpy(data, is_put ? source : (void *)view, bytes);
-    if (!is_put)
+    if (!is_put) /* pairs with the release of the owner's fence or atomic */
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
     __builtin_memcpy(is_put ? (void *)view : dest, data, bytes);
     ISOMER_BARRIER();
