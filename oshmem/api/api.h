@@ -96,8 +96,7 @@ BASE_INLINE void api_leave(const char *entered)
 #define API_ENTER(call, activity) \
     __attribute__((cleanup(api_leave), unused)) char api_entered = api_enter(call, activity)
 
-/* Whether the call takes a step together with other PEs, which no iteration of shmemx_forall may.
- */
+/* Whether the call takes a step together with other PEs, which shmemx_forall forbids. */
 BASE_INLINE bool api_is_collective(enum diagnose_kind kind)
 {
     return kind == DIAGNOSE_COLLECTIVE || kind == DIAGNOSE_START || kind == DIAGNOSE_SPLIT ||

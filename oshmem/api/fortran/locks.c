@@ -82,6 +82,6 @@ FORTRAN(void, shmem_clear_lock, uint32_t *lock)
         FORTRAN_FATAL("lock %p is not held by this PE; clear only a lock that it has set",
                       (void *)lock);
     pshmem_quiet();
-    pshmem_uint32_atomic_fetch_add(lock, SERVED,
-                                   home_of(lock)); /* a plain add may sit in a batch */
+    /* It fetches because a plain add could sit in a batch while the next PE waits. */
+    pshmem_uint32_atomic_fetch_add(lock, SERVED, home_of(lock));
 }

@@ -34,6 +34,7 @@ int main(void)
     if (shmem_my_pe() == 1)
         shmem_int_wait_until(&held_up, SHMEM_CMP_EQ, 1);
     take_turns(NUMBERS);
+    shmem_int_atomic_set(&held_up, 1, 1); /* in case the build has inlined the routine above */
     shmem_barrier_all();
     take_turns(1);
     shmem_finalize();
