@@ -149,7 +149,7 @@ BASE_INLINE const char *atomic(struct spml_batch_sink *sink, const struct spml_r
         return outside;
     char *word = (char *)segment->base + record->offset;
     if (segment->access || (uintptr_t)word & (atomic.width - 1))
-        return "an atomic is misaligned or on device memory";
+        return "an atomic is misaligned or on GPU memory";
 
     uint64_t old = spml_apply_atomic(word, &atomic);
     if (record->kind == SPML_RECORD_FETCH_ATOMIC)

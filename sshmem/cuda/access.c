@@ -1,5 +1,5 @@
-/* Serves the puts and gets that reach device segments as messages. Arriving data fills one pinned
- * buffer while the other drains to the device. The SPML makes one call at a time. */
+/* Serves the puts and gets that reach GPU segments as messages. Arriving data fills one pinned
+ * buffer while the other drains to the GPU. The SPML makes one call at a time. */
 #include <string.h>
 
 #include "sshmem/cuda/gpu.h"

@@ -16,7 +16,7 @@ _Static_assert(sizeof(struct exported) <= SSHMEM_HANDLE_BYTES, "fits");
 static const char *cuda_query(const struct sshmem_request *request)
 {
     if (!(request->hints & SSHMEM_CUDA))
-        return "it supplies device memory, which only the hint cuda asks for";
+        return "it supplies GPU memory, which only the hint cuda asks for";
     if (request->hints & SSHMEM_HUGEPAGES)
         return "the hint hugepages is for host memory";
     return sshmem_gpu_load();
@@ -27,7 +27,7 @@ static void export(sshmem_cu_address allocation, struct sshmem_region *region)
     struct exported exported = {.offset = sshmem_cu_at(region->memory.base) - allocation};
     const char *why = SSHMEM_CU_TRY(IpcGetMemHandle, &exported.allocation, allocation);
     if (why) {
-        base_debug("neighbours cannot map device memory: %s", why);
+        base_debug("neighbours cannot map GPU memory: %s", why);
         return;
     }
     region->handle.length = sizeof exported;
@@ -39,7 +39,7 @@ static const char *allocate(size_t bytes, struct sshmem_region *region)
     sshmem_cu_address allocation;
     const char *why = SSHMEM_CU_TRY(MemAlloc, &allocation, bytes + ALIGNMENT);
     if (why)
-        return base_reason("cannot take %s of device memory: %s", base_size_text(bytes), why);
+        return base_reason("cannot take %s of GPU memory: %s", base_size_text(bytes), why);
     /* Otherwise the program's cudaMemcpy into it can return before the data is there, and another
      * PE would not see that data after a barrier. */
     why = SSHMEM_CU_TRY(PointerSetAttribute, &(unsigned){1},
@@ -114,7 +114,7 @@ static void copy(const struct spml_blocks *blocks)
 }
 
 const struct sshmem_memory sshmem_gpu_memory = {
-    .name = "device memory",
+    .name = "GPU memory",
     .hint = SSHMEM_CUDA,
     .max_alignment = ALIGNMENT,
     .setting = BASE_SETTING_CUDA,

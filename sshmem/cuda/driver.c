@@ -22,7 +22,7 @@ const char *sshmem_cu_explain(sshmem_cu_result result, const char *function)
 void sshmem_cu_insist(sshmem_cu_result result, const char *function)
 {
     if (result != SSHMEM_CUDA_SUCCESS)
-        base_fatal("%s; check the device buffer and its length, and the program's earlier kernels",
+        base_fatal("%s; check the GPU buffer and its length, and the program's earlier kernels",
                    sshmem_cu_explain(result, function));
 }
 

@@ -1,5 +1,5 @@
-/* The PE's CUDA context. It is chosen at the first use of device memory and not at start-up,
- * because a program picks its device once it knows its PE number. */
+/* The PE's CUDA context. It is chosen at the first use of GPU memory and not at start-up,
+ * because a program picks its GPU once it knows its PE number. */
 #include "sshmem/cuda/gpu.h"
 
 #include "base/message.h"

@@ -57,7 +57,7 @@ struct sshmem_stage {
     struct sshmem_stage *next;
 };
 
-/* The SPML's way into device segments. Opening it twice does nothing. */
+/* The SPML's way into GPU segments. Opening it twice does nothing. */
 extern BASE_HIDDEN const struct spml_access sshmem_gpu_access;
 void sshmem_gpu_access_open(void);
 void sshmem_gpu_access_close(void);

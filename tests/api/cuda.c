@@ -42,7 +42,7 @@ static const char *need_toolkit(const char *file)
 static void passes_all(const struct job *job)
 {
     const struct job_result *result = job_ok(job);
-    job_expect_err(result, "of device memory: cuMemAlloc failed");
+    job_expect_err(result, "of GPU memory: cuMemAlloc failed");
     cr_assert_eq(job_count(result->err, "\n"), 1, "%s", job_describe(result));
 }
 
@@ -147,8 +147,8 @@ Test(cuda, synchronising_on_device_memory_is_an_error)
 {
     for (const char *const *scene = LIST("atomic", "wait_on_device", "lock", "signal_on_device");
          *scene; scene++)
-        job_fails(SCENE(*scene, .npes = 1, PLAIN), "is device memory; keep atomics, signals");
-    job_fails(SCENE("fetch_into_device", .npes = 1, PLAIN), "is device memory; keep it in host");
+        job_fails(SCENE(*scene, .npes = 1, PLAIN), "is GPU memory; keep atomics, signals");
+    job_fails(SCENE("fetch_into_device", .npes = 1, PLAIN), "is GPU memory; keep it in host");
 }
 
 Test(cuda, collective_without_the_component_is_an_error)
@@ -157,7 +157,7 @@ Test(cuda, collective_without_the_component_is_an_error)
              LIST("SHMEM_SCOLL_CUDA_DISABLE=1", "SHMEM_SCOLL=^cuda", "SHMEM_SCOLL_CUDA_PRIORITY=1");
          *setting; setting++) {
         const struct job *job = SCENE("reduce", .npes = 2, WITH(*setting));
-        job_expect_err(job_fails(job, "is device memory, and scoll cuda is off"), ": source 0x");
+        job_expect_err(job_fails(job, "is GPU memory, and scoll cuda is off"), ": source 0x");
     }
 }
 

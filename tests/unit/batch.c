@@ -207,7 +207,7 @@ Test(batch, malformed_record_is_refused)
     ADD(ATOMIC, SPML_ADD, HOST, 8, 4, 1);
     expect_refusal("misaligned");
     ADD(ATOMIC, SPML_ADD, DEVICE, 8, 0, 1);
-    expect_refusal("device");
+    expect_refusal("GPU memory");
 }
 
 Test(batch, record_cut_anywhere_is_refused)
