@@ -168,6 +168,7 @@ bool spml_ucx_has_transport(const char *name);
 bool spml_ucx_has_nic(void); /* one for RDMA, which pins what UCX allocates */
 const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *segment);
 void spml_ucx_free(const struct spml_segment *segment);
+int spml_ucx_sysv_id(const void *address); /* of the SysV segment that starts there, or -1 */
 
 /* One of UCX's transports, on one device of this host. */
 struct spml_device {

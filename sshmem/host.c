@@ -2,6 +2,7 @@
 #include "base/message.h"
 #include "host/limits.h"
 #include "sshmem/sshmem.h"
+
 size_t sshmem_huge_page_bytes(void)
 {
     return host_read_number("/proc/meminfo", "Hugepagesize:", 2048) * BASE_KIB;

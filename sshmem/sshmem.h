@@ -61,7 +61,8 @@ struct sshmem_component {
 
 extern const struct base_framework sshmem_framework;
 
-/* For the components whose handle is a SysV id. */
+/* For the components whose handle is a SysV id. The query includes sshmem_query_host. */
+const char *sshmem_sysv_query(const struct sshmem_request *request);
 const char *sshmem_sysv_attach(const struct sshmem_handle *handle, struct sshmem_view *view);
 void sshmem_sysv_detach(struct sshmem_view *view);
 

@@ -9,7 +9,7 @@
 #include "rte/rte.h"
 #include "sshmem/sshmem.h"
 
-static const char *sysv_query(const struct sshmem_request *request)
+const char *sshmem_sysv_query(const struct sshmem_request *request)
 {
     size_t limit = host_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
     if (request->bytes > limit)
@@ -75,6 +75,6 @@ static const struct sshmem_ops sysv_ops = {sysv_create, sysv_destroy, sshmem_sys
 
 const struct sshmem_component sshmem_sysv = {
     .base = {.name = "sysv", .default_priority = 30},
-    .query = sysv_query,
+    .query = sshmem_sysv_query,
     .ops = &sysv_ops,
 };

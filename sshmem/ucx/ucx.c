@@ -2,8 +2,6 @@
  * transport is in use, and else private memory. A neighbour attaches it by its id: through UCX that
  * would take an endpoint for every pair of PEs on the host. */
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/message.h"
@@ -21,43 +19,22 @@ static const char *ucx_query(const struct sshmem_request *request)
         return "the NIC would pin it at once, and other memory only when a peer first wants it";
     if (!rte_job.shares_ipc)
         return "the PEs of this host are in different IPC namespaces";
+    const char *why = sshmem_sysv_query(request);
+    if (why)
+        return why;
 
-    size_t limit = host_read_number("/proc/sys/kernel/shmmax", "", SIZE_MAX);
-    if (request->bytes > limit)
-        return base_reason("%s exceeds kernel.shmmax, which is %s; raise that",
-                           base_size_text(request->bytes), base_size_text(limit));
-    /* UCX maps a neighbour's copy at the first put, even where this PE has given up on that. */
-    if (spml_ucx_has_transport("sysv"))
-        return request->bytes * (size_t)(rte_job.n_local - 1) > host_address_space_left()
-                   ? base_reason("mapping the neighbours' memory: %s", base_explain_errno(ENOMEM))
-                   : sshmem_query_host(request);
+    if (spml_ucx_has_transport("sysv")) {
+        /* UCX maps a neighbour's copy at the first put, even where this PE has given up on that. */
+        if (request->bytes * (size_t)(rte_job.n_local - 1) > host_address_space_left())
+            return base_reason("mapping the neighbours' memory: %s", base_explain_errno(ENOMEM));
+        return NULL;
+    }
     if (spml_ucx_has_transport("posix"))
         return "UCX has no sysv transport, and its posix one fills /dev/shm with untouched pages; "
                "check UCX_TLS, kernel.shmmni and kernel.shmall";
     if (request->hints & SSHMEM_DIRECT)
         return "the hint is direct, and a neighbour cannot map UCX's memory; add sysv to UCX_TLS";
-    return sshmem_query_host(request);
-}
-
-/* When UCX cannot have shared memory it takes private memory, and does not say so. The list of
- * mappings does, and has a segment's id in the inode's column. */
-static const char *make_handle(const void *address, struct sshmem_handle *handle)
-{
-    FILE *maps = fopen("/proc/self/maps", "re");
-    char line[256], inode[24];
-    while (maps && !handle->length && fgets(line, sizeof line, maps)) {
-        if (strtoull(line, NULL, 16) == (uintptr_t)address && strstr(line, " /SYSV") &&
-            sscanf(line, "%*s %*s %*s %*s %23s", inode) == 1) {
-            int id = (int)strtol(inode, NULL, 10);
-            memcpy(handle->data, &id, sizeof id);
-            handle->length = sizeof id;
-        }
-    }
-    if (maps)
-        fclose(maps);
-    return handle->length
-               ? NULL
-               : "UCX got no SysV segment; raise kernel.shmmni, kernel.shmall or ulimit -n";
+    return NULL;
 }
 
 static void ucx_destroy(struct sshmem_region *region)
@@ -68,11 +45,19 @@ static void ucx_destroy(struct sshmem_region *region)
 static const char *ucx_create(const struct sshmem_request *request, struct sshmem_region *region)
 {
     *region = (struct sshmem_region){0};
-    const char *failure = spml_ucx_allocate(request->address, request->bytes, &region->memory);
-    if (!failure && spml_ucx_has_transport("sysv") &&
-        (failure = make_handle(request->address, &region->handle)))
+    const char *why = spml_ucx_allocate(request->address, request->bytes, &region->memory);
+    if (why || !spml_ucx_has_transport("sysv"))
+        return why;
+
+    /* When UCX cannot have shared memory it takes private memory, and does not say so. */
+    int id = spml_ucx_sysv_id(request->address);
+    if (id < 0) {
         ucx_destroy(region);
-    return failure;
+        return "UCX got no SysV segment; raise kernel.shmmni, kernel.shmall or ulimit -n";
+    }
+    region->handle.length = sizeof id;
+    memcpy(region->handle.data, &id, sizeof id);
+    return NULL;
 }
 
 static const struct sshmem_ops ucx_ops = {ucx_create, ucx_destroy, sshmem_sysv_attach,
