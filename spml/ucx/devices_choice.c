@@ -17,6 +17,7 @@
 #include "host/machine.h"
 #include "rte/rte.h"
 #include "spml/ucx/pinning.h"
+#include "spml/ucx/transports.h"
 
 enum { LINE_BYTES = 128 };
 
@@ -154,39 +155,32 @@ static char *names_of_chosen(const struct spml_ucx_nic *nics, int count)
     return names;
 }
 
-/* Returns whether any NIC was taken off the list. */
-static bool leave_rdma_if_unable_to_pin(struct spml_ucx_nic *nics, int *count)
+/* Takes off the list the interfaces that do not lead to the other hosts, and the RDMA NICs if
+ * ulimit -l is too low for them. Returns how many NICs remain. */
+static int keep_usable(struct spml_ucx_nic *nics, int count)
 {
-    const char *why = spml_pin_refusal(SPML_WORKER_PINS);
-    int all = *count;
-    if (!why)
-        return false;
-    *count = 0;
-    for (int i = 0; i < all; i++)
-        if (!nics[i].rdma_gbits)
-            nics[(*count)++] = nics[i];
-    if (*count < all && rte_job.local_index == 0)
-        base_warn("this host uses TCP and not its RDMA NIC: %s", why);
-    return *count < all;
+    const char *cannot_pin = spml_pin_refusal(SPML_WORKER_PINS);
+    bool lost_rdma = false;
+    int kept = 0;
+    for (int i = 0; i < count; i++) {
+        if (base_word_index(rte_job.avoided_interfaces, nics[i].name, strlen(nics[i].name)) >= 0)
+            continue;
+        if (cannot_pin && nics[i].rdma_gbits)
+            lost_rdma = true;
+        else
+            nics[kept++] = nics[i];
+    }
+    if (lost_rdma && rte_job.local_index == 0)
+        base_warn("this host uses TCP and not its RDMA NIC: %s", cannot_pin);
+    return kept;
 }
 
-/* Returns whether there were any. */
-static bool leave_avoided_interfaces(struct spml_ucx_nic *nics, int *count)
-{
-    int before = *count;
-    *count = 0;
-    for (int i = 0; i < before; i++)
-        if (base_word_index(rte_job.avoided_interfaces, nics[i].name, strlen(nics[i].name)) < 0)
-            nics[(*count)++] = nics[i];
-    return *count < before;
-}
-
-static char *choose(struct spml_ucx_nic *nics, int count)
+/* NULL if UCX may use them all. */
+static char *choose(struct spml_ucx_nic *nics, int found)
 {
     struct host_machine machine;
-    bool narrowed = leave_avoided_interfaces(nics, &count);
-    narrowed |= leave_rdma_if_unable_to_pin(nics, &count);
-    if (!(narrowed || any_choice(nics, count)) || !host_machine_load(&machine, true))
+    int count = keep_usable(nics, found);
+    if ((count == found && !any_choice(nics, count)) || !host_machine_load(&machine, true))
         return NULL;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
     for (int i = 0; i < rte_job.n_local; i++)
@@ -206,14 +200,9 @@ static bool user_names_devices(void)
     ucp_config_t *config;
     if (getenv("UCX_NET_DEVICES") || ucp_config_read(NULL, NULL, &config) != UCS_OK)
         return true;
-    char *text = NULL;
-    size_t length;
-    FILE *stream = open_memstream(&text, &length);
-    if (stream) {
-        ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG);
-        fclose(stream);
-    }
-    bool named = !text || !strstr(text, "UCX_NET_DEVICES=all\n");
+    char *text;
+    SPML_PRINT_TO(text, ucp_config_print(config, stream, NULL, UCS_CONFIG_PRINT_CONFIG));
+    bool named = !strstr(text, "UCX_NET_DEVICES=all\n");
     free(text);
     ucp_config_release(config);
     return named;
