@@ -58,8 +58,7 @@ struct spml_request {
 };
 
 /* Called with each message, on any thread and with SPML locks held, so it must not call the SPML
- * or wait. Messages arrive in any order. The memory is unaligned, and valid only during the call.
- */
+ * or wait. Messages arrive in any order. The data is unaligned, and valid only during the call. */
 typedef void spml_receiver(const void *message, size_t bytes);
 
 /* Ordering and completion are kept for each context. */
@@ -93,8 +92,8 @@ struct spml_life_cycle {
 
 /* What moves data, from `serve` on. */
 struct spml_ops {
-    /* The wait loop's hooks. `progress` also sends whatever is batched on
-     * any context, and returns whether there was work. */
+    /* The wait loop's hooks. `progress` also sends the open batches of the workers that this
+     * thread drives, and returns whether there was work. */
     bool (*progress)(void);
     void (*sleep)(uint64_t ns);
 

@@ -49,7 +49,8 @@ BASE_INLINE const struct spml_segment *locate(const struct spml_batch_sink *sink
 
 /* A word moves in one access, so that a waiting PE never sees half of it. memcpy may also store a
  * short run twice, which would undo what that PE wrote in between. Release pairs with the acquire
- * loads of the wait routines, and carries the records before this one. */
+ * loads of the wait routines, and carries the records before this one. Acquire, for a get, pairs
+ * with the release of whoever stored the word. */
 #define COPY_WORD(T)                                                                      \
     case sizeof(T): {                                                                     \
         T word;                                                                           \
@@ -234,7 +235,8 @@ BASE_INLINE const char *apply_next(struct spml_batch_sink *sink, struct reader *
     if (!take_into(in, &head, sizeof head))
         return truncated;
     struct spml_record record = unpack(head);
-    /* The compiler makes a short copy of the code for each of the usual records. */
+    /* The calls are equal on purpose. Each is inlined with what its branch knows, which gives the
+     * usual records short code of their own. */
     if (BASE_LIKELY(record.bytes == sizeof(uint64_t))) {
         if (record.kind == SPML_RECORD_PUT)
             return apply_record(sink, record, in);
@@ -250,8 +252,9 @@ BASE_INLINE const char *apply_next(struct spml_batch_sink *sink, struct reader *
 }
 
 /* Starts to fetch the target of a later record, so that the cache misses of a batch overlap; an
- * atomic would wait for each. The distance is a multiple of the size of every record of a word, so
- * in a series of like ones a head lies there. Anything else is harmless. */
+ * atomic would wait for each. A record of a word has 8, 9, 10, 12, 16 or 24 bytes. The distance is
+ * a multiple of each, so in a series of like records a head lies there. If something else does, the
+ * prefetch is merely wasted. */
 BASE_INLINE void prefetch(const struct spml_segment *segments, struct reader in)
 {
     enum { AHEAD_BYTES = 720 };

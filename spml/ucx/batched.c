@@ -155,8 +155,9 @@ bool spml_batch_make_room(struct spml_link *link, size_t bytes)
     return true;
 }
 
-/* A PE that only sends still serves the others. If it fills batches faster than they age, it also
- * does the rest of the progress thread's work, whose visits would take a tenth of its time. */
+/* Sends a full batch and drives the worker, so that a PE that only sends still serves the others.
+ * One that fills batches faster than they age also sends the aged ones and has the progress thread
+ * stand back, since the thread's visits would take a tenth of its time. */
 static void ship_full(struct spml_link *link)
 {
     struct spml_worker *worker = link->worker;
@@ -187,6 +188,7 @@ static void aim(struct spml_link *link, uint16_t number)
     cursor->segment = number;
     cursor->base = (uintptr_t)segment->base;
     cursor->span = segment->bytes - BASE_MIN(segment->bytes, sizeof(uint64_t) - 1);
+    /* Relaxed: spml_quick_add takes the lock before it looks into the cursor. */
     atomic_store_explicit(&link->context->quick.recent[cursor->pe % SPML_RECENT_CURSORS], cursor,
                           memory_order_relaxed);
 }

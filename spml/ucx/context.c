@@ -53,7 +53,7 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
 void spml_session(struct spml_context *context, bool batch)
 {
     spml_lock(&context->worker->lock);
-    context->fences += batch && !context->in_session; /* which ends the paths */
+    context->fences += batch && !context->in_session; /* no spml_path may bypass a session */
     context->in_session = batch;
     if (!batch) /* the burst is over, so what it left need not wait for more */
         spml_batches_ship(context->worker);
@@ -119,8 +119,8 @@ void spml_quiet(struct spml_context *context, int pe)
     spml_lock(&context->worker->lock);
     struct spml_link *link = LIST_FIRST(&context->busy);
     if (pe == SPML_ALL_PES) {
-        /* A lone link that settles at once stays on the list, as its next operation would return
-         * it. */
+        /* A lone link that settles at once stays on the busy list, where its next operation would
+         * put it again. */
         if (link && (context->busy_count > 1 || !spml_link_settle(link)))
             complete_all(context, NULL);
     } else if ((link = spml_table_find(&context->links, (uint32_t)pe))) {
@@ -131,7 +131,9 @@ void spml_quiet(struct spml_context *context, int pe)
     spml_unlock(&context->worker->lock);
 }
 
-/* A peer may read the data of a result after it has applied later records, so none may be owed. */
+/* The stream keeps records in order, so a link that has only those need not be waited for. Results
+ * are an exception: a long one is sent from where it lies, perhaps after later records changed it.
+ */
 bool spml_quiet_before(struct spml_context *context, int pe)
 {
     spml_lock(&context->worker->lock);

@@ -6,9 +6,9 @@
 #include <ucs/type/status.h>
 
 /* These two go around a call that may fail. Meanwhile this thread's warnings appear only under
- * SHMEM_DEBUG, and its first error is kept for spml_log_explain. Unless the caller checks the
- * result and `can_do_without`, an error is shown even if the call succeeds, and one from ulimit -l
- * is fatal. */
+ * SHMEM_DEBUG, and its first error is kept for spml_log_explain. `can_do_without` says that the
+ * caller has another way. Otherwise an error is shown even if the call succeeds, and one that comes
+ * from ulimit -l ends the job. */
 void spml_log_catch(bool can_do_without);
 ucs_status_t spml_log_release(ucs_status_t status); /* returns `status` */
 
@@ -18,8 +18,9 @@ const char *spml_log_explain(ucs_status_t status);
 /* For a PE that is ending, whose peers may be quicker to leave. */
 void spml_log_silence(bool on);
 
-/* Comes before any word of a lost peer, which may only have followed shmem_global_exit or crashed.
- * The job then ends meanwhile, so it flushes the program's output first. */
+/* Call it before reporting a lost peer. If that peer has crashed or obeyed shmem_global_exit, the
+ * launcher ends the job during this wait and names the real cause. It flushes the program's output
+ * first. */
 void spml_log_await_launcher(void);
 
 #endif

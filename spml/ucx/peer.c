@@ -64,8 +64,10 @@ static bool may_be_native(int pe, enum spml_nics theirs)
 bool spml_greeting_read(struct spml_peer *peer, const char *greeting, size_t bytes)
 {
     size_t head = sizeof peer->transports;
-    if (bytes <= head || peer->address || peer->endpoint)
-        return bytes > head;
+    if (bytes <= head)
+        return false;
+    if (peer->address || peer->endpoint) /* known already, from the launcher or from the peer */
+        return true;
     memcpy(&peer->transports, greeting, head);
     peer->address = memcpy(base_realloc(NULL, bytes - head, 1), greeting + head, bytes - head);
     peer->native = may_be_native(peer->pe, peer->transports.nics);

@@ -30,12 +30,12 @@ struct spml_peer {
     uint64_t posted;               /* the number of our last message */
     _Atomic uint64_t acknowledged; /* the last of ours that the peer has applied */
     _Atomic uint64_t last_for_gpu; /* the last of ours for its GPU */
-    uint64_t applied;              /* the last of the peer's that we have */
+    uint64_t applied;              /* the last of the peer's that we have applied */
     atomic_uint unsent;            /* still with UCX; answers do not count */
-    struct spml_early *early;      /* not yet applied; sorted */
+    struct spml_kept *kept;        /* received and not yet applied; by number */
     STAILQ_ENTRY(spml_peer) among_gpu_turns;
     STAILQ_HEAD(, spml_results) results; /* what the peer still owes us */
-    atomic_size_t results_cost;
+    atomic_size_t results_cost;          /* the memory that those take, in bytes */
 };
 
 /* Tells the launcher how to reach this PE's main worker. */
@@ -51,6 +51,8 @@ struct spml_peer *spml_peer_of(struct spml_worker *worker, int pe);
 
 /* The sender of a message. The first one, a greeting, says how to answer. */
 struct spml_peer *spml_peer_from(struct spml_worker *worker, int pe, int index);
+
+/* Writing returns the greeting's length, and reading whether it was long enough to be one. */
 size_t spml_greeting_write(const struct spml_worker *worker, char *out, size_t room);
 bool spml_greeting_read(struct spml_peer *peer, const char *greeting, size_t bytes);
 

@@ -6,7 +6,9 @@
  *   watching       The program is outside, but has just used the network. The thread serves
  *                  messages as they come, and sends batches as they age.
  *   asleep         A message wakes it, or the program's next use of the network. It still looks
- *                  every few milliseconds, since some transports have no descriptor. */
+ *                  every few milliseconds, since some transports have no descriptor.
+ *
+ * The relaxed atomics here are hints, and pair with nothing: a stale one only costs time. */
 #include "spml/ucx/progress.h"
 
 #include <errno.h>

@@ -9,8 +9,8 @@
 spml_receiver *spml_deliver;
 
 /* A message that overtook an earlier one, or is for a GPU. */
-struct spml_early {
-    struct spml_early *next;
+struct spml_kept {
+    struct spml_kept *next;
     struct spml_envelope envelope;
     size_t bytes;
     char data[];
@@ -20,8 +20,8 @@ struct spml_early {
 struct answer {
     struct spml_batch_sink sink;
     struct spml_peer *peer;
-    bool unlocked; /* the worker's lock is not held */
-    bool wanted;
+    bool unlocked; /* the worker's lock is not held, as a GPU may take long */
+    bool wanted;   /* even if it has no results */
     struct spml_messages messages;
     struct spml_message *last;
 };
@@ -38,7 +38,7 @@ static void unlock_for(const struct answer *answer)
         spml_unlock(&answer->peer->worker->lock);
 }
 
-/* `lent` may be NULL. */
+/* Adds a message to the answer: one that sends `lent`, or with NULL an empty one to fill. */
 static void extend(struct answer *answer, const void *lent, size_t bytes)
 {
     lock_for(answer);
@@ -122,6 +122,7 @@ static void apply_now(struct spml_peer *peer, const struct spml_envelope *envelo
     struct answer answer;
     begin(&answer, peer);
     apply(&answer, envelope, data, bytes);
+    /* A lone word that wants an answer was sent by a quiet, and so is no flag. Relaxed: a hint. */
     bool word_then_quiet = envelope->wants_answer && bytes <= SPML_HEAD_BYTES + sizeof(uint64_t);
     if (envelope->kind == SPML_MESSAGE_BATCH && spml_batch_begins_with_word(data, bytes) &&
         !word_then_quiet)
@@ -132,27 +133,29 @@ static void apply_now(struct spml_peer *peer, const struct spml_envelope *envelo
 static void keep(struct spml_peer *peer, const struct spml_envelope *envelope, const void *data,
                  size_t bytes)
 {
-    struct spml_early **place = &peer->early;
+    struct spml_kept **place = &peer->kept;
     while (*place && (*place)->envelope.number < envelope->number)
         place = &(*place)->next;
-    struct spml_early *early = base_realloc(NULL, 1, sizeof *early + bytes);
-    *early = (struct spml_early){*place, *envelope, bytes};
+    struct spml_kept *kept = base_realloc(NULL, 1, sizeof *kept + bytes);
+    *kept = (struct spml_kept){*place, *envelope, bytes};
     if (bytes)
-        memcpy(early->data, data, bytes);
-    *place = early;
+        memcpy(kept->data, data, bytes);
+    *place = kept;
 }
 
-/* Follows a message's turn, and gives the kept ones theirs. */
+/* Applies the kept messages whose turn has come. One for a GPU is left to spml_receive_for_gpu,
+ * since this may run in UCX's callback, which must not wait. */
 static void apply_kept(struct spml_peer *peer)
 {
-    for (struct spml_early *early;
-         (early = peer->early) && early->envelope.number == peer->applied + 1; free(early)) {
-        if (early->envelope.for_gpu) {
+    while (peer->kept && peer->kept->envelope.number == peer->applied + 1) {
+        struct spml_kept *kept = peer->kept;
+        if (kept->envelope.for_gpu) {
             STAILQ_INSERT_TAIL(&peer->worker->gpu_turns, peer, among_gpu_turns);
             return;
         }
-        peer->early = early->next;
-        apply_now(peer, &early->envelope, early->data, early->bytes);
+        peer->kept = kept->next;
+        apply_now(peer, &kept->envelope, kept->data, kept->bytes);
+        free(kept);
     }
 }
 
@@ -173,18 +176,18 @@ void spml_receive(struct spml_worker *worker, const struct spml_envelope *envelo
         apply_kept(peer);
 }
 
-/* A run of them shares one wait for the GPU. */
+/* Consecutive messages for a GPU are applied as one run, which waits for the GPU once. */
 bool spml_receive_for_gpu(struct spml_worker *worker)
 {
     if (worker->in_gpu)
         return false;
     struct spml_peer *peer = STAILQ_FIRST(&worker->gpu_turns);
     STAILQ_REMOVE_HEAD(&worker->gpu_turns, among_gpu_turns);
-    struct spml_early *run = peer->early, *last = run;
+    struct spml_kept *run = peer->kept, *last = run;
     while (last->next && last->next->envelope.for_gpu &&
            last->next->envelope.number == last->envelope.number + 1)
         last = last->next;
-    peer->early = last->next;
+    peer->kept = last->next;
     last->next = NULL;
     struct spml_envelope last_envelope = last->envelope;
 
@@ -192,9 +195,11 @@ bool spml_receive_for_gpu(struct spml_worker *worker)
     begin(&answer, peer);
     worker->in_gpu = answer.unlocked = true;
     spml_unlock(&worker->lock);
-    for (struct spml_early *next; run; free(run), run = next) {
-        next = run->next;
+    while (run) {
+        struct spml_kept *next = run->next;
         apply(&answer, &run->envelope, run->data, run->bytes);
+        free(run);
+        run = next;
     }
     spml_batch_settle(&answer.sink);
     spml_lock(&worker->lock);

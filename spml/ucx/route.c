@@ -49,7 +49,8 @@ BASE_INLINE struct spml_key key_for(struct spml_link *link, const struct spml_tr
     return spml_key(link, transfer->target.segment);
 }
 
-/* Returns false, once the fence has passed, for a transfer that would have to wait anyway. */
+/* Queues a transfer behind the link's fence. Only one that can later be sent without waiting may be
+ * queued. For any other this waits until the fence has passed, and returns false. */
 static bool hold_transfer(struct spml_link *link, struct spml_key key,
                           const struct spml_transfer *transfer)
 {
@@ -82,6 +83,7 @@ static void post_blocks(struct spml_link *link, struct spml_key key,
                           transfer->blocks.block_bytes, transfer->is_put,
                           transfer->nbi ? NULL : &pending);
         spml_link_throttle(link);
+        /* Between blocks this bounds those under way, and after the last it waits for all. */
         SPML_WAIT_UNTIL(link->worker, pending < (i + 1 < count ? SPML_FLUSH_EVERY : 1));
     }
 }
@@ -108,6 +110,7 @@ BASE_INLINE bool leads_to(const struct spml_path *path, const struct spml_contex
     return path->pe == pe && path->segment == segment && path->fences == context->fences;
 }
 
+/* Makes the path the first of the two ways. Returns false if the segment has no native path now. */
 static __attribute__((noinline)) bool renew(struct spml_path ways[2], struct spml_context *context,
                                             int pe, int segment)
 {
@@ -198,8 +201,8 @@ static __attribute__((noinline)) void native_get_word(struct spml_context *conte
     SPML_WAIT_UNLOCKED(context->worker, pending == 0);
 }
 
-/* For quick.h. The public routines have tried that, but for the reads that forall has made
- * non-blocking. */
+/* quick.h takes addresses. The public routines try it themselves, so the calls below serve the
+ * reads that shmemx_forall has made non-blocking. */
 BASE_INLINE const char *address_of(struct spml_target target)
 {
     return (const char *)spml_segments[target.segment].base + target.offset;

@@ -10,22 +10,29 @@ struct spml_segment spml_segments[SPML_PROBE_SEGMENT + 1] = {
     [SPML_PROBE_SEGMENT] = {.base = &probe, .bytes = sizeof probe},
 };
 
-/* All peers must get the same answer, or some would use the NIC's atomics and some the CPU's. */
+/* A segment is tried only once, so that all peers get the same answer. Otherwise some would use the
+ * NIC's atomics on it and some the CPU's. */
 static struct registration {
     bool tried;
     ucp_mem_h memory; /* ours to undo */
 } registrations[SPML_PROBE_SEGMENT + 1];
+
+/* The main worker serves the segments, so its lock guards them and their registrations. */
+static struct spml_lock *main_lock(void)
+{
+    return &spml_workers[SPML_MAIN_WORKER]->lock;
+}
 
 const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *segment)
 {
     const char *why = spml_ucx_has_nic() ? spml_pin_refusal(bytes) : NULL;
     ucp_mem_h memory = NULL;
     if (!why) {
-        spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+        spml_lock(main_lock());
         ucs_status_t status =
             spml_register(address, bytes,
                           UCP_MEM_MAP_ALLOCATE | UCP_MEM_MAP_FIXED | UCP_MEM_MAP_NONBLOCK, &memory);
-        spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
+        spml_unlock(main_lock());
         why = status == UCS_OK ? NULL : spml_log_explain(status);
         spml_sysv_restrict();
     }
@@ -35,28 +42,28 @@ const char *spml_ucx_allocate(void *address, size_t bytes, struct spml_segment *
 
 void spml_ucx_free(const struct spml_segment *segment)
 {
-    spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    spml_lock(main_lock());
     ucp_mem_unmap(spml_setup.context, segment->registration);
-    spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    spml_unlock(main_lock());
 }
 
 const char *spml_segment_expose(int number, const struct spml_segment *segment)
 {
-    spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    spml_lock(main_lock());
     spml_segments[number] = *segment;
-    spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    spml_unlock(main_lock());
     return NULL;
 }
 
 void spml_segment_withdraw(int number)
 {
-    spml_lock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    spml_lock(main_lock());
     if (registrations[number].memory)
         ucp_mem_unmap(spml_setup.context, registrations[number].memory);
     registrations[number] = (struct registration){0};
     if (number != SPML_PROBE_SEGMENT)
         spml_segments[number] = (struct spml_segment){0};
-    spml_unlock(&spml_workers[SPML_MAIN_WORKER]->lock);
+    spml_unlock(main_lock());
 }
 
 static void try_to_register(int number)

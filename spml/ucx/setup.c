@@ -1,4 +1,4 @@
-/* Starts UCX with the transports that suit the job. The user's UCX_* settings always win. */
+/* Starts UCX with the transports that suit the job. docs/network.md lists what it sets. */
 #include "spml/ucx/setup.h"
 
 #include <stdlib.h>
@@ -67,7 +67,7 @@ static bool choose_transports(ucp_config_t *config, size_t attempt)
         /* Between containers UCX's posix works only in the kernel's first PID namespace. */
         ucp_config_modify(config, "TLS", base_reason("%s,sysv", list));
     }
-    if (one_host && !chosen)
+    if (one_host && !chosen) /* the user's devices, if any, are meant for jobs on several hosts */
         ucp_config_modify(config, "NET_DEVICES", strstr(list, "tcp") ? "lo" : "all");
     else if (one_host && any_device && !getenv("UCX_NET_DEVICES") && network_is_only_tcp(list))
         ucp_config_modify(config, "NET_DEVICES", "lo");
@@ -145,7 +145,7 @@ static ucs_status_t start_worker(ucp_worker_h *worker)
 {
     ucp_worker_params_t params = {.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                   .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-    host_leaks_allow(true); /* UCX does when this fails */
+    host_leaks_allow(true); /* UCX leaks when this fails */
     ucs_status_t status = ucp_worker_create(spml_setup.context, &params, worker);
     host_leaks_allow(false);
     return status;

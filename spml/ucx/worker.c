@@ -32,7 +32,7 @@ static struct spml_worker *add_worker(ucp_worker_h handle)
     spml_receive_open(worker);
     spml_sysv_restrict();
     spml_workers[worker->index] = worker;
-    spml_worker_count++; /* pairs with the loads in progress.c */
+    spml_worker_count++; /* publishes the entry to the loads in progress.c */
     return worker;
 }
 
