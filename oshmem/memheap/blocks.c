@@ -96,8 +96,7 @@ static block_t *add_free(struct memheap_blocks *blocks, uint64_t position, size_
     return block;
 }
 
-/* Cuts `block` after `bytes`, and returns the rest as a free block. The caller refreshes `block`.
- */
+/* Cuts `block` after `bytes`, and returns the rest, which is free. The caller refreshes `block`. */
 static block_t *cut(struct memheap_blocks *blocks, block_t *block, size_t bytes)
 {
     block_t *rest = add_free(blocks, block->position + bytes, block->bytes - bytes);

@@ -19,8 +19,7 @@
 static struct memheap_shared *shared;
 static BASE_THREAD_LOCAL char *snapshot; /* for the child of this thread's fork */
 
-MEMHEAP_UNCHECKED bool memheap_transfer(long call, int fd, char *memory, size_t bytes,
-                                        size_t offset)
+MEMHEAP_UNCHECKED bool memheap_file_io(long call, int fd, char *memory, size_t bytes, size_t offset)
 {
     while (bytes) {
         long done = syscall(call, fd, memory, bytes, offset);
@@ -48,14 +47,15 @@ static bool copy_from_file(void)
         size_t bytes = (size_t)(end - start);
         madvise(snapshot, shared->file_bytes,
                 bytes >= 4 * BASE_MIB ? MADV_HUGEPAGE : MADV_NOHUGEPAGE);
-        if (!memheap_transfer(SYS_pread64, fd, snapshot + start, bytes, (size_t)start))
+        if (!memheap_file_io(SYS_pread64, fd, snapshot + start, bytes, (size_t)start))
             return false;
     }
     return errno == ENXIO;
 }
 
-/* For a program that has closed the file. A second mapping gets past its guards. Reading a page
- * allocates it, but only without swap is a page that is not resident known to be empty. */
+/* For a program that has closed the file. It reads through a second mapping, since the program may
+ * have protected pages of the first. Reading a page allocates it, so those that are not resident
+ * are skipped, unless the host has swap, where they may hold data. */
 static bool copy_from_memory(void)
 {
     size_t page = host_page_bytes(), bytes = shared->file_bytes;
@@ -121,7 +121,8 @@ MEMHEAP_UNCHECKED static bool replace(const struct mapping *mapping)
     return true;
 }
 
-/* The list of mappings knows the program's guards. Its lines begin "55d0c000-55d0d000 rw-s ". */
+/* Goes by the list of mappings, so that pages which the program has protected stay so. Its lines
+ * begin "55d0c000-55d0d000 rw-s ". */
 MEMHEAP_UNCHECKED static bool replace_each(long maps)
 {
     char text[1024];

@@ -11,7 +11,9 @@
 /* A writable area, widened to whole pages. */
 struct memheap_extent {
     char *start;
-    size_t bytes, filled_bytes, file_offset;
+    size_t bytes;
+    size_t filled_bytes; /* the first part, which the loader filled from the executable */
+    size_t file_offset;
 };
 
 /* The file holds the extents in order. The first `count` have moved onto it. */
@@ -19,14 +21,14 @@ struct memheap_shared {
     struct host_memfile file;
     size_t file_bytes;
     int count;
-    struct memheap_extent extents[BASE_COUNT(((struct memheap_program *)0)->areas)];
+    struct memheap_extent extents[MEMHEAP_MAX_AREAS];
 };
 
 /* From now on, fork sets the child's `count` to 0. */
 void memheap_fork_start(struct memheap_shared *globals);
 
 /* pread or pwrite, given as a system call's number, of all the bytes. */
-MEMHEAP_UNCHECKED bool memheap_transfer(long call, int fd, char *memory, size_t bytes,
-                                        size_t offset);
+MEMHEAP_UNCHECKED bool memheap_file_io(long call, int fd, char *memory, size_t bytes,
+                                       size_t offset);
 
 #endif

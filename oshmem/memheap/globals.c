@@ -27,7 +27,8 @@ static struct memheap_extent extent_of(const struct memheap_area *area)
     }
 }
 
-/* A zero-filled page that is neither present nor swapped was never written. */
+/* Of the pages that began as zeros, copies those that may have been written. The top two bits of a
+ * page's entry in the pagemap say that it is present or swapped. */
 MEMHEAP_UNCHECKED static bool copy_touched(const struct memheap_extent *extent, int pagemap)
 {
     uint64_t entries[2048];
@@ -39,8 +40,8 @@ MEMHEAP_UNCHECKED static bool copy_touched(const struct memheap_extent *extent, 
             return false;
         for (size_t i = 0; i < count; i++, at += page_bytes)
             if (entries[i] >> 62 && /* NOLINT(clang-analyzer-core.*): the system call filled it */
-                !memheap_transfer(SYS_pwrite64, shared.file.fd, extent->start + at, page_bytes,
-                                  extent->file_offset + at))
+                !memheap_file_io(SYS_pwrite64, shared.file.fd, extent->start + at, page_bytes,
+                                 extent->file_offset + at))
                 return false;
     }
     return true;
@@ -48,8 +49,8 @@ MEMHEAP_UNCHECKED static bool copy_touched(const struct memheap_extent *extent, 
 
 MEMHEAP_UNCHECKED static bool move(const struct memheap_extent *extent, int pagemap)
 {
-    return memheap_transfer(SYS_pwrite64, shared.file.fd, extent->start, extent->filled_bytes,
-                            extent->file_offset) &&
+    return memheap_file_io(SYS_pwrite64, shared.file.fd, extent->start, extent->filled_bytes,
+                           extent->file_offset) &&
            copy_touched(extent, pagemap) &&
            syscall(SYS_mmap, extent->start, extent->bytes, PROT_READ | PROT_WRITE,
                    MAP_SHARED | MAP_FIXED, shared.file.fd, extent->file_offset) != -1;

@@ -34,10 +34,10 @@ static struct pages {
         size_t count, idle;
         bool stays; /* its pages cannot go back */
     } ledgers[SPML_MAX_SEGMENTS];
-    size_t live, peak; /* units with a block */
-    size_t idle;       /* in the segments that do not stay */
-    size_t looping;
-    uint64_t returned_ns;
+    size_t live, peak;    /* units with a block */
+    size_t idle;          /* in the segments that do not stay */
+    size_t looping;       /* how many more may stay idle for a loop's sake */
+    uint64_t returned_ns; /* when units last went back */
 } pages;
 
 static bool advise(const struct memheap_segment *segment, size_t first, size_t end, int advice)
@@ -108,7 +108,8 @@ void memheap_pages_take(const struct memheap_segment *segment, size_t offset, si
     }
 }
 
-/* A NIC would go on using the old pages. The kernel refuses those that the program has locked. */
+/* Returns false if they must stay: a NIC would go on using the old pages, and the kernel refuses
+ * those that the program has locked. */
 static bool return_units(const struct memheap_segment *segment, size_t first, size_t end)
 {
     bool shared = segment->region.handle.length != 0;

@@ -14,8 +14,8 @@ void memheap_pages_clear(void);
 void memheap_pages_take(const struct memheap_segment *segment, size_t offset, size_t bytes);
 void memheap_pages_release(const struct memheap_segment *segment, size_t offset, size_t bytes);
 
-/* Whether the kernel has the page at `offset`, which then reads as zeros. Cuts *bytes to the
- * stretch for which the answer is the same. */
+/* Whether the page at `offset` was never used or has gone back to the kernel, so that it reads as
+ * zeros. Cuts *bytes to the stretch for which the answer is the same. */
 bool memheap_pages_absent(const struct memheap_segment *segment, size_t offset, size_t *bytes);
 
 #endif

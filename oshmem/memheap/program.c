@@ -13,8 +13,8 @@ static void add_area(uintptr_t start, uintptr_t end, bool writable, uintptr_t ze
 {
     if (start >= end)
         return;
-    if (program.count == (int)BASE_COUNT(program.areas))
-        base_fatal("the executable has more than %zu loaded segments", BASE_COUNT(program.areas));
+    if (program.count == MEMHEAP_MAX_AREAS)
+        base_fatal("the executable has more than %d loaded segments", MEMHEAP_MAX_AREAS);
     program.areas[program.count++] = (struct memheap_area){(char *)start, (char *)end, writable,
                                                            (char *)BASE_MAX(start, zero_from)};
 }

@@ -5,6 +5,8 @@
 #include "base/util.h"
 #include "host/memfile.h"
 
+enum { MEMHEAP_MAX_AREAS = 16 };
+
 struct memheap_area {
     char *start, *end;
     bool writable;
@@ -14,7 +16,7 @@ struct memheap_area {
 struct memheap_program {
     uint64_t fingerprint; /* equal for one executable, wherever it is loaded */
     int count;
-    struct memheap_area areas[16];
+    struct memheap_area areas[MEMHEAP_MAX_AREAS];
 };
 
 const struct memheap_program *memheap_program(void);

@@ -36,7 +36,7 @@ void memheap_mark(void *address)
         *(uint32_t *)address = MARK;
 }
 
-/* A wait of no length compares a word for us, where a load could fault. */
+/* A load could fault, so a futex wait of no length has the kernel compare the word. */
 static bool is_marked(void *address)
 {
     return syscall(SYS_futex, address, FUTEX_WAIT_PRIVATE, MARK, &(struct timespec){0}) == 0 ||

@@ -94,7 +94,7 @@ extern BASE_HIDDEN struct memheap_index memheap_index;
 BASE_INLINE const struct memheap_segment *memheap_find_writable(const void *address)
 {
     size_t granule = ((uintptr_t)address - memheap_index.heap_base) >> MEMHEAP_GRANULE_SHIFT;
-    /* Acquire pairs with the release in memheap_segment_commit. */
+    /* Acquire pairs with the release in index_granules, in segment.c. */
     const struct memheap_segment *segment =
         BASE_LIKELY(granule <
                     atomic_load_explicit(&memheap_index.heap_granules, memory_order_acquire))

@@ -72,7 +72,7 @@ static void mark_used(const struct memheap_block *block)
     memheap_pages_take(segment, offset_of(block), block->bytes);
 }
 
-/* Before mark_used, which forgets what is zero already. */
+/* Skips what is zero already, so it must come before mark_used, after which that is unknown. */
 static void zero(const struct memheap_block *block)
 {
     const struct memheap_segment *segment = segment_of(block);
@@ -158,38 +158,38 @@ void *memheap_allocate(struct memheap_space *space, size_t bytes, size_t alignme
     return address_of(block);
 }
 
-static enum memheap_place place_of(const void *pointer, const struct memheap_block **found)
+/* The block, used or free, that holds any address; NULL outside the heap. */
+static const struct memheap_block *heap_block_at(const void *pointer)
 {
     const struct memheap_segment *segment = memheap_find(pointer);
-    if (!segment || segment->kind != MEMHEAP_HEAP)
+    return segment && segment->kind == MEMHEAP_HEAP ? block_at(segment, pointer) : NULL;
+}
+
+enum memheap_place memheap_place_of(const void *pointer)
+{
+    const struct memheap_block *block = heap_block_at(pointer);
+    if (!block)
         return MEMHEAP_NOT_HEAP;
-    const struct memheap_block *block = *found = block_at(segment, pointer);
     if (!block->requested)
         return MEMHEAP_FREED;
     return address_of(block) == pointer ? MEMHEAP_BLOCK_START : MEMHEAP_INSIDE_BLOCK;
 }
 
-enum memheap_place memheap_place_of(const void *pointer)
-{
-    return place_of(pointer, &(const struct memheap_block *){NULL});
-}
-
 size_t memheap_block_bytes(const void *pointer)
 {
-    const struct memheap_block *block;
-    enum memheap_place place = place_of(pointer, &block);
-    if (place == MEMHEAP_NOT_HEAP) {
+    const struct memheap_block *block = heap_block_at(pointer);
+    if (!block)
         BASE_SLIP("%p is not a block of the symmetric heap; pass only what shmem_malloc and its "
                   "kin returned",
                   pointer);
-        return 0;
-    }
-    if (place == MEMHEAP_FREED)
+    else if (!block->requested)
         BASE_SLIP("%p was already freed, or is not a block; free each block once", pointer);
-    else if (place == MEMHEAP_INSIDE_BLOCK)
+    else if (address_of(block) != pointer)
         BASE_SLIP("%p is not a block, but %td bytes into the one at %p; pass that", pointer,
                   (const char *)pointer - address_of(block), (void *)address_of(block));
-    return place == MEMHEAP_BLOCK_START ? block->requested : 0;
+    else
+        return block->requested;
+    return 0;
 }
 
 bool memheap_resize(void *pointer, size_t bytes)
@@ -200,7 +200,7 @@ bool memheap_resize(void *pointer, size_t bytes)
     begin_change();
     bool resized = memheap_blocks_resize(blocks_of(segment), block, bytes, guard_bytes);
     end_change();
-    mark_used(block);
+    mark_used(block); /* first, so that the pages which it keeps are never idle */
     memheap_pages_release(segment, offset_of(block), old_bytes);
     return resized;
 }

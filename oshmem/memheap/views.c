@@ -66,7 +66,8 @@ static const char *map_one(const struct memheap_segment *segment, int neighbour)
     return NULL;
 }
 
-/* Not where success depends on the pair of PEs, or on what the program maps meanwhile. */
+/* Whether mapping a few neighbours shows that all can be mapped. It does not where success depends
+ * on the pair of PEs, or on what the program maps meanwhile. */
 static bool a_few_speak_for_all(const struct memheap_segment *segment)
 {
     return segment->memory->is_host && rte_job.shares_ipc && rte_job.shares_processes &&

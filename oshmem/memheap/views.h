@@ -1,5 +1,4 @@
-/* This PE's views of its neighbours' copies of a segment. memheap_view, in segment.h, reads them.
- */
+/* This PE's views of its neighbours' copies of a segment, which memheap_view reads. */
 #ifndef MEMHEAP_VIEWS_H
 #define MEMHEAP_VIEWS_H
 

@@ -26,25 +26,22 @@ static size_t start_of(struct chunk chunk, ptrdiff_t stride)
     return chunk.first_block * (size_t)stride + chunk.offset;
 }
 
-/* The chunk's way from the transfer's source into the pinned buffer, or from there to its dest. */
+/* The chunk's way from the transfer's source into the pinned buffer, or from there to its dest. It
+ * waits until that buffer is free. */
 static struct spml_blocks leg(const struct spml_blocks *all, struct chunk chunk, bool inwards,
                               struct sshmem_stage *stage)
 {
     char *pinned = sshmem_stage_await(stage);
-    size_t bytes = chunk.block_bytes;
-    if (inwards)
-        return (struct spml_blocks){pinned,
-                                    (const char *)all->source + start_of(chunk, all->source_stride),
-                                    bytes,
-                                    chunk.count,
-                                    (ptrdiff_t)bytes,
-                                    all->source_stride};
-    return (struct spml_blocks){(char *)all->dest + start_of(chunk, all->dest_stride),
-                                pinned,
-                                bytes,
-                                chunk.count,
-                                all->dest_stride,
-                                (ptrdiff_t)bytes};
+    ptrdiff_t packed = (ptrdiff_t)chunk.block_bytes;
+    struct spml_blocks blocks = {pinned, pinned, chunk.block_bytes, chunk.count, packed, packed};
+    if (inwards) {
+        blocks.source = (const char *)all->source + start_of(chunk, all->source_stride);
+        blocks.source_stride = all->source_stride;
+    } else {
+        blocks.dest = (char *)all->dest + start_of(chunk, all->dest_stride);
+        blocks.dest_stride = all->dest_stride;
+    }
+    return blocks;
 }
 
 static void begin_copy(const struct spml_transfer *whole, struct chunk chunk,
