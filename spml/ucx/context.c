@@ -132,8 +132,7 @@ void spml_quiet(struct spml_context *context, int pe)
 }
 
 /* The stream keeps records in order, so a link that has only those need not be waited for. Results
- * are an exception: a long one is sent from where it lies, perhaps after later records changed it.
- */
+ * are an exception: a long one is sent from where it lies, which later records may change. */
 bool spml_quiet_before(struct spml_context *context, int pe)
 {
     spml_lock(&context->worker->lock);
