@@ -86,7 +86,7 @@ void job_disconnect(void)
     spml_life()->stop();
     for (int i = 0; i < memheap_segment_count(); i++)
         memheap_views_unmap(memheap_segment(i));
-    rte_fence();
+    rte_last_fence();
 
     base_wait_hooks.progress = NULL;
     base_wait_hooks.sleep = NULL;

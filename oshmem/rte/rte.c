@@ -25,6 +25,7 @@ static atomic_bool connected;
 static unsigned predecessors; /* programs that were this PE before, as in sh -c './a; ./b' */
 /* Opened with PMIx's descriptors. If the program has closed this one, those are gone too. */
 static struct host_memfile witness;
+static pid_t pmix_thread; /* the one that ended the latest fence */
 
 /* What a job of one has published, since it has no server to keep it. */
 static struct own_value {
@@ -34,9 +35,14 @@ static struct own_value {
     char data[];
 } * own_values;
 
+static bool failed(pmix_status_t status)
+{
+    return status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED;
+}
+
 static void check(pmix_status_t status, const char *what)
 {
-    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+    if (failed(status))
         base_fatal("%s failed with PMIx error %s; the launcher or another PE has probably ended",
                    what, PMIx_Error_string(status));
 }
@@ -120,6 +126,11 @@ static void put(pmix_scope_t scope, const char *key, const void *data, size_t by
     check(PMIx_Put(scope, full, &value), "publishing a value");
 }
 
+static void commit(void)
+{
+    check(PMIx_Commit(), "committing values");
+}
+
 /* It never waits for the key. With `here`, it asks only this host's server. */
 static bool is_known(int pe, const char *key, bool here)
 {
@@ -140,8 +151,9 @@ static bool is_known(int pe, const char *key, bool here)
     return true;
 }
 
-/* A server lets a fence go on without a client that disconnects meanwhile. So a program that
- * follows another must not begin one until the predecessors of all its neighbours have gone. */
+/* Counts this PE's predecessors, each of which has left the key "began". It then waits until the
+ * neighbours have started too, which shows that their predecessors have gone: a server lets a fence
+ * end without a client that disconnects during it. */
 static void succeed_predecessors(void)
 {
     /* Another host's key arrives only with a fence. With one host this PE's own must do. */
@@ -214,21 +226,21 @@ void rte_publish(const char *key, const void *data, size_t bytes)
 void rte_post(const char *key, const void *data, size_t bytes)
 {
     put(PMIX_LOCAL, key, data, bytes);
-    check(PMIx_Commit(), "committing values");
+    commit();
 }
 
-/* A PE has probably died. The launcher knows which and how, so it gets to speak first. */
+/* If a wait has failed, a PE has probably died. The launcher knows which and how, so it gets a few
+ * seconds to say so before this PE reports the failure. */
 static void check_wait(pmix_status_t status)
 {
     uint64_t deadline = base_now_ns() + 4 * BASE_SECOND;
-    if (status != PMIX_SUCCESS && status != PMIX_OPERATION_SUCCEEDED)
+    if (failed(status))
         BASE_WAIT_UNTIL(base_now_ns() > deadline, .peer = BASE_NO_PEER);
     check(status, "waiting for the other PEs");
 }
 
 struct fence {
     pmix_status_t status;
-    pid_t thread; /* PMIx's, which told of the end */
     sem_t done;
 };
 
@@ -236,7 +248,7 @@ static void end_fence(pmix_status_t status, void *argument)
 {
     struct fence *fence = argument;
     fence->status = status;
-    fence->thread = gettid();
+    pmix_thread = gettid();
     sem_post(&fence->done);
 }
 
@@ -251,27 +263,6 @@ static bool fence_is_over(struct fence *fence)
     return sem_timedwait(&fence->done, &now) == 0;
 }
 
-static bool is_running(pid_t thread)
-{
-    char path[64], state = 0;
-    snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return false;
-    bool running = fscanf(file, "%*[^)]) %c", &state) == 1 && state == 'R';
-    fclose(file);
-    return running;
-}
-
-/* The program may close every descriptor after the last fence. PMIx's thread would spin on its own,
- * with a warning each time, unless it is asleep by then. */
-static void let_fall_asleep(pid_t thread)
-{
-    uint64_t deadline = base_now_ns() + BASE_SECOND;
-    while (thread != gettid() && is_running(thread) && base_now_ns() < deadline)
-        usleep(20);
-}
-
 static void fence_by_server(void)
 {
     pmix_info_t collect = {.key = PMIX_COLLECT_DATA,
@@ -282,7 +273,6 @@ static void fence_by_server(void)
     if (status == PMIX_SUCCESS) {
         BASE_WAIT_UNTIL(fence_is_over(&fence), .peer = BASE_NO_PEER);
         status = fence.status;
-        let_fall_asleep(fence.thread);
     }
     sem_destroy(&fence.done);
     check_wait(status);
@@ -313,7 +303,7 @@ static void fence_by_keys(unsigned number)
     for (int pe = 1; rte_job.pe == 0 && pe < rte_job.n_pes; pe++)
         BASE_WAIT_UNTIL(has_come(pe, key), .peer = BASE_NO_PEER);
     put(PMIX_GLOBAL, key, "", 1);
-    check(PMIx_Commit(), "committing values");
+    commit();
     if (rte_job.pe != 0)
         BASE_WAIT_UNTIL(has_come(0, key), .peer = BASE_NO_PEER);
 }
@@ -323,7 +313,7 @@ void rte_fence(void)
     static unsigned fences;
     if (!connected)
         return;
-    check(PMIx_Commit(), "committing values");
+    commit();
     /* Under Open MPI 4, PMIx answers a finalize before it records it, on another thread. If it sees
      * the disconnection in between, it counts one PE too few in every later fence. */
     if (predecessors && getenv("OMPI_MCA_orte_local_daemon_uri"))
@@ -334,13 +324,36 @@ void rte_fence(void)
         put(PMIX_GLOBAL, "began", "", 1);
 }
 
+static bool is_running(pid_t thread)
+{
+    char path[64], state = 0;
+    snprintf(path, sizeof path, "/proc/self/task/%d/stat", thread);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return false;
+    bool running = fscanf(file, "%*[^)]) %c", &state) == 1 && state == 'R';
+    fclose(file);
+    return running;
+}
+
+/* PMIx's thread would spin on closed descriptors, with a warning each time, unless it is asleep by
+ * then. */
+void rte_last_fence(void)
+{
+    rte_fence();
+    uint64_t deadline = base_now_ns() + BASE_SECOND;
+    while (pmix_thread != gettid() && is_running(pmix_thread) && base_now_ns() < deadline)
+        usleep(20);
+}
+
 static _Noreturn void fail_on_value(int pe, const char *key)
 {
     base_fatal("PE %d did not publish %s; check that all PEs run the same program and Isomer", pe,
                key);
 }
 
-/* The server gives up after two seconds, or when the PE commits something else. */
+/* Whether a read need not be repeated. The server gives one up after two seconds, or when the PE
+ * commits something else. */
 static bool is_answer(pmix_status_t status)
 {
     if (status == PMIX_ERR_NOT_FOUND)

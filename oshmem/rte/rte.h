@@ -19,10 +19,9 @@ struct rte_job {
     bool crowded;          /* this PE's cores have more PEs than there are cores */
     /* On several hosts: the IP interfaces, between commas, that may not lead to all the others. */
     const char *avoided_interfaces;
-    /* PEs of one host may be in containers of their own. A SysV id names the same memory for all of
-     * them only with `shares_ipc`. With `shares_processes` they are in one PID and user namespace.
-     */
-    bool shares_ipc, shares_processes;
+    /* PEs of one host may be in containers of their own. */
+    bool shares_ipc;       /* a SysV id names the same memory for all of them */
+    bool shares_processes; /* they are in one PID and user namespace */
 };
 extern BASE_HIDDEN struct rte_job rte_job;
 
@@ -38,9 +37,11 @@ void rte_start(void);
 /* Collective, with one fence: fills the rest. Each start of the library begins with it. */
 void rte_survey(void);
 
-/* As late as can be, since PMIx's makers do not promise that it starts twice. Leaving also ends an
- * MPI's use of PMIx, and is safe from any thread. */
+/* Disconnects. It comes as late as it can, since PMIx does not promise to start a second time. */
 void rte_stop(void);
+
+/* Disconnects for a process that is about to end, on behalf of an MPI in it too. Safe from any
+ * thread. */
 void rte_leave(void);
 
 /* Makes a value readable by every PE after the next rte_fence. A key is published once in a
@@ -49,6 +50,9 @@ void rte_publish(const char *key, const void *data, size_t bytes);
 
 /* Waits for all PEs, driving the SPML meanwhile. */
 void rte_fence(void);
+
+/* The fence of shut-down. After it the program may close every descriptor. */
+void rte_last_fence(void);
 
 /* A copy of what `pe` published, to free. It does not drive the SPML. `bytes` may be NULL. */
 __attribute__((returns_nonnull)) void *rte_fetch(int pe, const char *key, size_t *bytes);
@@ -61,9 +65,10 @@ void rte_max(uint64_t *words, size_t count);
  * fence must follow, since a launcher may drop the values of a PE that has exited. */
 void *rte_gather(const void *mine, size_t bytes);
 
-/* Collective over this host, with no fence. `all` receives `bytes` from each of local_pes, and
- * `data` becomes that of the first, the host's leader. */
+/* Collective over this host, with no fence: `all` receives `bytes` from each of local_pes. */
 void rte_gather_host(void *all, const void *mine, size_t bytes);
+
+/* Collective over this host, with no fence: `data` becomes that of the host's leader. */
 void rte_from_leader(void *data, size_t bytes);
 
 /* Asks the launcher to end the job. The caller then exits. */
