@@ -18,8 +18,8 @@ const struct base_framework scoll_framework = {
 };
 
 static const char *const operation_names[SCOLL_OPERATIONS] = {
-    "sync",      "broadcast", "collect", "fcollect", "alltoall",
-    "alltoallv", "reduction", "scan",    "scan",
+    "a sync",       "a broadcast", "a collect", "an fcollect", "an alltoall",
+    "an alltoallv", "a reduction", "a scan",    "a scan",
 };
 
 static const struct base_component *candidates[BASE_MAX_COMPONENTS];
@@ -33,7 +33,8 @@ static const struct scoll_component *whole(const struct base_component *componen
     return (const struct scoll_component *)component;
 }
 
-/* The queue comes first, then each component's part. */
+/* Where a component's part of the scratch space starts, or for NULL where the last one ends. The
+ * queue comes first. */
 static size_t scratch_before(const struct base_component *component)
 {
     size_t bytes = scoll_queue_bytes();
@@ -89,7 +90,7 @@ static _Noreturn void fail_unserved(const struct team *team, enum scoll_operatio
                 base_reason("%sscoll %s: %s | ", reasons, module->component->base.name,
                             module->refusal ? module->refusal : "it leaves this call to another");
     }
-    base_fatal("no scoll component can serve a %s on this team of %d: %sSHMEM_SCOLL=%s leaves no "
+    base_fatal("no scoll component can serve %s on this team of %d: %sSHMEM_SCOLL=%s leaves no "
                "other; allow tree, which serves everything",
                operation_names[operation], team->size, reasons,
                base_setting_text(BASE_SETTING_SCOLL));
@@ -111,6 +112,7 @@ static struct scoll_module *first_serving(struct team *team, struct scoll_module
 static void join(struct team *team, struct core_members members, struct scoll_id id, bool spare,
                  bool in_passing)
 {
+    /* The fields before `members` belong to team/. */
     memset(&team->members, 0, sizeof *team - offsetof(struct team, members));
     team->members = members;
     team->size = members.size;
@@ -120,7 +122,7 @@ static void join(struct team *team, struct core_members members, struct scoll_id
     for (int i = 0; i < n_candidates; i++) {
         struct scoll_module *module = &team->modules[i];
         *module = (struct scoll_module){.component = whole(candidates[i]), .team = team};
-        if (in_passing && module->component->detach)
+        if (in_passing && module->component->detach) /* it would keep something */
             module->refusal = "some PE keeps too many active sets";
         else if (module->component->attach)
             module->refusal = module->component->attach(module);
@@ -197,7 +199,7 @@ void scoll_offer_request(struct scoll_request *request)
              request->operation, &request->call);
 }
 
-bool scoll_takes_device(const struct team *team, enum scoll_operation operation)
+bool scoll_takes_gpu_memory(const struct team *team, enum scoll_operation operation)
 {
     const struct scoll_module *module = team->table[awake()][operation];
     return module && module->component->wrapper;

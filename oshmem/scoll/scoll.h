@@ -108,8 +108,7 @@ struct team {
 
     struct core_members members;
     int size, me; /* as in `members` */
-    bool spare;
-    int unfinished; /* requests */
+    bool spare;   /* see scoll_join */
     struct scoll_id id;
     struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
     struct scoll_module modules[SCOLL_COMPONENTS];   /* by priority */
@@ -119,7 +118,10 @@ struct team {
     struct scoll_schedule *idle_schedules;
 
     /* Non-blocking calls; see request.c. */
-    struct scoll_request *idle_requests, *next_request, *first_queued, *last_queued;
+    int unfinished; /* running or queued */
+    struct scoll_request *first_queued, *last_queued;
+    struct scoll_request *next_request; /* taken early, to hold a claim */
+    struct scoll_request *idle_requests;
 };
 
 extern const struct base_framework scoll_framework;
@@ -127,8 +129,8 @@ extern const struct base_framework scoll_framework;
 /* The symmetric scratch space that scoll_start wants. Pages that stay untouched cost nothing. */
 size_t scoll_scratch_bytes(void);
 
-/* Local, once the SPML is open and the scratch space, zeroed, is in the table of segments. Peers
- * send only after a fence that follows. */
+/* Local, once the SPML is open and the scratch space, zeroed, is in the table of segments. It comes
+ * before the SPML serves. What peers send earlier waits in the queue or in the SPML. */
 void scoll_start(void *scratch);
 
 /* The SPML's receiver. */
@@ -144,10 +146,12 @@ void scoll_stop(void);
  * there is no limit to their number, so they never take the room kept for SCOLL_MAX_TEAMS. */
 void scoll_join(struct team *team, struct core_members members, struct scoll_id id, bool spare);
 
-/* For an active set, in place of that: a team that keeps nothing, serves one call, and need not be
- * left. scoll_all_keep must come before each, and it returns whether all members have room for a
- * team that stays. Once a PE has said no, it must always say so. */
+/* Collective over an active set that has no team yet. Returns whether all members have room to keep
+ * one. Once a PE has said no, it must always say so. */
 bool scoll_all_keep(struct core_members members, struct scoll_id id, bool has_room);
+
+/* In place of scoll_join, each time scoll_all_keep has said no: a team that keeps nothing, serves
+ * one call, and need not be left. */
 void scoll_join_in_passing(struct team *team, struct core_members members, struct scoll_id id);
 
 /* Collective, unless `job_is_ending`: then all PEs have synchronised since their last call. */
@@ -177,8 +181,8 @@ void scoll_expect_no_requests(const struct team *team);
 
 /* ---- For --check ---- */
 
-/* What a member says about its next call. `judge` gets that of the job's PE `pe` beside it, and
- * returns only if they agree. */
+/* What a member says about its next call. `judge` compares it with the claim of the job's PE `pe`,
+ * and returns only if they agree. */
 struct scoll_claim {
     const void *mine;
     size_t bytes;
@@ -197,7 +201,7 @@ void scoll_compare_later(struct team *team, const struct scoll_claim *claim);
 void scoll_wake_wrappers(void);
 
 /* Whether the operation's buffers may be GPU memory. */
-bool scoll_takes_device(const struct team *team, enum scoll_operation operation);
+bool scoll_takes_gpu_memory(const struct team *team, enum scoll_operation operation);
 
 /* For reports: the name of the component that serves an operation. */
 const char *scoll_serving(const struct team *team, enum scoll_operation operation);

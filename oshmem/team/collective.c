@@ -14,12 +14,12 @@ static size_t room_after(const void *dest, size_t width)
 struct team_extent team_check_call(const struct team *team, enum scoll_operation operation,
                                    const struct scoll_call *call)
 {
-    size_t size = (size_t)team->members.size;
-    if (BASE_UNLIKELY(call->root < 0 || call->root >= team->members.size))
+    size_t size = (size_t)team->size;
+    if (BASE_UNLIKELY(call->root < 0 || call->root >= team->size))
         base_fatal(
             "root PE %d does not exist; the root counts within the team or active set, which "
             "has PEs 0 to %d",
-            call->root, team->members.size - 1);
+            call->root, team->size - 1);
     if (!call->nelems)
         return (struct team_extent){0};
 
@@ -41,7 +41,7 @@ static void check_memory(const struct team *team, enum scoll_operation operation
                          const void *address)
 {
     const struct sshmem_memory *memory = memheap_memory_at(address);
-    if (!memory->is_host && !scoll_takes_device(team, operation))
+    if (!memory->is_host && !scoll_takes_gpu_memory(team, operation))
         base_fatal("%s %p is %s, and scoll cuda is off or comes after scoll %s; use host memory, "
                    "or check SHMEM_SCOLL_CUDA_DISABLE, SHMEM_SCOLL and the priorities",
                    what, address, memory->name, scoll_serving(team, operation));

@@ -80,6 +80,12 @@ Test(alltoallv, names_bad_blocks)
     job_fails(MISTAKE("overlap", CHECKED), "the 8 bytes from PE 0 and the 16 from PE 1 overlap");
 }
 
+Test(alltoallv, needs_scoll_tree)
+{
+    job_fails(REQUESTS(.npes = 2, .args = LIST("sparse"), .env = LIST("SHMEM_SCOLL=shm")),
+              "no scoll component can serve an alltoallv on this team of 2");
+}
+
 Test(colors, make_teams_ordered_by_key)
 {
     job_ok(REQUESTS(.npes = 7, .args = LIST("colors")));
