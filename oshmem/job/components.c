@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "base/message.h"
-#include "host/limits.h"
 #include "job/heap.h"
 #include "job/job.h"
 #include "team/team.h"

@@ -74,7 +74,8 @@ static void share_status_page(void)
     diagnose_watch_join_page(name);
 }
 
-/* The others go on meanwhile, but cannot finish the next step without a PE that differs. */
+/* Only a PE that differs from PE 0 knows it, and ends the job. The others go on meanwhile, but
+ * cannot finish the next step without it. */
 void job_greet(void)
 {
     static unsigned greetings;

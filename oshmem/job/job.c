@@ -34,8 +34,8 @@ static int exit_status;
 static bool main_thread_ended;
 static atomic_bool exiting_globally;
 
-/* Ends the connection to the launcher, whose thread would keep a process alive for ever after its
- * own last thread. That matters only once the main thread has ended without exit. */
+/* If the main thread ends with pthread_exit, the process lasts as long as any other thread does.
+ * PMIx's would last for ever, so the PE then disconnects whenever the library is not running. */
 static void leave_if_idle(void)
 {
     if (main_thread_ended && owner == getpid() && !job_state.depth)

@@ -24,7 +24,8 @@ void job_load(void);
 
 /* Collective and counted. A failure ends the job with a message. */
 void job_init(int thread_level);
-/* Returns false after an inner one, which is only counted; the caller adds its barrier. */
+
+/* Returns false for a nested call, which only lowers the count. The caller then adds a barrier. */
 bool job_finalize(void);
 
 /* An on_exit handler that finalizes for a program that ends well without having done so. */
@@ -40,7 +41,7 @@ typedef void job_setting_visitor(const struct base_setting *setting, const struc
                                  void *argument);
 void job_each_setting(job_setting_visitor *visit, void *argument);
 
-/* While running: the name of the component in use, or NULL where there is no single choice. */
+/* While running: the name of the component in use, or NULL if the user's list leaves none. */
 const char *job_selected(const struct base_framework *framework);
 
 /* While running: NULL, or why the component could not serve this job, whatever the user's list. */

@@ -28,8 +28,9 @@ const char *job_program_map(void)
     bool direct = base_setting_on(BASE_SETTING_DIRECT), alone = rte_job.n_local == 1;
     struct host_memfile own, *files = base_calloc((size_t)rte_job.n_local, sizeof *files);
     const char *unshared = memheap_globals_file(&own);
-    const char *forbidden = job_program_forbidden();
-    const char *why = direct && alone ? NULL : forbidden ? forbidden : unshared;
+    const char *why = job_program_forbidden() ? job_program_forbidden() : unshared;
+    if (direct && alone) /* only this PE needs a view, and it has its own variables */
+        why = NULL;
     rte_gather_host(files, unshared ? &(struct host_memfile){0} : &own, sizeof own);
     bool all_shared = true;
     for (int i = 0; i < rte_job.n_local && !alone; i++)

@@ -23,23 +23,22 @@ struct attempt {
     struct memheap_segment *segment;
 };
 
+/* Chooses a host segment's address. Returns NULL, or why no component can make the segment. */
 static const char *find_place(struct attempt *attempt)
 {
     size_t bytes = attempt->request.bytes;
     struct host_limit limit = host_memory_limit();
-    const char *why = NULL;
     if (memheap_segment_count() == SPML_MAX_SEGMENTS)
-        why = base_reason("a job can have at most %d segments", SPML_MAX_SEGMENTS);
-    else if (!attempt->memory->is_host)
-        why = NULL;
-    else if (bytes > limit.bytes)
-        why = base_reason("%s exceeds %s, which is %s", base_size_text(bytes), limit.name,
-                          base_size_text(limit.bytes));
-    else if (attempt->kind == MEMHEAP_HEAP)
-        why = memheap_range_next(bytes, &attempt->request.address);
-    else if (!(attempt->request.address = memheap_reserve(bytes)))
-        why = base_explain_errno(ENOMEM);
-    return why;
+        return base_reason("a job can have at most %d segments", SPML_MAX_SEGMENTS);
+    if (!attempt->memory->is_host)
+        return NULL;
+    if (bytes > limit.bytes)
+        return base_reason("%s exceeds %s, which is %s", base_size_text(bytes), limit.name,
+                           base_size_text(limit.bytes));
+    if (attempt->kind == MEMHEAP_HEAP)
+        return memheap_range_next(bytes, &attempt->request.address);
+    attempt->request.address = memheap_reserve(bytes);
+    return attempt->request.address ? NULL : base_explain_errno(ENOMEM);
 }
 
 /* Keeps the address range, so that nothing else settles inside the heap's. */
@@ -170,7 +169,7 @@ static const char *choose(struct attempt *attempt)
     if (!try_component(first, attempt) ||
         base_select(&sshmem_framework, try_component, attempt, &why))
         return NULL;
-    /* Said once, and not for each component. */
+    /* An obstacle stopped every component, so it is given once in place of their reasons. */
     const char *obstacle = team_agree(attempt->team, attempt->obstacle, NULL, 0);
     return obstacle ? obstacle : why;
 }

@@ -10,7 +10,7 @@
 /* So much of a message may be sent before its receive is posted. */
 enum { SCOLL_EAGER_BYTES = 32 * 1024 };
 
-/* The base has already returned from calls that move nothing. */
+/* It gets no call with an `nelems` of 0, but for a collect or an alltoallv. */
 typedef void scoll_function(struct scoll_module *module, enum scoll_operation operation,
                             const struct scoll_call *call);
 
@@ -63,8 +63,7 @@ char *scoll_view_of(struct scoll_place place, int pe);
 /* Ends the job if what a collect gathers does not fit its `dest`. */
 void scoll_check_room(const struct scoll_call *call, size_t total_bytes);
 
-/* For a collect: turns the sizes in offsets[1] to offsets[size] into offsets, and checks the room.
- */
+/* Turns a collect's sizes, in offsets[1] to offsets[size], into offsets, and checks the room. */
 void scoll_add_up_sizes(const struct scoll_call *call, size_t *offsets, int size);
 
 _Noreturn void scoll_fail_on_size(int pe, size_t their_bytes, size_t my_bytes);

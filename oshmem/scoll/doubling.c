@@ -19,6 +19,7 @@ struct scoll_span scoll_span_of(const struct scoll_blocks *blocks, int first, in
     return (struct scoll_span){blocks->base + start, stop - start};
 }
 
+/* The blocks of `count` members from `first` on: up to the team's end, and those that wrap. */
 static void split_run(const struct team *team, const struct scoll_blocks *blocks, int first,
                       int count, struct scoll_span parts[2])
 {
@@ -51,12 +52,14 @@ void scoll_plan_allgather(struct scoll_schedule *s, const struct scoll_blocks *b
     }
 }
 
-/* A dissemination that carries the answer. Its tags are the same every time, so a message may be
- * taken for the one before. That does no harm: the later one too proves that its sender has come
- * this far, and only a no is ever asked again, which both then carry. */
+/* A dissemination that carries the answer. There is no team to count calls, so the tags are the
+ * same each time that a set asks, and the messages of two consecutive calls may be taken for each
+ * other. That does no harm. The later message proves that its sender has reached both calls. And a
+ * set asks again only after a no, which its PE repeats, so a message that carried it does again. */
 bool scoll_all_keep(struct core_members members, struct scoll_id id, bool has_room)
 {
-    struct team team = {.members = members, members.size, members.me, .spare = true, .id = id};
+    struct team team = {
+        .members = members, .size = members.size, .me = members.me, .spare = true, .id = id};
     struct scoll_schedule *s = scoll_schedule_take(&team);
     uint8_t all = has_room, theirs;
     scoll_schedule_assign(s, UINT32_MAX, SCOLL_REDUCE,

@@ -134,5 +134,5 @@ scoll_kernel *scoll_kernel_for(const struct scoll_call *call)
         isa = (int)scoll_best_isa();
         atomic_store_explicit(&best, isa, memory_order_relaxed);
     }
-    return kernels[isa][call->type][call->op];
+    return scoll_kernel_of((enum scoll_isa)isa, call->type, call->op);
 }

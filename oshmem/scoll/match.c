@@ -88,6 +88,7 @@ static void deliver(struct scoll_entry **place, size_t offset, size_t total_byte
                     size_t bytes)
 {
     struct scoll_incoming *receive = (struct scoll_incoming *)*place;
+    /* Relaxed: every store to it is made under the lock, or before the receive is posted. */
     size_t missing = atomic_load_explicit(&receive->missing, memory_order_relaxed);
     if (total_bytes != receive->bytes || !total_bytes) {
         missing = 0;

@@ -60,10 +60,10 @@ void scoll_receive(const void *message, size_t bytes)
     scoll_queue_ring();
 }
 
-static struct scoll_tag tag_of(const struct scoll_message *message, unsigned reply, int sender)
+static struct scoll_tag tag_of(const struct scoll_message *message, unsigned reply_step, int sender)
 {
     struct scoll_tag tag = message->tag;
-    tag.step |= reply;
+    tag.step |= reply_step;
     tag.sender = sender;
     return tag;
 }

@@ -30,7 +30,7 @@ struct scoll_request_entry {
 static struct scoll_request_entry entries[1 << CORE_HANDLE_INDEX_BITS];
 static struct core_handles handles = CORE_HANDLES(entries, 1);
 
-/* ---- Claims. If any two members' differ, then so do those of two neighbours. ---- */
+/* ---- Claims. Each member judges the one before it, which finds any difference. ---- */
 
 static void plan_claims(struct scoll_schedule *s, const struct scoll_claim *claim)
 {
@@ -81,12 +81,14 @@ static struct scoll_request *run(struct scoll_request *request, struct scoll_req
     return request;
 }
 
+/* Runs or queues the requests in `started`, the oldest first. */
 static void admit_started(void)
 {
-    struct scoll_request *oldest = NULL, *next;
+    if (!started)
+        return;
     /* The exchange pairs with the one in scoll_request_start. */
-    for (struct scoll_request *each = started ? atomic_exchange(&started, NULL) : NULL; each;
-         each = next) {
+    struct scoll_request *newest = atomic_exchange(&started, NULL), *oldest = NULL, *next;
+    for (struct scoll_request *each = newest; each; each = next) {
         next = each->next;
         each->next = oldest;
         oldest = each;
@@ -283,6 +285,7 @@ void scoll_request_end(struct scoll_request *request)
 {
     if (request->finish)
         request->finish(request);
+    /* Relaxed, like the store in scoll_request_start. */
     atomic_store_explicit(&request->entry->team, NULL, memory_order_relaxed);
     core_handle_release(&handles, &request->entry->handle);
     request->claim.bytes = 0;

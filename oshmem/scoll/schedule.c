@@ -92,7 +92,8 @@ static void begin_step(const struct scoll_schedule *s, struct scoll_step *step)
         scoll_message_begin(&step->message);
         scoll_message_advance(&step->message, &(bool){false});
     } else if (step->kind == COMBINE) {
-        scoll_kernel_for (&s->call)(work->dest, work->source, work->other, work->nelems);
+        scoll_kernel *kernel = scoll_kernel_for(&s->call);
+        kernel(work->dest, work->source, work->other, work->nelems);
     } else {
         scoll_copy_strided(work->dest, work->dest_stride, work->source, work->source_stride,
                            work->nelems, s->call.width);
@@ -121,7 +122,7 @@ bool scoll_schedule_advance(struct scoll_schedule *s)
             begin_step(s, &s->steps[s->n_begun++]);
         if (s->n_complete < s->n_begun && !advance_messages(s, &moved))
             return moved;
-        if (s->n_begun < s->n_steps) {
+        if (s->n_begun < s->n_steps) { /* an await, which is now over */
             s->n_complete = ++s->n_begun;
             continue;
         }

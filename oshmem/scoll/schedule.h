@@ -89,12 +89,12 @@ static inline void scoll_plan_next(struct scoll_schedule *s, scoll_planner *plan
 /* Returns only when all members have come to it, in log2(size) steps. It is a round. */
 void scoll_plan_dissemination(struct scoll_schedule *s);
 
-/* Members `first` to `end` - 1 hold these bytes. */
 struct scoll_span {
     char *data;
     size_t bytes;
 };
 
+/* The blocks of members `first` to `end` - 1. */
 struct scoll_span scoll_span_of(const struct scoll_blocks *blocks, int first, int end);
 
 /* Each member has filled its own block, and gets all others in log2(size) steps. It is a round. */
@@ -102,12 +102,13 @@ void scoll_plan_allgather(struct scoll_schedule *s, const struct scoll_blocks *b
 
 /* ---- Running ---- */
 
-/* An empty schedule from the team's pool. One that is wanted only for its scratch space needs no
- * more. Else it is told which of the team's calls it runs; `call` may be NULL. */
+/* An empty schedule from the team's pool. Some callers want only its `scratch`. */
 struct scoll_schedule *scoll_schedule_take(struct team *team);
+void scoll_schedule_give_back(struct scoll_schedule *s);
+
+/* Before any planning: says which of the team's calls it runs. `call` may be NULL. */
 void scoll_schedule_assign(struct scoll_schedule *s, uint32_t number,
                            enum scoll_operation operation, const struct scoll_call *call);
-void scoll_schedule_give_back(struct scoll_schedule *s);
 
 /* Takes one for a blocking call, which is the team's next. */
 static inline struct scoll_schedule *scoll_schedule_begin(struct team *team,

@@ -40,17 +40,15 @@ bool team_create(struct team *parent, struct core_members members, bool valid, u
     enum { VALID, DIGEST, SERIAL };
     struct team_value values[] = {[VALID].mine = valid,
                                   [DIGEST].mine = digest,
-                                  [SERIAL].mine = parent->members.me == 0 ? next_serial++ : 0};
+                                  [SERIAL].mine = parent->me == 0 ? next_serial++ : 0};
     team_agree(parent, NULL, values, BASE_COUNT(values));
     bool agreed = values[VALID].least && team_all_equal(values[DIGEST]);
 
     *child = NULL;
     if (agreed && joins) {
+        struct scoll_id id = {(uint64_t)core_member(&parent->members, 0), values[SERIAL].most};
         *child = core_handle_take(&handles);
-        scoll_join(
-            *child, members,
-            (struct scoll_id){(uint64_t)core_member(&parent->members, 0), values[SERIAL].most},
-            false);
+        scoll_join(*child, members, id, false);
         (*child)->under_shared = parent->under_shared;
     } else {
         alive -= joins;

@@ -46,9 +46,11 @@ void team_destroy(struct team *team);
 /* Collective: `all` receives `bytes` from each member, in team order. Any memory will do. */
 void team_gather(struct team *team, void *all, const void *mine, size_t bytes);
 
-/* Make and free the predefined teams. Stopping frees every other team too. */
+/* Collective: these make the predefined teams. SHMEM_TEAM_SHARED has to wait for the heap. */
 void team_table_start(void);
 void team_shared_start(bool heap_is_direct);
+
+/* Local, once all PEs have met: frees every team. */
 void team_table_stop(void);
 
 /* Returns once every PE has called it. No collective of the program can be mistaken for it. */

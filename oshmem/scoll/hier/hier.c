@@ -18,10 +18,11 @@ size_t scoll_hier_groups_bytes(const struct team *team)
     return base_round_up(ints * sizeof(int), BASE_CACHE_LINE);
 }
 
-/* A counting sort. */
+/* A counting sort. `numbers` gives each of the job's hosts its number in this team plus 1, or 0
+ * while none of its members has been seen. */
 struct scoll_hier_groups scoll_hier_group(const struct team *team, void *room)
 {
-    int *numbers = memset(room, 0, (2 * (size_t)rte_job.n_hosts + 2) * sizeof(int)); /* from 1 */
+    int *numbers = memset(room, 0, (2 * (size_t)rte_job.n_hosts + 2) * sizeof(int));
     int *starts = numbers + rte_job.n_hosts, *members = starts + rte_job.n_hosts + 2, n_hosts = 0;
     for (int i = 0; i < team->size; i++) {
         int *number = &numbers[host_of(team, i)];
@@ -50,7 +51,8 @@ static void join_part(const struct team *team, struct team *part, uint64_t which
 static struct scoll_hier_team *split(const struct team *team, struct scoll_hier_groups groups)
 {
     struct scoll_hier_team *hier = base_calloc(1, sizeof *hier);
-    int *local = NULL, n_local = 0, *leaders = groups.starts;
+    int *local = NULL, n_local = 0;
+    int *leaders = groups.starts; /* each entry is overwritten after its last use */
     for (int host = 0; host < groups.n_hosts; host++) {
         int *members = groups.members + groups.starts[host];
         int count = groups.starts[host + 1] - groups.starts[host];
@@ -122,6 +124,7 @@ void scoll_hier_hand_down(struct scoll_hier_team *hier, const struct scoll_call 
     scoll_run(&hier->local, SCOLL_BROADCAST, &down);
 }
 
+/* Within the root's host, then between the leaders, then within every other host. */
 static void hier_broadcast(struct scoll_module *module, enum scoll_operation operation,
                            const struct scoll_call *call)
 {
@@ -135,7 +138,8 @@ static void hier_broadcast(struct scoll_module *module, enum scoll_operation ope
     }
     if (scoll_hier_leads(hier)) {
         struct scoll_call across = *call;
-        for (across.root = 0; host_of(&hier->leaders, across.root) != host_of(team, call->root);)
+        across.root = 0;
+        while (host_of(&hier->leaders, across.root) != rte_job.host_of[root_pe])
             across.root++;
         across.source = team->me == call->root ? call->source : call->dest;
         across.root_keeps_dest = true;

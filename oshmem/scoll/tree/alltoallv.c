@@ -1,6 +1,5 @@
 /* Alltoallv, once each member knows what it will get. As in alltoall, at distance d a PE sends to
- * me + d and receives from me - d, for a window of distances at a time. An empty pair is skipped.
- */
+ * me + d and receives from me - d, for a window of distances at a time. It skips empty pairs. */
 #include "scoll/tree/tree.h"
 
 void scoll_tree_alltoallv(struct scoll_schedule *s, size_t first)

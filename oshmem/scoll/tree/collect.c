@@ -31,7 +31,7 @@ static void gather_and_spread(struct scoll_schedule *s, size_t total_bytes)
     scoll_plan_next(s, spread_from_first, total_bytes);
 }
 
-/* size - 1 turns, in each of which a PE hands its right neighbour the block that it got last. */
+/* size - 1 turns, in each of which a PE hands the next member the block that it got last. */
 static void pass_around(struct scoll_schedule *s, size_t turn)
 {
     const struct team *team = s->team;

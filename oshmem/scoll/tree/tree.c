@@ -56,7 +56,8 @@ static void sync_first(struct scoll_schedule *s, size_t at)
 /* In a broadcast or scan some PE hears from no other, and could run ahead without end. */
 static scoll_planner *planner_for(struct team *team, enum scoll_operation operation)
 {
-    bool one_way = operation == SCOLL_BROADCAST || operation >= SCOLL_INSCAN;
+    bool one_way =
+        operation == SCOLL_BROADCAST || operation == SCOLL_INSCAN || operation == SCOLL_EXSCAN;
     team->one_way_calls = one_way ? team->one_way_calls + 1 : 0;
     if (team->one_way_calls < MOST_ONE_WAY_CALLS)
         return planners[operation];
