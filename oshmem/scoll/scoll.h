@@ -107,8 +107,9 @@ struct team {
     void *topology;    /* NULL, or a grid or graph in one block, which is freed with the team */
 
     struct core_members members;
-    int size, me; /* as in `members` */
-    bool spare;   /* see scoll_join */
+    int size, me;   /* as in `members` */
+    bool spare;     /* see scoll_join */
+    int unfinished; /* requests that run or are queued */
     struct scoll_id id;
     struct scoll_module *table[2][SCOLL_OPERATIONS]; /* without the wrappers, and with them */
     struct scoll_module modules[SCOLL_COMPONENTS];   /* by priority */
@@ -118,7 +119,6 @@ struct team {
     struct scoll_schedule *idle_schedules;
 
     /* Non-blocking calls; see request.c. */
-    int unfinished; /* running or queued */
     struct scoll_request *first_queued, *last_queued;
     struct scoll_request *next_request; /* taken early, to hold a claim */
     struct scoll_request *idle_requests;
