@@ -58,6 +58,5 @@ same(sorted((row["name"], [row["calls"], row["bytes"]]) for row in profile["rout
      sorted(routines.items()))
 same([(row["from_bytes"], [row["calls"], row["bytes"]]) for row in profile["sizes"]],
      sorted(sizes.items()))
-# With threads, communicating can take all of a PE's time and leave none for the others.
-for activity, least in ("computing", 0), ("communicating", 1), ("waiting", 0):
-    assert all(least <= ns < 60e9 for ns in profile["pes"][activity + "_ns"]), profile["pes"]
+for activity in "computing", "communicating", "waiting":
+    assert all(0 < ns < 60e9 for ns in profile["pes"][activity + "_ns"]), profile["pes"]

@@ -1,5 +1,8 @@
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "base/message.h"
+#include "diagnose/profile/record.h"
 #include "tests/support/made_up_profile.h"
 
 Test(profile, page_of_1024_pes_is_small_and_names_the_straggler)
@@ -60,4 +63,76 @@ Test(profile, summary_counts_stragglers_and_sees_computing)
                    "assert p['summary'] == \"Computing dominates, with 61% of the PEs' time; 29% "
                    "goes to waiting, led by shmem_barrier_all. PE 0 is the slowest of 3 stragglers:"
                    " it is busy for 10.0 s, and the median PE for 7.0 s.\", p['summary']\n");
+}
+
+/* Starts a profile, and makes the first call of a site. */
+static struct profile_site *first_call(void)
+{
+    base_routine = "shmem_long_g";
+    profile_start(1);
+    profile_enter(PROFILE_COMMUNICATING);
+    struct profile_site *site = profile_recorder->timed;
+    profile_leave();
+    return site;
+}
+
+static void call_for(void (*spend)(uint64_t ns), uint64_t ns)
+{
+    profile_enter(PROFILE_COMMUNICATING);
+    spend(ns);
+    profile_leave();
+}
+
+static void sleep_for(uint64_t ns)
+{
+    usleep((unsigned)(ns / BASE_US));
+}
+
+static void spin_for(uint64_t ns)
+{
+    for (uint64_t end = base_now_ns() + ns; base_now_ns() < end;)
+        continue;
+}
+
+/* Makes the next call the sample for a gap of `calls`. */
+static void end_gap(struct profile_site *site, uint32_t calls)
+{
+    site->gap = calls;
+    for (site->warm_ups = PROFILE_WARM_UPS; site->warm_ups;)
+        call_for(spin_for, 0);
+}
+
+Test(profile, a_sample_that_loses_its_core_counts_once)
+{
+    struct profile_site *site = first_call();
+    sleep_for(300 * BASE_MS); /* computing, which an estimate could take */
+    uint64_t start = base_now_ns();
+    for (int i = 0; i < 2; i++) {
+        end_gap(site, 10);
+        call_for(sleep_for, 30 * BASE_MS);
+    }
+    cr_expect_geq(site->routine.ns, 60 * BASE_MS);
+    cr_expect_lt(site->routine.ns, base_now_ns() - start + 150 * BASE_MS);
+}
+
+Test(profile, slow_samples_count_for_their_gaps_within_the_time_that_has_passed)
+{
+    uint64_t start = base_now_ns();
+    struct profile_site *site = first_call();
+    sleep_for(100 * BASE_MS);
+    for (int i = 0; i < 20; i++) {
+        end_gap(site, 1000);
+        call_for(spin_for, 200 * BASE_US);
+    }
+    cr_expect_geq(site->routine.ns, 100 * BASE_MS);
+    cr_expect_leq(site->routine.ns, base_now_ns() - start);
+}
+
+Test(profile, a_line_with_round_trips_is_always_timed)
+{
+    first_call();
+    profile_count_round_trip(PROFILE_GETS);
+    for (int i = 1; i < 5000; i++)
+        call_for(spin_for, 0);
+    cr_expect_eq(profile_recorder->timed_calls, 5000);
 }

@@ -8,9 +8,12 @@
 #include "base/message.h"
 #include "diagnose/source.h"
 
-/* A site's short calls are timed at random, once it has had many. */
+/* Reading the clock takes longer than a small call. So once a site has had many calls, a short one
+ * is followed by a gap of untimed calls, of random length. The timed path is cold by then, and
+ * many times slower than usual, so a few calls warm it up. The next is the sample, from which the
+ * time of the gap is estimated. */
 #define SHORT_NS (2 * BASE_US)
-enum { MANY_CALLS = 1000, LONGEST_GAP = 512 };
+enum { MANY_CALLS = 1000, LONGEST_GAP = 1024 };
 
 bool profile_recording;
 BASE_THREAD_LOCAL struct profile_recorder *profile_recorder;
@@ -42,6 +45,7 @@ static struct profile_recorder *take_recorder(void)
         recorders = recorder;
     }
     recorder->taken = true;
+    recorder->left_ns = base_now_ns();
     pthread_mutex_unlock(&lock);
     pthread_setspecific(thread_end, recorder);
     return recorder;
@@ -84,7 +88,7 @@ static struct profile_site *running_site(void)
         link = &(*link)->next;
     if (!*link) {
         struct profile_site *site = base_calloc(1, sizeof *site);
-        *site = (struct profile_site){.caller = base_caller, .name = base_routine, .weight = 1};
+        *site = (struct profile_site){.caller = base_caller, .name = base_routine};
         site->routine.site = diagnose_site(base_caller);
         snprintf(site->routine.name, sizeof site->routine.name, "%s", base_routine);
         pthread_mutex_lock(&lock);
@@ -92,6 +96,14 @@ static struct profile_site *running_site(void)
         pthread_mutex_unlock(&lock);
     }
     return *link;
+}
+
+/* Grows while the calling thread has no core. Only differences have a meaning. */
+static uint64_t off_core_ns(void)
+{
+    struct timespec used;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return base_now_ns() - ((uint64_t)used.tv_sec * BASE_SECOND + (uint64_t)used.tv_nsec);
 }
 
 /* Inside shmemx_forall a call may begin before the last has ended, which then counts as over. */
@@ -107,9 +119,37 @@ void profile_enter(enum profile_activity activity)
         site->untimed--;
         return;
     }
+    if (site->had_long_sample && site->warm_ups == PROFILE_WARM_UPS)
+        site->off_core_ns = off_core_ns();
     profile_recorder->timed_calls++;
     profile_recorder->entered_ns = base_now_ns();
     profile_recorder->timed = site;
+}
+
+/* How much of a long sample is typical of the site. Time for which the thread lost its core is not.
+ * Measuring that costs a system call after each gap, so it begins only with a site's first long
+ * sample, which therefore stands for no other call. */
+static uint64_t typical_ns(struct profile_site *site, uint64_t ns)
+{
+    if (!site->had_long_sample) {
+        site->had_long_sample = true;
+        return 0;
+    }
+    int64_t lost_ns = (int64_t)(off_core_ns() - site->off_core_ns);
+    return lost_ns > 0 ? ns - BASE_MIN(ns, (uint64_t)lost_ns) : ns;
+}
+
+/* The time of the calls in a site's gap, from a sample that took `ns`. They cannot have taken more
+ * than the time that has passed outside timed calls. */
+static uint64_t estimate_gap(struct profile_recorder *recorder, struct profile_site *site,
+                             uint64_t ns)
+{
+    if (ns >= SHORT_NS)
+        ns = typical_ns(site, ns);
+    ns -= BASE_MIN(ns, reading_ns);
+    uint64_t gap_ns = BASE_MIN(ns * site->gap, recorder->unclaimed_ns);
+    recorder->unclaimed_ns -= gap_ns;
+    return gap_ns;
 }
 
 void profile_leave(void)
@@ -119,16 +159,27 @@ void profile_leave(void)
     if (!site)
         return;
     recorder->timed = NULL;
-    uint64_t ns = recorder->last_call_ns = base_now_ns() - recorder->entered_ns;
-    site->routine.ns += site->weight > 1 ? (ns - BASE_MIN(ns, reading_ns)) * site->weight : ns;
+    uint64_t now = base_now_ns(), ns = now - recorder->entered_ns;
+    recorder->unclaimed_ns += recorder->entered_ns - recorder->left_ns;
+    recorder->left_ns = now;
+    recorder->last_call_ns = ns;
+    site->routine.ns += ns;
+    if (site->warm_ups) {
+        site->warm_ups--;
+        return;
+    }
+    if (site->gap)
+        site->routine.ns += estimate_gap(recorder, site, ns);
 
-    /* A wait is always timed, since its time is mostly in a few long calls. */
-    if (ns < SHORT_NS && site->routine.calls >= MANY_CALLS &&
+    /* A site that waits, for a PE or for round trips, is always timed. Its time is mostly in its
+     * long calls, and need not be spent on a core. */
+    if (ns < SHORT_NS && site->routine.calls >= MANY_CALLS && !site->routine.round_trips &&
         site->routine.activity == PROFILE_COMMUNICATING) {
         recorder->random = recorder->random * 1664525 + 1013904223;
         site->untimed = (recorder->random >> 16) % LONGEST_GAP;
+        site->warm_ups = PROFILE_WARM_UPS;
     }
-    site->weight = site->untimed + 1;
+    site->gap = site->untimed;
 }
 
 void profile_count_message(size_t bytes)

@@ -26,11 +26,17 @@ void profile_count_round_trip(enum profile_trip trip);
 
 /* ---- Calls on the direct path, for which all of the above would take many times as long ---- */
 
+/* Only some calls of a site are timed, as record.c explains. */
+enum { PROFILE_WARM_UPS = 4 };
+
 struct profile_site {
     const void *caller;
     const char *name;
-    uint32_t untimed; /* calls to come before the next that is timed */
-    uint32_t weight;  /* how many that one stands for */
+    uint32_t untimed;  /* calls to come in the present gap */
+    uint32_t gap;      /* how many untimed calls the next sample stands for, or 0 */
+    uint32_t warm_ups; /* timed calls to come before that sample */
+    bool had_long_sample;
+    uint64_t off_core_ns; /* if so, the thread's count at the end of the last gap */
     struct profile_routine routine;
     struct profile_site *next;
 };
@@ -42,7 +48,8 @@ struct profile_recorder {
     uint32_t group_size, random;
 
     struct profile_site *timed; /* the call that is being timed */
-    uint64_t entered_ns, last_call_ns, timed_calls;
+    uint64_t entered_ns, left_ns, last_call_ns, timed_calls;
+    uint64_t unclaimed_ns; /* time between timed calls that no estimate has taken yet */
     struct profile_recorder *next;
     bool taken;
 };
