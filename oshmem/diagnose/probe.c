@@ -10,8 +10,8 @@
 #include "diagnose/request.h"
 #include "diagnose/source.h"
 
-/* Long enough for a slow poll to come round, and for a report from a distant host to be asked for.
- */
+/* Calls are watched long enough for a slow poll to come round, even if oshrun is on a distant host
+ * and asks late. */
 #define WATCH_NS (3 * DIAGNOSE_PROBE_NS)
 #define VALID_NS BASE_SECOND
 
@@ -57,6 +57,7 @@ static void answer(void)
         (const void *)place);
 
     probe.calls = probe.repeats = 0;
+    /* Relaxed, and pairs with nothing: a stale entry only counts one repeat too many. */
     for (size_t i = 0; i < BASE_COUNT(probe.looked_at); i++)
         atomic_store_explicit(&probe.looked_at[i], false, memory_order_relaxed);
     probe.until_ns = base_now_ns() + WATCH_NS;
@@ -69,6 +70,7 @@ static void on_signal(int number, siginfo_t *info, void *context)
     int error = errno;
     if (slot->state == DIAGNOSE_PE_RUNNING && (!slot->doing[0] || slot->expires_ns))
         answer();
+    /* The signal has cut the program's sleep short, and it must not go on early: see request.h. */
     if (info->si_code == SI_QUEUE && info->si_value.sival_int && !base_routine)
         pause();
     errno = error;
@@ -119,7 +121,7 @@ void diagnose_probe_see(const struct diagnose_event *event)
         return;
     uint64_t subject[] = {subject_of(event), (uint64_t)event->pe};
     size_t place = base_hash(BASE_HASH_SEED, subject, sizeof subject) % BASE_COUNT(probe.looked_at);
-    /* Later, so much would have been looked at that all seemed a repeat. */
+    /* Counting stops before the table fills, when every call would seem a repeat. */
     if (probe.calls < BASE_COUNT(probe.looked_at) / 4) {
         probe.calls++;
         probe.repeats += subject[0] && atomic_exchange(&probe.looked_at[place], true);

@@ -28,7 +28,7 @@ static struct sleeper look_at(pid_t pid)
 
 void diagnose_request(pid_t pid, enum diagnose_request request)
 {
-    static long sleeps[1 << 14]; /* by process, folded */
+    static long sleeps[1 << 14]; /* by process number, wrapping around */
     struct sleeper now = look_at(pid);
     long *before = &sleeps[(size_t)pid % BASE_COUNT(sleeps)];
     if (request == DIAGNOSE_ASK_SOON)

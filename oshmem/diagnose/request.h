@@ -14,7 +14,7 @@
 #define DIAGNOSE_NOTICE_NS (50 * BASE_MS)
 #define DIAGNOSE_PROBE_NS (150 * BASE_MS)
 
-/* They are above all signals, so that they can travel as one. */
+/* These numbers are above those of all signals, so oshrun can send one in a signal's place. */
 enum diagnose_request {
     DIAGNOSE_ASK_IF_AWAKE = 256, /* for a job that goes on */
     DIAGNOSE_ASK_SOON,

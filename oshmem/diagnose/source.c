@@ -32,6 +32,7 @@ struct file {
 /* Files are only ever added, so readers take no lock. */
 static _Atomic(struct file *) files;
 
+/* By its key, or if that is 0 by an address in it. */
 static const struct file *find_file(uintptr_t address, uint64_t key)
 {
     for (const struct file *file = files; file; file = file->next)
@@ -65,6 +66,7 @@ static int add_file(struct dl_phdr_info *info, size_t size, void *unused)
     return 0;
 }
 
+/* The same, with a second look among the files that have been loaded since. */
 static const struct file *file_of(uintptr_t address, uint64_t key)
 {
     const struct file *file = find_file(address, key);

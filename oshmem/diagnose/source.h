@@ -20,8 +20,8 @@ const char *diagnose_line(uint64_t site);
 const char *diagnose_file_of(const void *address, uint64_t *offset);
 const char *diagnose_line_in(const char *path, uint64_t offset);
 
-/* After its first use this is safe in a signal handler, and so is diagnose_file_of if it is true.
- */
+/* After its first use this is safe in a signal handler. So is diagnose_file_of, for an address of
+ * which this is true. */
 bool diagnose_is_in_executable(const void *address);
 
 /* base_caller, or if one routine has called another, as Fortran's do, the program's call. */

@@ -45,8 +45,7 @@ const char *diagnose_status_name(const struct host_memfile *file, int count)
     return base_reason("%d:%d:%" PRIu64 ":%d", file->pid, file->fd, file->inode, count);
 }
 
-/* oshrun's PEs inherit the file, which reaches even into a container that hides oshrun's process.
- */
+/* oshrun's PEs inherit the file, so they have it even in a container that hides oshrun. */
 static bool map_inherited(const struct host_memfile *file, size_t bytes, void **view)
 {
     struct stat status;
@@ -173,8 +172,7 @@ static struct queuer queuer_of(char *doing)
     return queuer;
 }
 
-/* A PE knows only whom it queues behind. The holder is the first in the queue that does not wait.
- */
+/* A PE knows only whom it queues behind. The chain of those ends at the holder. */
 static void name_lock_holders(struct diagnose_status *page, char (*doing)[DIAGNOSE_DOING_BYTES])
 {
     int count = page->count;

@@ -23,7 +23,7 @@ static bool page_is_oshruns;
 static atomic_int state;
 
 static const struct memheap_segment *word_segment;
-/* Symmetric, for PEs that share no page with this one. */
+/* Symmetric. A PE that shares no page with this one reads `state`, and sets `exit_flag`. */
 static struct word {
     _Alignas(atomic_int) atomic_uchar state;
     atomic_uchar exit_flag;

@@ -5,8 +5,7 @@
 #include "diagnose/status.h"
 #include "memheap/segment.h"
 
-/* Opens oshrun's page if there is one, and hooks into messages and waits. Later calls do nothing.
- */
+/* Opens oshrun's page, if any, and hooks into messages and waits. Later calls do nothing. */
 void diagnose_watch_load(void);
 
 /* Under another launcher the host's first PE makes the page, and offers its name to the others.

@@ -59,8 +59,8 @@ static const char *save(const char *text, size_t bytes)
     return profile_file_commit(&file, access(oshrun_draft, F_OK) == 0 ? oshrun_draft : file.path);
 }
 
-/* The last PE to finalize waited for no one, yet its barrier can take longer than all of a short
- * program. So that much is left out for every PE. */
+/* The last PE to finalize waits for no one, yet its barrier can take longer than all of a short
+ * program. So the shortest of the PEs' times in that barrier is left out for every PE. */
 static void discount_ending(struct profile_part **parts)
 {
     static uint64_t ending_ns; /* the parts cover earlier initialisations too */

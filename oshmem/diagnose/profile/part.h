@@ -20,7 +20,8 @@ struct profile_tally {
 /* What a routine's round trips are for. */
 enum profile_trip { PROFILE_GETS, PROFILE_ATOMICS, PROFILE_QUIETS };
 
-/* The calls of one routine from one site, as diagnose_site names it, or with 0 from any other. */
+/* The calls of one routine from one site. `site` is diagnose_site's number for it, or 0 for all the
+ * sites that are not told apart. */
 struct profile_routine {
     char name[64];
     enum profile_activity activity;
@@ -43,6 +44,11 @@ struct profile_part {
 static inline size_t profile_part_bytes(size_t n_routines)
 {
     return sizeof(struct profile_part) + n_routines * sizeof(struct profile_routine);
+}
+
+static inline uint64_t profile_computing_ns(const struct profile_part *part)
+{
+    return part->total_ns - part->ns[PROFILE_COMMUNICATING] - part->ns[PROFILE_WAITING];
 }
 
 /* A group is this many consecutive PEs; the last may have fewer. */

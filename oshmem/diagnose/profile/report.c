@@ -87,11 +87,9 @@ static void write_pes(struct diagnose_json *json, const struct profile_job *job)
     size_t n_pes = (size_t)job->n_pes;
     uint64_t *columns = base_calloc(BASE_COUNT(names) * n_pes, sizeof *columns);
     for (size_t pe = 0; pe < n_pes; pe++) {
-        const uint64_t *ns = job->parts[pe]->ns;
-        uint64_t row[] = {(uint64_t)job->host_of[pe],
-                          job->parts[pe]->total_ns - ns[PROFILE_COMMUNICATING] -
-                              ns[PROFILE_WAITING],
-                          ns[PROFILE_COMMUNICATING], ns[PROFILE_WAITING]};
+        const struct profile_part *part = job->parts[pe];
+        uint64_t row[] = {(uint64_t)job->host_of[pe], profile_computing_ns(part),
+                          part->ns[PROFILE_COMMUNICATING], part->ns[PROFILE_WAITING]};
         for (size_t i = 0; i < BASE_COUNT(names); i++)
             columns[i * n_pes + pe] = row[i];
     }

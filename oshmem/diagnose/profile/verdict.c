@@ -25,7 +25,7 @@ static const char *what_dominates(const struct profile_part *sum)
     bool waits = sum->ns[PROFILE_WAITING] > sum->ns[PROFILE_COMMUNICATING];
     enum profile_activity activity = waits ? PROFILE_WAITING : PROFILE_COMMUNICATING;
     const char *name = waits ? "waiting" : "communicating";
-    uint64_t computing = sum->total_ns - sum->ns[PROFILE_WAITING] - sum->ns[PROFILE_COMMUNICATING];
+    uint64_t computing = profile_computing_ns(sum);
     int share = percent(sum->ns[activity], sum->total_ns);
 
     const struct profile_routine *top = sum->routines, *end = top + sum->n_routines;

@@ -41,7 +41,8 @@ enum races_list { RACES_UNQUIETED, RACES_UNDELIVERED, RACES_LISTS };
 
 struct races_access {
     uint32_t users;
-    uint16_t thread, merges;
+    uint16_t thread;
+    uint16_t merges; /* how many later calls have come to share it: see races_crowded */
     races_tick tick;
     races_tick quieted, delivered; /* 0 until then */
     races_tick polled;             /* flags.c: a delivery that is only assumed */

@@ -6,8 +6,10 @@
 
 #include "base/util.h"
 
-/* A byte for each 256 bytes of addresses,
- * folded, equals races_buffer_round wherever a buffer may lie. Both are read without a lock. */
+/* The table has a byte for each 256 bytes of addresses, and wraps around. The byte equals
+ * races_buffer_round wherever a buffer may lie, so a new round clears the whole table.
+ * Both are read without a lock. That is relaxed, and pairs with nothing: a stale value can only
+ * hide a race. */
 enum { RACES_BUFFER_SHIFT = 8 };
 extern BASE_HIDDEN atomic_uchar races_buffer_near[1 << 16], races_buffer_round;
 

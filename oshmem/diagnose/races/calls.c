@@ -97,7 +97,7 @@ static bool acquires(const struct diagnose_event *event)
 
 void races_after(const struct diagnose_event *event)
 {
-    races_iteration = event->iteration; /* others may have had their turns */
+    races_iteration = event->iteration; /* other iterations may have run during the call */
     struct races_thread *thread = acquires(event) ? races_enter_turn() : NULL;
     if (!thread)
         return;

@@ -29,7 +29,8 @@ static bool locate_target(const void *address, int pe, struct races_place *place
     return true;
 }
 
-/* The layers below the public routines keep only a word's width, so the name tells the rest. */
+/* An event has a word's width but not its type, nor whether it came by value. The routine's name
+ * tells both. */
 static bool is_p(const char *routine)
 {
     return strcmp(routine + strlen(routine) - 2, "_p") == 0;

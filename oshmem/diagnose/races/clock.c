@@ -13,7 +13,8 @@ static struct races_thread *threads[RACES_THREADS];
 
 races_tick races_count(unsigned counter)
 {
-    /* Each counter is written under one lock: its PE's, or for deliveries its home's. */
+    /* Relaxed, as in races_now. Each counter is written under one lock: its PE's, or for deliveries
+     * its home's. */
     races_tick tick = races_now(counter) + 1;
     if (!tick) { /* ticks can no longer be compared */
         races_host->blind = true;

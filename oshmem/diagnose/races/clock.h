@@ -26,8 +26,8 @@ struct races_thread {
     const char *last_collective; /* for a cure: the routine, and the clock after it */
     bool last_collective_quiets;
     races_tick *last_collective_clock;
-    uint64_t records; /* that it has made since */
-    unsigned inbox_version;
+    uint64_t records;       /* how many it has made since its last collective */
+    unsigned inbox_version; /* that of its home's inbox, when it last learned from it */
 
     /* program.c skips accesses by these, until `turn` changes with the next call or release. */
     atomic_uint turn;

@@ -1,5 +1,4 @@
-/* The order that a collective gives: what members knew when they entered, others know on leaving.
- */
+/* The order that a collective gives: what members knew on entering, others know on leaving. */
 #ifndef DIAGNOSE_RACES_COLLECTIVE_H
 #define DIAGNOSE_RACES_COLLECTIVE_H
 

@@ -101,7 +101,8 @@ races_ref races_history_check(const struct races_visit *visit, races_ref checked
     return checked;
 }
 
-/* Then whatever else is in the history was checked against the record, or it against them. */
+/* Whether the history has this record for these bytes already. If so, it and every other entry have
+ * been checked against each other. */
 static bool has_record(const struct races_visit *visit, const struct history *history,
                        unsigned mask)
 {

@@ -11,7 +11,7 @@
 
 /* Only the pages that are touched cost memory. The host's part takes the place of one home. */
 #define HOME_BYTES (16 * BASE_GIB)
-enum { UNIT = 16, FIRST_BLOCK = 1 << 24 };
+enum { FIRST_BLOCK = 1 << 24 }; /* the references below it are the low ones */
 
 struct races_host *races_host;
 
@@ -30,7 +30,7 @@ static void prepare_own_home(void)
     pthread_mutex_init(&home->lock, &attributes);
     pthread_mutexattr_destroy(&attributes);
     home->pe = rte_job.local_index;
-    home->next_low = (races_ref)(base_round_up(sizeof *home, BASE_CACHE_LINE) / UNIT);
+    home->next_low = (races_ref)(base_round_up(sizeof *home, BASE_CACHE_LINE) / RACES_UNIT);
     home->next_block = FIRST_BLOCK;
     races_host->width = 3 * (unsigned)rte_job.n_local;
 }
@@ -80,10 +80,11 @@ void races_home_leave(struct races_home *home)
 
 static races_ref *unused_list(struct races_home *home, enum races_pool pool, size_t bytes)
 {
-    return &home->unused[pool][__builtin_ctzll(races_room(bytes) / UNIT)];
+    return &home->unused[pool][__builtin_ctzll(races_room(bytes) / RACES_UNIT)];
 }
 
-/* An unused block keeps its first two words, by which a stale reference knows it. */
+/* An unused block is linked through its third word. It keeps the first two, which tell the holder
+ * of a stale reference that it is unused. */
 static races_ref *link_of(struct races_home *home, races_ref block)
 {
     return (races_ref *)races_at(home, block) + 2;
@@ -96,12 +97,13 @@ races_ref races_allocate(struct races_home *home, enum races_pool pool, size_t b
         *list = *link_of(home, block);
         return block;
     }
-    /* Pages lie there too, as every access reads one, and close together they stay in the cache. */
+    /* Accesses get low references, which fit in a history's entry. So do pages: every access reads
+     * one, and close together they stay in the cache. */
     races_ref *next =
         pool == RACES_ACCESSES || pool == RACES_PAGES ? &home->next_low : &home->next_block;
     block = *next;
-    *next += (races_ref)(races_room(bytes) / UNIT);
-    if (home->next_low > FIRST_BLOCK || home->next_block > HOME_BYTES / UNIT)
+    *next += (races_ref)(races_room(bytes) / RACES_UNIT);
+    if (home->next_low > FIRST_BLOCK || home->next_block > HOME_BYTES / RACES_UNIT)
         base_fatal("the race finder has run out of room; use less data, or set "
                    "SHMEM_CHECK_RACES=0");
     return block;

@@ -12,6 +12,7 @@ enum {
     RACES_MAX_PES = 256,
     RACES_THREADS = 32, /* of one PE; more than that share clocks */
     RACES_MAX_WIDTH = RACES_MAX_PES * (2 + RACES_THREADS),
+    RACES_UNIT = 16, /* a races_ref counts this many bytes from the start of its home */
 };
 
 typedef uint32_t races_ref; /* a block of a home, or 0 */
@@ -32,7 +33,7 @@ enum races_pool {
 struct races_home {
     pthread_mutex_t lock;
     int pe;
-    races_ref next_low, next_block;
+    races_ref next_low, next_block;    /* the first unused of the low references, and of the rest */
     races_ref unused[RACES_POOLS][24]; /* by the logarithm of their size */
 
     uint32_t accesses;         /* access.c: how many are alive */
@@ -59,8 +60,7 @@ struct races_host {
     atomic_uint width; /* of the clocks */
     uint16_t pe_of_thread[RACES_MAX_WIDTH];
     _Atomic uint64_t reported[1 << 16];
-    /* The latest value of each part of the clocks. Each has a cache line, as its owner writes it.
-     */
+    /* The latest value of each counter. Different PEs write them, so each has a cache line. */
     struct {
         _Alignas(BASE_CACHE_LINE) _Atomic races_tick tick;
     } now[RACES_MAX_WIDTH];
@@ -83,12 +83,12 @@ void races_free(struct races_home *home, enum races_pool pool, races_ref block, 
 /* How much room a block of `bytes` has. */
 static inline size_t races_room(size_t bytes)
 {
-    return bytes <= 16 ? 16 : (size_t)2 << (63 - __builtin_clzll(bytes - 1));
+    return bytes <= RACES_UNIT ? RACES_UNIT : (size_t)2 << (63 - __builtin_clzll(bytes - 1));
 }
 
 static inline void *races_at(const struct races_home *home, races_ref block)
 {
-    return (char *)home + (size_t)block * 16;
+    return (char *)home + (size_t)block * RACES_UNIT;
 }
 
 /* An index into a table of `count` entries. */

@@ -10,7 +10,7 @@ BASE_THREAD_LOCAL struct races_iteration *races_iteration;
 
 static atomic_uint numbers;
 
-/* For each 8 bytes, folded: the iteration that wrote there, or its loop if several did. */
+/* For each 8 bytes, wrapping around: the iteration that wrote there, or its loop if several did. */
 static atomic_uint writers[1 << 16];
 
 struct loop {

@@ -13,7 +13,8 @@ struct range {
 
 atomic_bool races_symmetric_near[1 << 16];
 
-/* Readers take no lock, so a range is never freed. The first list has this PE's own. */
+/* Readers take no lock, so a range is never freed. The first list has this PE's own segments, and
+ * the second its views. */
 static _Atomic(struct range *) lists[2];
 static struct range *retired;
 static int segments_known;

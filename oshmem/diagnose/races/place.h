@@ -22,7 +22,8 @@ static inline bool races_is_private(struct races_place place)
     return place.position & RACES_PRIVATE;
 }
 
-/* A byte for each MiB of addresses, folded, which is 0 where all of it is private. */
+/* A byte for each MiB of addresses, wrapping around, which is 0 where all of it is private.
+ * Relaxed: the program's own synchronisation hands an address to a thread after its byte is set. */
 extern BASE_HIDDEN atomic_bool races_symmetric_near[1 << 16];
 
 BASE_INLINE bool races_may_be_symmetric(const void *address)

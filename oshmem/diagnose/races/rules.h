@@ -11,8 +11,7 @@ bool races_conflict(const struct races_access *earlier, const struct races_use *
 bool races_ordered(const struct races_thread *thread, const struct races_home *home,
                    const struct races_access *earlier, const struct races_use *use);
 
-/* Whether the earlier one can be forgotten, because a race with it would be one with the use too.
- */
+/* Whether the earlier one can be forgotten, as a race with it would be one with the use too. */
 bool races_replaces(const struct races_thread *thread, const struct races_home *home,
                     const struct races_access *earlier, const struct races_use *use);
 
