@@ -118,6 +118,13 @@ Test(oshrun, binds_within_the_cores_it_was_given)
     job_expect_err(result, "PE 0: bound to CPU ");
 }
 
+Test(oshrun, a_bound_pe_is_not_told_to_bind_again)
+{
+    const struct job_result *result =
+        job_ok(SHELL("oshrun -n 1 --env SHMEM_BIND 1 sh -c 'echo \"[$SHMEM_BIND]\"'"));
+    cr_expect_str_eq(result->out, "[]\n");
+}
+
 Test(oshrun, gives_each_pe_its_own_core)
 {
     const struct job_result *result = job_ok(

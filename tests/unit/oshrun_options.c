@@ -64,6 +64,24 @@ Test(oshrun_options, a_colon_before_an_option_starts_another_program)
     cr_expect(options.program_count == 1 && options.programs[0].words.count == 8);
 }
 
+Test(oshrun_options, another_launchers_option_starts_a_program_only_with_a_count)
+{
+    parse_ok("-n 2 cut -d : -f 1");
+    cr_expect(options.program_count == 1 && options.programs[0].words.count == 5);
+    parse_ok("-n 2 ./p : -envall -n 1 ./p : -c 3 ./p");
+    cr_expect(options.program_count == 3 && options.pes == 6);
+}
+
+Test(oshrun_options, a_long_value_stays_whole)
+{
+    const char *value = job_format("%03000d", 7);
+    for (const char *const *option = LIST("--mca", "--genv", "--env", "--prtemca"); *option;
+         option++) {
+        parse_ok(job_format("%s a %s p", *option, value));
+        cr_expect(!strcmp(strchr(options.variables.words[0], '=') + 1, value), "%s", *option);
+    }
+}
+
 Test(oshrun_options, takes_other_launchers_spellings)
 {
     parse_ok("-c 8 -ppn 4 -hosts a,b -l -genvall -genvlist A,B -wd /x --display-map -q p");
@@ -112,6 +130,7 @@ Test(oshrun_options, flags_become_variables)
         {"-genv A b=c p", "A=b=c"},
         {"-env A b p", "A=b"},
         {"-genv A=b p", "A=b"},
+        {"--genv=A=b p", "A=b"},
         {"--prtemca plm ssh p", "PRTE_MCA_plm=ssh"},
         {"--gmca scoll ^mpi p", "SHMEM_SCOLL=^mpi"},
         {"--check p", "SHMEM_CHECK=1"},

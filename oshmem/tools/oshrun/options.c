@@ -176,9 +176,34 @@ static const char *take_launcher(struct oshrun_options *options, const char *nam
     return base_reason("--launcher takes srun, prterun or mpirun, not \"%s\"", name);
 }
 
+/* Puts the values in the places of the pattern's percent signs, of which there are at most two.
+ * The caller frees the text. base_reason would cut a long value short. */
+static char *fill_in(const char *pattern, const char *first, const char *second)
+{
+    char *text =
+        base_calloc(strlen(pattern) + strlen(first) + (second ? strlen(second) : 0) + 1, 1);
+    for (char *end = text; *pattern; pattern++) {
+        if (*pattern == '%') {
+            end = stpcpy(end, first);
+            first = second ? second : "";
+        } else {
+            *end++ = *pattern;
+        }
+    }
+    return text;
+}
+
+/* With no value, `name` is NAME or NAME=VALUE. */
+static void add_variable(struct command *variables, const char *name, const char *value)
+{
+    char *text = fill_in(value ? "%=%" : "%", name, value);
+    command_add(variables, text);
+    free(text);
+}
+
 static void set_variable(struct oshrun_options *options, const char *name, const char *value)
 {
-    command_add(&options->variables, base_reason("%s=%s", name, value));
+    add_variable(&options->variables, name, value);
 }
 
 static const char *take_variable(struct command *variables, const char *typed, const char *name,
@@ -186,7 +211,7 @@ static const char *take_variable(struct command *variables, const char *typed, c
 {
     if (*name == '=' || *name == '-')
         return base_reason("%s takes NAME or NAME=VALUE, not \"%s\"", typed, name);
-    command_add(variables, value ? base_reason("%s=%s", name, value) : name);
+    add_variable(variables, name, value);
     return NULL;
 }
 
@@ -256,13 +281,19 @@ static const char *take_timeout(struct oshrun_options *options, const char *text
     return why;
 }
 
+static bool places_the_job(enum option option)
+{
+    return option == PER_HOST || option == HOST || option == HOSTFILE || option == LAUNCHER ||
+           option == MAP_BY || option == BIND_TO || option == FOLDER;
+}
+
 static const char *take(struct oshrun_options *options, enum option option, const char *typed,
                         const char *const values[2])
 {
     const char *value = values[0];
     struct oshrun_program *program = &options->programs[options->program_count - 1];
     bool later = options->program_count > 1;
-    if (later && ((option >= PER_HOST && option <= BIND_TO) || option == FOLDER))
+    if (later && places_the_job(option))
         return base_reason("%s holds for the whole job, so put it before the first program; the "
                            "programs' PEs fill the hosts in order",
                            typed);
@@ -371,15 +402,6 @@ static bool is_option(const char *word)
     return word && *word == '-' && (find_option(word) != OPTION_COUNT || find_foreign(word));
 }
 
-/* Puts the values in the places of the pattern's percent signs. */
-static const char *fill_in(const char *pattern, const char *const *values)
-{
-    const char *place = strchr(pattern, '%');
-    return place ? base_reason("%.*s%s%s", (int)(place - pattern), pattern, *values,
-                               fill_in(place + 1, values + 1))
-                 : pattern;
-}
-
 /* Takes the option at **cursor with its values, and steps past them. */
 static const char *take_next(struct oshrun_options *options, char ***cursor)
 {
@@ -401,21 +423,38 @@ static const char *take_next(struct oshrun_options *options, char ***cursor)
     if (pattern)
         syntax = strstr(pattern, "%=%") ? "NAME VALUE" : strchr(pattern, '%') ? "a value" : "";
     int wanted = !*syntax ? 0 : strstr(syntax, "NAME ") ? 2 : 1, found = equals != NULL;
-    while (found < wanted && **cursor) {
+    const char *first = equals ? equals + 1 : **cursor;
+    if ((option == GENV || option == ENV) && first && strchr(first, '='))
+        wanted = 1; /* Hydra takes NAME=VALUE as well */
+    while (found < wanted && **cursor)
         values[found++] = *(*cursor)++;
-        if ((option == GENV || option == ENV) && strchr(values[0], '='))
-            wanted = found; /* Hydra takes NAME=VALUE as well */
-    }
     if (found > wanted)
         return base_reason("%s takes no value", typed);
     if (found < wanted || (wanted && !*values[0]))
         return base_reason("%s needs %s", typed, syntax);
-    if (pattern)
-        values[0] = fill_in(pattern, values);
-    return take(options, option, typed, values);
+    if (!pattern)
+        return take(options, option, typed, values);
+    char *value = fill_in(pattern, values[0], values[1]);
+    const char *why = take(options, option, typed, (const char *[]){value, NULL});
+    free(value);
+    return why;
 }
 
-/* Takes options, then a program with its arguments, up to a colon that another option follows. */
+/* Whether the words after a colon are another command line. Other launchers have so many options
+ * that theirs count only if a number of PEs is given too, which spares `cut -d : -f 1`. */
+static bool starts_program(char *const *words)
+{
+    if (!is_option(*words))
+        return false;
+    if (find_option(*words) != OPTION_COUNT)
+        return true;
+    for (; *words; words++)
+        if (**words == '-' && is_among(*words, "-n, -np, -c"))
+            return true;
+    return false;
+}
+
+/* Takes options, then a program with its arguments, up to the colon before the next program. */
 static const char *take_program(struct oshrun_options *options, char ***cursor)
 {
     options->programs =
@@ -430,7 +469,7 @@ static const char *take_program(struct oshrun_options *options, char ***cursor)
     *cursor += **cursor && !strcmp(**cursor, "--");
     while (**cursor) {
         const char *word = *(*cursor)++;
-        if (!strcmp(word, ":") && is_option(**cursor))
+        if (!strcmp(word, ":") && starts_program(*cursor))
             break;
         command_add(&program->words, word);
     }
@@ -446,8 +485,10 @@ const char *oshrun_options_parse(struct oshrun_options *options, char **argument
         if (why || options->help || options->version)
             return why;
     } while (*arguments);
-    if (options->program_count == 1) /* oshrun heeds some settings itself */
+    if (options->program_count == 1) { /* its --env is the job's, whose settings oshrun heeds too */
         command_add_all(&options->variables, options->programs->variables.words);
+        command_free(&options->programs->variables);
+    }
 
     for (size_t i = 0; i < options->program_count; i++) {
         const struct oshrun_program *program = &options->programs[i];
