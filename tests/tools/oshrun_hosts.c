@@ -112,6 +112,15 @@ WITH_EACH_LAUNCHER(its_port_admits_only_proxies_and_then_closes)
     cr_expect_str_eq(result->out, "0\nclosed\n", "%s", job_describe(result));
 }
 
+Test(mpirun, proxies_learn_all_of_many_addresses)
+{
+    job_file("mpirun", "#!/bin/sh\necho \"${ISOMER_OSHRUN##* 10.77.0.198 }\"\n");
+    const struct job_result *result = on_hosts(
+        "mpirun", "seq -f 'address add 10.77.0.%g/24 dev eth0' 100 199 | ip -batch -; "
+                  "chmod +x \"$SCRATCH/mpirun\"; PATH=$SCRATCH:$PATH; run --host host2 true");
+    cr_expect(!strncmp(result->err, "10.77.0.199", 11), "%s", job_describe(result));
+}
+
 WITH_EACH_LAUNCHER(names_a_firewall)
 {
     const struct job_result *result =

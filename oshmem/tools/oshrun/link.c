@@ -154,10 +154,13 @@ int oshrun_link_sending(void)
 /* Those by which another host might reach this one, each after a blank. */
 static const char *own_addresses(void)
 {
-    static const char *list;
+    static char *list;
+    static size_t bytes;
     if (list)
         return list;
-    list = "";
+    FILE *out = open_memstream(&list, &bytes);
+    if (!out)
+        base_fatal("out of memory; check ulimit -v");
     struct ifaddrs *all = NULL;
     getifaddrs(&all);
     for (const struct ifaddrs *each = all; each; each = each->ifa_next) {
@@ -166,8 +169,9 @@ static const char *own_addresses(void)
             !getnameinfo(each->ifa_addr, sizeof(struct sockaddr_in6), text, sizeof text, NULL, 0,
                          NI_NUMERICHOST) &&
             !strchr(text, '%')) /* such an IPv6 address has a meaning on one cable only */
-            list = base_reason("%s %s", list, text);
+            fprintf(out, " %s", text);
     }
+    fclose(out);
     freeifaddrs(all);
     return list;
 }
@@ -240,8 +244,11 @@ const char *oshrun_link_listen(bool only_here, int reader, int *listener)
         if (errno != EADDRINUSE || port++ >= last)
             return base_reason("cannot listen for the PEs%s: %s",
                                last ? " on any of SHMEM_OSHRUN_PORTS" : "", strerror(errno));
-    setenv(OSHRUN_CONTACT_VARIABLE,
-           base_reason(ISOMER_VERSION " %s %d %d%s", own.secret, reader, port, addresses), 1);
+    char *contact;
+    if (asprintf(&contact, ISOMER_VERSION " %s %d %d%s", own.secret, reader, port, addresses) < 0)
+        return "out of memory; check ulimit -v";
+    setenv(OSHRUN_CONTACT_VARIABLE, contact, 1);
+    free(contact);
     return NULL;
 }
 
