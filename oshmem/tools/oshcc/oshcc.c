@@ -112,9 +112,10 @@ static void add_folder(struct command *command, const char *flag, const char *fo
     command_add(command, word);
 }
 
-/* Our folders come before the user's and a wrapped mpicc's, which may hold another shmem.h. */
+/* Our folders come before the user's and a wrapped mpicc's, which may hold another shmem.h.
+ * `checking_compiler` is the compiler under --check, and otherwise NULL. */
 static void add_flags(struct command *command, const struct folders *folders, unsigned parts,
-                      const struct command *arguments, const char *checking_compiler)
+                      char *const *arguments, const char *checking_compiler)
 {
     bool compiles_checked = checking_compiler && parts & COMPILE_FLAGS;
     if (parts & COMPILE_FLAGS)
@@ -126,8 +127,7 @@ static void add_flags(struct command *command, const struct folders *folders, un
         oshcc_check_compile(command, checking_compiler, parts & LINK_FLAGS);
     if (checking_compiler && parts & LINK_FLAGS)
         oshcc_check_link(command);
-    for (size_t i = 0; i < arguments->count; i++)
-        command_add(command, arguments->words[i]);
+    command_add_all(command, arguments);
     if (compiles_checked)
         oshcc_check_compile_last(command);
     if (!(parts & LINK_FLAGS))
@@ -191,10 +191,10 @@ int main(int argc, char **argv)
     if (shown != LINK_FLAGS && strstr(compiler, "gfortran"))
         command_add_words(&command, "-fcray-pointer -std=legacy");
     if (whole)
-        add_flags(&command, &folders, COMPILE_FLAGS | (links ? LINK_FLAGS : 0), &arguments,
+        add_flags(&command, &folders, COMPILE_FLAGS | (links ? LINK_FLAGS : 0), arguments.words,
                   checking);
     else
-        add_flags(&command, &folders, shown, &(struct command){0}, checking);
+        add_flags(&command, &folders, shown, NULL, checking);
 
     int status = 0;
     if (shown) {

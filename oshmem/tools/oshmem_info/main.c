@@ -44,6 +44,7 @@ static void show_help(FILE *out)
           out);
 }
 
+/* The bits of the views that an option names, or for NULL of those shown by default. */
 static unsigned views_named(const char *option)
 {
     unsigned named = 0;

@@ -60,6 +60,8 @@ struct seat {
     int index, count;
 };
 
+/* PEs are dealt to the parts in rounds. With ppr:2:socket on two sockets, a round is four PEs: 0,
+ * 1, 4 and 5 sit on the first socket, and 2, 3, 6 and 7 on the second. */
 static struct seat find_seat(hwloc_topology_t topology, const struct oshrun_layout *layout, int pe,
                              int count)
 {

@@ -10,6 +10,8 @@
 #include "diagnose/status.h"
 #include "tools/oshrun/profile.h"
 
+/* These lists hold the starts of variables, so a word that ends in = is one whole name. */
+
 /* If oshrun itself was started by a launcher, that job's identity must not reach ours. */
 #define OF_AN_OUTER_JOB                                                                     \
     DIAGNOSE_STATUS_VARIABLE " PMIX_NAMESPACE PMIX_RANK PMIX_SERVER_ PMIX_DSTORE_ "         \
@@ -19,8 +21,7 @@
 /* These would be wrong on another host. */
 #define OF_THIS_HOST                                                                  \
     "HOSTNAME= HOST= TMPDIR= TMP= TEMP= DISPLAY= XAUTHORITY= KRB5CCNAME= SSH_ DBUS_ " \
-    "XDG_RUNTIME_DIR= "                                                               \
-    "XDG_SESSION_"
+    "XDG_RUNTIME_DIR= XDG_SESSION_"
 
 /* A login or a launcher knows these better, where it sets them. */
 #define OF_ANY_HOST \
@@ -80,7 +81,7 @@ const char *oshrun_environment_prepare(struct oshrun_options *options)
         !options->layout.bind_to && !options->layout.cores_per_pe)
         options->layout.bind_to = OSHRUN_NONE;
     if (base_setting_on(BASE_SETTING_BIND))
-        unsetenv("SHMEM_BIND"); /* a PE would take a share of its share */
+        unsetenv("SHMEM_BIND"); /* oshrun binds each PE, which would then divide its share again */
 
     const char *profile =
         options->profile ? options->profile : base_setting_text(BASE_SETTING_PROFILE);

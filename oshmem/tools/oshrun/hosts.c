@@ -157,6 +157,7 @@ const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options
     int left =
         fill(hosts, options->pes, per_host, layout->map_by == OSHRUN_NODE || (evenly && !per_host));
 
+    /* PEs beyond the slots are shared out evenly. */
     int kept = 0;
     for (int i = 0; i < hosts->count; i++) {
         hosts->at[i].pes += left / hosts->count + (i < left % hosts->count);
@@ -170,11 +171,17 @@ const char *oshrun_hosts_place(struct oshrun_hosts *hosts, struct oshrun_options
 int *oshrun_hosts_number(const struct oshrun_hosts *hosts, const struct oshrun_options *options)
 {
     int *host_of = base_calloc((size_t)options->pes, sizeof *host_of);
-    bool in_turn = options->layout.map_by == OSHRUN_NODE;
-    for (int round = 0, pe = 0; pe < options->pes; round++)
+    int pe = 0;
+    if (options->layout.map_by == OSHRUN_NODE) {
+        for (int round = 0; pe < options->pes; round++)
+            for (int i = 0; i < hosts->count; i++)
+                if (round < hosts->at[i].pes)
+                    host_of[pe++] = i;
+    } else {
         for (int i = 0; i < hosts->count; i++)
-            for (int k = in_turn ? round < hosts->at[i].pes : hosts->at[i].pes; k > 0; k--)
+            for (int k = 0; k < hosts->at[i].pes; k++)
                 host_of[pe++] = i;
+    }
     return host_of;
 }
 
@@ -202,8 +209,10 @@ void oshrun_hosts_display(const struct oshrun_hosts *hosts, const int *host_of, 
 static bool same_host(const char *a, const char *b)
 {
     size_t length = BASE_MIN(strlen(a), strlen(b));
-    return !strncasecmp(a, b, length) &&
-           (a[length] == b[length] || (!memchr(a, '.', length) && a[length] + b[length] == '.'));
+    if (strncasecmp(a, b, length) != 0)
+        return false;
+    const char *rest = a[length] ? a + length : b + length; /* of the longer name */
+    return !*rest || (*rest == '.' && !memchr(a, '.', length));
 }
 
 int oshrun_hosts_here(const struct oshrun_hosts *hosts)

@@ -58,6 +58,7 @@ static void signal_all_but(const struct job *job, int spared, int number)
             job->pes->signal(pe, number);
 }
 
+/* The PEs get SIGTERM after `grace_ns`, but the `spared` one, or -1, has time for last words. */
 static void end_job(struct job *job, int status, uint64_t grace_ns, int spared)
 {
     uint64_t now = base_now_ns();
@@ -120,7 +121,7 @@ static bool any_is_joining(const struct job *job)
     return false;
 }
 
-/* Nor can a PE that has ended join a later shmem_init, as in sh -c './a && ./b'. */
+/* A PE that has finalized and ended cannot join a later shmem_init, as in sh -c './a && ./b'. */
 static void check_finisher(struct job *job)
 {
     if (job->ending || job->finisher < 0 || base_now_ns() < job->look_for_joiners_at)
@@ -204,7 +205,7 @@ static void reap(struct job *job)
             blame_the_vanished(job);
         if (!job->ending)
             judge_end(job, &end, state);
-        /* The others would explain the same end again, each in its own way. */
+        /* Once the job is ending, PEs that saw this would each explain the same end again. */
         if (!job->ending)
             slot->state = DIAGNOSE_PE_GONE;
     }
@@ -272,7 +273,7 @@ static void wait_until(struct job *job, uint64_t deadline_ns)
             report(job, DIAGNOSE_ASK_IF_AWAKE);
     } else if (signal.number == SIGUSR2 || signal.number == SIGCONT) {
         signal_all_but(job, -1, signal.number);
-    } else if (signal.number == SIGTSTP) { /* which a process with no terminal would ignore */
+    } else if (signal.number == SIGTSTP) { /* a PE with no terminal would ignore SIGTSTP itself */
         signal_all_but(job, -1, SIGSTOP);
     } else if (signal.number) {
         interrupt(job, signal);

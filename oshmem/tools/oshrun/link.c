@@ -28,8 +28,7 @@ static void limit_time(int fd, int name, int seconds)
     setsockopt(fd, SOL_SOCKET, name, &(struct timeval){.tv_sec = seconds}, sizeof(struct timeval));
 }
 
-/* The kernel answers these probes, so a process that is stopped or busy does not count as silent.
- */
+/* The kernel answers these probes, so a stopped or busy process does not count as silent. */
 static void watch_for_silence(int fd, int link)
 {
     set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
@@ -68,7 +67,7 @@ bool oshrun_link_receive(int fd, void *data, size_t bytes)
     return true;
 }
 
-bool oshrun_link_send_words(int fd, const struct command *words)
+void oshrun_link_send_words(int fd, const struct command *words)
 {
     size_t bytes = 0;
     for (size_t i = 0; i < words->count; i++)
@@ -76,9 +75,8 @@ bool oshrun_link_send_words(int fd, const struct command *words)
     char *text = base_calloc(sizeof bytes + bytes, 1), *next = mempcpy(text, &bytes, sizeof bytes);
     for (size_t i = 0; i < words->count; i++)
         next = stpcpy(next, words->words[i]) + 1;
-    bool sent = oshrun_link_send(fd, text, sizeof bytes + bytes);
+    oshrun_link_send(fd, text, sizeof bytes + bytes);
     free(text);
-    return sent;
 }
 
 bool oshrun_link_receive_words(int fd, struct command *words)
@@ -123,8 +121,8 @@ static void *run_copy(void *argument)
         if (!oshrun_link_send(copy->to, data, (size_t)got))
             break;
     close(copy->from);
-    /* The other side closes when it has read all. The kernel would not keep it for a slow reader.
-     */
+    /* Wait for the other side to close, which it does once it has read everything. The kernel
+     * would not keep the data of a closed socket for a slow reader. */
     if (copy->to_link && !shutdown(copy->to, SHUT_WR))
         oshrun_link_receive(copy->to, data, 1);
     close(copy->to);
@@ -137,7 +135,8 @@ static void *run_copy(void *argument)
 void oshrun_link_copy(int from, int to)
 {
     struct copy *copy = base_calloc(1, sizeof *copy);
-    *copy = (struct copy){from, to, .to_link = send(to, "", 0, MSG_NOSIGNAL) == 0};
+    bool is_socket = send(to, "", 0, MSG_NOSIGNAL) == 0;
+    *copy = (struct copy){.from = from, .to = to, .to_link = is_socket};
     sending += copy->to_link;
     pthread_t thread;
     base_thread_start(&thread, "isomer-copy", run_copy, copy);
@@ -255,8 +254,8 @@ const char *oshrun_link_listen(bool only_here, int reader, int *listener)
 int oshrun_link_accept(int listener)
 {
     int fd = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
-    if (fd >= 0)
-        set_option(fd, SOL_SOCKET, SO_RCVLOWAT, sizeof own);
+    if (fd >= 0) /* so that a part of a hello does not make it readable */
+        set_option(fd, SOL_SOCKET, SO_RCVLOWAT, sizeof(struct oshrun_hello));
     return fd;
 }
 
@@ -323,6 +322,7 @@ static const char *find_oshrun(const struct command *candidates, int port, int *
     return NULL;
 }
 
+/* `contact` is the secret, the PE that reads standard input, the port, and then the addresses. */
 static const char *connect_all(char **contact, int links[OSHRUN_LINKS])
 {
     snprintf(own.secret, sizeof own.secret, "%s", contact[0]);
@@ -331,7 +331,8 @@ static const char *connect_all(char **contact, int links[OSHRUN_LINKS])
     find_candidates(contact + 3, &candidates);
     const char *address = find_oshrun(&candidates, port, &links[OSHRUN_CONTROL]), *why = NULL;
     links[STDIN_FILENO] = -1;
-    for (int link = own.pe != reader; address && link < OSHRUN_CONTROL; link++)
+    int first_link = own.pe == reader ? STDIN_FILENO : STDOUT_FILENO;
+    for (int link = first_link; address && link < OSHRUN_CONTROL; link++)
         if ((links[link] = connect_to(address, port, link, ANSWER_SECONDS)) < 0)
             address = NULL;
     if (!address)

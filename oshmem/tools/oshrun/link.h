@@ -72,11 +72,10 @@ const char *oshrun_link_connect(int pe, int links[OSHRUN_LINKS]);
 /* These wait for all of it. After a failure errno is 0 if the other side closed. */
 bool oshrun_link_send(int fd, const void *data, size_t bytes);
 bool oshrun_link_receive(int fd, void *data, size_t bytes);
-bool oshrun_link_send_words(int fd, const struct command *words);
+void oshrun_link_send_words(int fd, const struct command *words);
 bool oshrun_link_receive_words(int fd, struct command *words);
 
-/* Copies on a thread of its own until either side ends, then closes both and calls oshrun_wake().
- */
+/* Copies on a new thread until either side ends, then closes both and calls oshrun_wake(). */
 void oshrun_link_copy(int from, int to);
 
 /* How many copies to a connection are still going. */

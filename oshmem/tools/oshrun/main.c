@@ -28,10 +28,9 @@ static const char *plan(struct oshrun_options *options, struct oshrun_hosts *hos
         return why;
     int pes_here = oshrun_default_pes(topology, &options->layout);
     /* The hosts of one job are taken to be alike, and each proxy checks that its PEs fit. */
+    int ppr_pes = options->layout.pes_per_part && oshrun_hosts_here(hosts) ? pes_here : 0;
     if (hosts->count)
-        why = oshrun_hosts_place(hosts, options,
-                                 options->layout.pes_per_part && oshrun_hosts_here(hosts) ? pes_here
-                                                                                          : 0);
+        why = oshrun_hosts_place(hosts, options, ppr_pes);
     else if (!options->pes)
         options->pes = pes_here;
     if (!why && options->reader >= options->pes)

@@ -201,7 +201,8 @@ void oshrun_output_attach(int pe, const int fds[2])
 
 int oshrun_output_open(int pe, int ends[2])
 {
-    bool alone = stream_count == 3 && !tagging; /* then there is nothing to keep apart */
+    /* The one PE of a job has nothing to be kept apart from, so it gets oshrun's own streams. */
+    bool alone = stream_count == 3 && !tagging;
     int channels[2][2] = {{-1, -1}, {-1, -1}};
     for (int i = 0; i < 2; i++) {
         if (alone ? (channels[i][1] = fcntl(i + 1, F_DUPFD_CLOEXEC, 0)) < 0

@@ -85,7 +85,7 @@ static const char *open_streams(const struct proxy *proxy, bool terminal, int st
             oshrun_link_copy(proxy->links[fd], ends[1]);
         else
             oshrun_link_copy(ends[0], proxy->links[fd]);
-        streams[fd] = ends[fd != STDIN_FILENO];
+        streams[fd] = fd == STDIN_FILENO ? ends[0] : ends[1];
     }
     return NULL;
 }
@@ -203,11 +203,13 @@ static void look_at_pe(struct proxy *proxy)
     const struct oshrun_note *note = &proxy->note;
     int how;
     for (pid_t pid; (pid = oshrun_reap(&how, WNOHANG)) > 0;) {
+        if (pid != proxy->pid)
+            continue; /* an orphan of the PE */
         int error = oshrun_exec_error();
-        if (pid == proxy->pid && error)
+        if (error)
             send_end(proxy, W_EXITCODE(command_failure_status(error), 0),
                      oshrun_cannot_run(proxy->path, error, true));
-        else if (pid == proxy->pid)
+        else
             send_end(proxy, how, "");
     }
     if (page->slots[0].state != (int)note->state || page->asks_to_report != note->asks_to_report ||

@@ -143,6 +143,7 @@ static void note_answer(struct proxy *proxy)
     proxy->owes_answer = false;
 }
 
+/* Gives up a proxy whose connection has closed, or whose host is `silent`. */
 static void lose(int pe, bool silent)
 {
     struct proxy *proxy = &remote.proxies[pe];
@@ -179,7 +180,8 @@ static void read_note(int pe)
     proxy->waits_in_pmix = note.waits_in_pmix;
     page->slots[pe].state = (int)note.state;
     diagnose_status_write(&page->slots[pe], note.doing, NULL, 0);
-    if (!note.news.exiting || page->news.exiting) /* these three come from one PE, together */
+    /* Several PEs may call shmem_global_exit. Take the caller and the status from one note. */
+    if (!note.news.exiting || page->news.exiting)
         note.news.exiter = note.news.exit_status = 0;
     diagnose_news_merge(&page->news, &note.news);
     if (note.asks_to_report && !page->news.reporter && !remote.ended_by_us)
@@ -187,7 +189,7 @@ static void read_note(int pe)
     if (!note.ended)
         return;
     note_end(pe, &note.end);
-    if (note.end.by_launcher) /* which now waits for the proxy */
+    if (note.end.by_launcher) /* the launcher now waits for the proxy to exit */
         order(pe, (struct oshrun_order){.leave = true, .status = oshrun_status_of(note.end.how)});
 }
 

@@ -17,8 +17,7 @@ int oshrun_remote_gather(void);
 const struct oshrun_pes *oshrun_remote_start(const struct command *variables,
                                              const struct command *defaults);
 
-/* Whether oshrun has ended the job itself, and whether the launcher began that. Any thread may ask.
- */
+/* Who began to end the job, if anyone has: oshrun, or the launcher. Any thread may ask. */
 bool oshrun_remote_ended_by_us(void);
 bool oshrun_remote_ended_by_launcher(void);
 
