@@ -167,7 +167,7 @@ Test(races, several_hosts)
 Test(races, memory_does_not_grow)
 {
     const char *program = job_format("%s/long", job_scratch());
-    job_ok(JOB(.argv = LIST("oshcc", "--check", (FOLDER "long.c"), "-o", program)));
+    job_ok(JOB(.argv = LIST("oshcc", "--check", "-I.", (FOLDER "long.c"), "-o", program)));
     const struct job_result *result = job_ok(JOB(.program = program, .npes = 2, .options = CHECK));
     cr_expect(*result->out && atol(result->out) < 100, "it grew:%s", job_describe(result));
 }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "tests/support/check.h"
+#include "tests/support/status.h"
 
 enum { MIB = 1 << 20, WORDS = 1 << 16, PERIODS = 10, PSYNCS = 64 };
 
@@ -93,21 +94,15 @@ static void one_round(long round)
         large_block_and_child();
 }
 
-/* The number after `label`, or with NULL the number of lines. */
-static long read_proc(const char *path, const char *label)
+static long count_mappings(void)
 {
-    char line[512];
-    long result = 0;
-    FILE *file = fopen(path, "r");
-    CHECK(file);
-    while (fgets(line, sizeof line, file)) {
-        if (!label)
-            result++;
-        else if (strncmp(line, label, strlen(label)) == 0)
-            result = strtol(line + strlen(label), NULL, 10);
-    }
-    fclose(file);
-    return result;
+    long count = 0;
+    FILE *maps = fopen("/proc/self/maps", "r");
+    CHECK(maps);
+    for (int c; (c = getc(maps)) != EOF;)
+        count += c == '\n';
+    fclose(maps);
+    return count;
 }
 
 static long count_descriptors(void)
@@ -135,10 +130,8 @@ enum { MEASURES = COUNT(measures) };
 static void measure(long *mine, long round)
 {
     static long now[MEASURES], most[MEASURES];
-    long values[] = {read_proc("/proc/self/status", "RssAnon:"),
-                     read_proc("/proc/self/status", "RssShmem:"), count_descriptors(),
-                     read_proc("/proc/self/maps", NULL),
-                     read_proc("/proc/self/status", "Threads:")};
+    long values[] = {status_number("RssAnon:"), status_number("RssShmem:"), count_descriptors(),
+                     count_mappings(), status_number("Threads:")};
     for (size_t i = 0; i < MEASURES; i++) {
         now[i] = values[i];
         mine[i] = values[i] > mine[i] ? values[i] : mine[i];

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "tests/support/check.h"
+#include "tests/support/status.h"
 
 static _Thread_local unsigned long allocations;
 
@@ -146,24 +147,13 @@ static void active_sets_outnumber_slots(void)
     }
 }
 
-static size_t private_kib(void)
-{
-    size_t kib = 0;
-    char line[256];
-    FILE *status = fopen("/proc/self/status", "r");
-    while (fgets(line, sizeof line, status))
-        sscanf(line, "RssAnon: %zu", &kib);
-    fclose(status);
-    return kib;
-}
-
 /* Every call has a fresh pSync. PE 0 is in more sets than the others, so it is full before them.
  * The second lap uses each set again, twice in a row, whether it was kept or not. */
 static void fresh_syncs_keep_little(void)
 {
     enum { SETS = 6000, LONG_CALLS = 20, FULL = 2500 };
     static long sync_words[SETS + SHMEM_SYNC_SIZE];
-    size_t at_start = private_kib(), when_full = 0;
+    long at_start = status_number("RssAnon:"), when_full = 0;
     for (int i = 0; me == 0 && i < 100; i++)
         shmem_barrier(0, 0, 1, sync_words + i);
     for (int i = 0; i < SETS; i++) {
@@ -172,11 +162,12 @@ static void fresh_syncs_keep_little(void)
                               sync_words + i);
         long sum = npes * (npes - 1) / 2 + npes * i;
         CHECK_EQ(dest[0], sum);
-        when_full = i == FULL ? private_kib() : when_full;
+        when_full = i == FULL ? status_number("RssAnon:") : when_full;
     }
 #ifndef MEMORY_IS_INSTRUMENTED
-    CHECK_THAT(when_full < at_start + 16384, "it grew by %zu KiB", when_full - at_start);
-    CHECK_THAT(private_kib() < when_full + 512, "it grew by %zu KiB", private_kib() - when_full);
+    CHECK_THAT(when_full < at_start + 16384, "it grew by %ld KiB", when_full - at_start);
+    long at_end = status_number("RssAnon:");
+    CHECK_THAT(at_end < when_full + 512, "it grew by %ld KiB", at_end - when_full);
 #endif
     for (int i = 0; i < 2 * SETS; i += i % 2 ? 59 : 1) {
         source[0] = me + i;

@@ -1,23 +1,11 @@
 /* A valid program that keeps synchronising in every way. It prints how far the memory that it
  * shares has grown, in KiB, while it ran four times as long again. */
-#include <shmem.h>
-#include <stdio.h>
+#include "tests/support/status.h"
 
 enum { WORDS = 64 };
 
 static long inbox[WORDS], table[WORDS], counter, lock, sum;
 static uint64_t arrived, taken;
-
-static long shared_kib(void)
-{
-    long kib = 0;
-    char line[200];
-    FILE *status = fopen("/proc/self/status", "r");
-    while (fgets(line, sizeof line, status))
-        sscanf(line, "RssShmem: %ld", &kib);
-    fclose(status);
-    return kib;
-}
 
 static void run(uint64_t from, uint64_t to)
 {
@@ -46,10 +34,10 @@ int main(void)
 {
     shmem_init();
     run(0, 1000);
-    long before = shared_kib();
+    long before = status_number("RssShmem:");
     run(1000, 5000);
     if (shmem_my_pe() == 0)
-        printf("%ld\n", shared_kib() - before);
+        printf("%ld\n", status_number("RssShmem:") - before);
     shmem_finalize();
     return 0;
 }
