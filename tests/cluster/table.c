@@ -64,12 +64,11 @@ static const struct row endings[] = {
      "{ sleep .5; kill -USR1 $!; false; }'; kill $!; wait $!; status=$?; tail -n 2 report >&2; "
      "exit $status",
      143, "", HANG},
-    /* Ctrl-Z and fg, as the shell does them. */
+    /* Ctrl-Z and fg, as the shell does them. The PEs wait without forking, since a shell whose
+     * child is stopped between vfork and exec never stops itself. */
     {OSHRUN,
-     "rm -f go; : >pids; set -m; $RUN sh -c 'echo $$ >>pids; until [ -e go ]; do sleep .05; done; "
-     "echo on' & "
-     "set +m; await '[ $(wc -l <pids) = 4 ]'; kill -TSTP -$!; await '[ $(stopped) = 4 ]'; touch "
-     "go; "
+     "mkfifo go; : >pids; set -m; $RUN sh -c 'echo $$ >>pids; : <go; echo on' & set +m; "
+     "await '[ $(wc -l <pids) = 4 ]'; kill -TSTP -$!; await '[ $(stopped) = 4 ]'; exec 3<>go; "
      "kill -CONT -$!; wait -f $! 2>/dev/null",
      0, "on\non\non\non\n", ""},
 };
