@@ -7,7 +7,8 @@
 
 #include "tests/faults/expect.h"
 
-/* Runs a bash script in the scratch folder, as the last word of the command `within`. */
+/* Runs a bash script in the scratch folder, as the last word of the command `within`. Open MPI's
+ * daemons keep their folders there too: in the hosts' own, one test's would remove another's. */
 static inline const struct job_result *in_cluster(const char *within, const char *script)
 {
     if (!getenv("SLURM_CONF"))
@@ -18,6 +19,7 @@ static inline const struct job_result *in_cluster(const char *within, const char
                        .env = LIST(job_format("SLURM_CONF=%s", getenv("SLURM_CONF")),
                                    job_format("OMPI_MCA_plm_rsh_agent=%s", agent),
                                    job_format("PRTE_MCA_plm_ssh_agent=%s", agent),
+                                   job_format("OMPI_MCA_orte_tmpdir_base=%s", job_scratch()),
                                    job_format("FATE=%s", job_program("tools/fate")),
                                    job_format("WITH_MPI=%s", job_program("examples/mpi_scatter")),
                                    "UCX_NET_DEVICES=eth0")));

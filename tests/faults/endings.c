@@ -10,12 +10,14 @@
     job_run(JOB(ENDING(__VA_ARGS__), .npes = 3, .env = LIST("SHMEM_DIRECT=0", PLAIN_CRASH)))
 #define ON_HOSTS(...) job_run(JOB(ENDING(__VA_ARGS__), .hosts = "1+2"))
 
+/* Each mpirun makes and removes one folder in $TMPDIR, and so can fail another that is starting. */
 static const struct job_result *under_mpirun(const char *options, const char *args)
 {
     job_need_command("mpirun");
     return job_run(JOB(.shell = job_format("mpirun --allow-run-as-root --oversubscribe -np 3 %s "
                                            "'%s' %s",
-                                           options, job_program("faults/endings"), args)));
+                                           options, job_program("faults/endings"), args),
+                       .env = LIST(job_format("TMPDIR=%s", job_scratch()))));
 }
 
 /* ---- Crashes ---- */
