@@ -49,7 +49,8 @@ Test(leftovers, none_when_ucx_carries_the_data)
 Test(leftovers, would_be_seen)
 {
     const struct job_result *result = run_isolated(
-        "ipcmk -M 1 >&2; touch /dev/shm/a /tmp/b; sleep 60 & seq() { echo 1; }; leftovers");
+        "ipcmk -M 1 >&2; touch /dev/shm/a /tmp/b; sleep 60 & "
+        "until grep -qx sleep /proc/$!/comm; do sleep .01; done; seq() { echo 1; }; leftovers");
     for (const char *const *line =
              LIST("process sleep", "segment *", "file /dev/shm/a", "file /tmp/b");
          *line; line++)
