@@ -47,7 +47,7 @@ Test(bench, a_job_that_hangs_is_ended_with_all_its_processes)
 {
     const char *script = "import os, pathlib, sys, jobs\n"
                          "log = pathlib.Path(sys.argv[1])\n"
-                         "job = ['bash', '-mc', 'sleep 50 & echo $!; wait']\n"
+                         "job = ['bash', '-c', 'set -m; sleep 50 & echo $!; wait']\n"
                          "started = lambda: len(log.read_text().splitlines()) > 1\n"
                          "waiting = iter(range(1, 999))\n"
                          "progress = lambda: 0 if started() else next(waiting)\n"
@@ -57,9 +57,10 @@ Test(bench, a_job_that_hangs_is_ended_with_all_its_processes)
     job_expect_out(job_ok(JOB(.argv = LIST("python3", "-B", "-c", script, log),
                               .env = LIST("PYTHONPATH=oshmem/tools/oshbench/compare"))),
                    "None\n");
-    job_ok(JOB(.shell = job_format("pid=$(sed -n 2p %s); while grep -qs '^State:.[RS]' "
-                                   "/proc/$pid/status; do sleep 0.05; done",
-                                   log),
+    job_ok(JOB(.shell = job_format(
+                   "pid=$(sed -n 2p %s); [ \"$pid\" -gt 1 ] && "
+                   "while grep -qs '^State:.[RS]' /proc/$pid/status; do sleep 0.05; done",
+                   log),
                .seconds = 10));
 }
 
