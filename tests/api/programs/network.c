@@ -270,20 +270,29 @@ static pid_t process_of(int pe)
     return found;
 }
 
+/* The target rests outside the library. Stopped halfway through a message of a barrier, it would
+ * block the receiver's queue in shared memory for every sender. */
 static void quiet_ignores_other_contexts(void)
 {
+    static long resting;
     shmem_ctx_t stuck, free_running;
     CHECK(shmem_ctx_create(0, &stuck) == 0 && shmem_ctx_create(0, &free_running) == 0);
     reset();
     shmem_ctx_long_atomic_fetch(stuck, &word, last); /* connects */
     pid_t target = process_of(last);
-    if (me == 0) {
+    if (me == last) {
+        atomic_store((_Atomic long *)&resting, 1);
+        poll_for(&resting, 0, 1000);
+    } else if (me == 0) {
+        while (!shmem_long_atomic_fetch(&resting, last))
+            continue;
         CHECK(kill(target, SIGSTOP) == 0);
         shmem_ctx_long_atomic_add(stuck, &word, 7, last);
         shmem_ctx_long_p(free_running, &flag, 3, last - 1);
         shmem_ctx_quiet(free_running);
         CHECK_EQ(shmem_ctx_long_g(free_running, &flag, last - 1), 3);
         CHECK(kill(target, SIGCONT) == 0);
+        shmem_long_atomic_set(&resting, 0, last);
     }
     shmem_ctx_destroy(stuck);
     shmem_ctx_destroy(free_running);
