@@ -24,7 +24,9 @@ Test(job, sees_only_the_settings_given)
 
 Test(job, can_be_signalled_while_it_runs)
 {
-    struct job_result *running = job_start(JOB(.shell = "echo ready; exec sleep 30"));
+    /* Not a shell, which catches SIGINT and can lose one that comes just before an exec. */
+    struct job_result *running =
+        job_start(JOB(.argv = LIST("tail", "-f", job_file("text", "ready\n"))));
     job_await(running, "ready");
     kill(running->pid, SIGINT);
     job_expect_status(job_wait(running), 128 + SIGINT);
