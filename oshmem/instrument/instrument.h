@@ -38,12 +38,17 @@ void instrument_release(const volatile void *object);
 void instrument_acquire(const volatile void *object);
 void instrument_forget(const void *address, size_t bytes);
 
-/* The definition that ours hides. */
-void *instrument_next(_Atomic(void *) *cache, const char *name);
-#define INSTRUMENT_NEXT(name)                               \
-    __extension__({                                         \
-        static _Atomic(void *) cache_;                      \
-        (__typeof__(&name))instrument_next(&cache_, #name); \
+/* The definition that ours hides. The linker gathers these into one array. */
+struct instrument_next {
+    const char *name;
+    _Atomic(void *) address;
+};
+void *instrument_next(struct instrument_next *next);
+#define INSTRUMENT_NEXT(name)                                         \
+    __extension__({                                                   \
+        static struct instrument_next next_                           \
+            __attribute__((section("isomer_nexts"))) = {#name, NULL}; \
+        (__typeof__(&name))instrument_next(&next_);                   \
     })
 
 /* One thread often runs all the tasks or sections of a small program, which hides their races. So

@@ -172,6 +172,15 @@ Test(races, memory_does_not_grow)
     cr_expect(*result->out && atol(result->out) < 100, "it grew:%s", job_describe(result));
 }
 
+Test(races, a_report_does_not_wait_for_the_loader)
+{
+    const char *program = job_format("%s/loading", job_scratch());
+    job_ok(JOB(.argv = LIST("oshcc", "--check", (FOLDER "loading.c"), "-o", program)));
+    job_fails(JOB(.program = program, .npes = 1, .options = CHECK, .seconds = 20,
+                  .args = LIST(job_format("%s/fifo", job_scratch()))),
+              "race on");
+}
+
 Test(races, examples_are_valid)
 {
     const char *const *examples[] = {
