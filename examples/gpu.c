@@ -43,7 +43,7 @@ int main(void)
         wrong |= on_host[i] != npes * (i + (npes - 1) / 2.0);
     shmem_int_max_reduce(SHMEM_TEAM_WORLD, &wrong, &wrong, 1);
     if (me == 0)
-        printf("gpu: summed %d vectors in device memory: %s\n", npes, wrong ? "WRONG" : "correct");
+        printf("gpu: summed %d vectors in GPU memory: %s\n", npes, wrong ? "WRONG" : "correct");
 
     shmem_free(mine);
     shmem_finalize();
