@@ -5,23 +5,12 @@
 /* Spinning covers an answer from a neighbour that is running, or a round trip on a network. */
 #define SPIN_NS (10 * BASE_US)
 #define NETWORK_SPIN_NS (100 * BASE_US)
-enum { SPINS_PER_READING = 32 }; /* of the clock, which costs as much as a spin */
+enum { SPINS_PER_TURN = 16, TURNS_PER_READING = 8 }; /* of the clock */
 #define YIELD_NS (2 * BASE_MS)
 #define LONGEST_SLEEP_NS (4 * BASE_MS)
 #define WATCH_INTERVAL_NS (20 * BASE_MS)
 
 struct base_wait_hooks base_wait_hooks;
-
-static inline void relax(void)
-{
-#if defined(__x86_64__) || defined(__i386__)
-    __builtin_ia32_pause();
-#elif defined(__aarch64__)
-    __asm__ volatile("isb"); /* most cores ignore yield */
-#elif defined(__powerpc64__)
-    __asm__ volatile("or 1,1,1; or 2,2,2"); /* lowers this thread's priority, and raises it again */
-#endif
-}
 
 static void nap(uint64_t ns)
 {
@@ -46,15 +35,15 @@ static void watch(struct base_wait *wait, uint64_t now)
     }
 }
 
-void base_wait_step(struct base_wait *wait)
+void base_wait_turn(struct base_wait *wait)
 {
     if (wait->stand_aside && wait->stand_aside(wait)) {
         wait->stood_aside = true;
         return;
     }
     bool worked = base_progress();
-    if (!worked && !wait->spun && !base_wait_hooks.crowded && ++wait->spins % SPINS_PER_READING) {
-        relax();
+    if (!worked && !wait->spun && !base_wait_hooks.crowded && ++wait->turns % TURNS_PER_READING) {
+        wait->spins_left = base_wait_hooks.progress ? 1 : SPINS_PER_TURN;
         return;
     }
 

@@ -23,7 +23,7 @@ struct base_wait {
     bool (*stand_aside)(const struct base_wait *wait);
 
     /* The loop's own state; it starts as zero. */
-    unsigned spins;
+    unsigned spins_left, turns;
     bool spun, stood_aside, watched;
     uint64_t idle_since_ns, next_watch_ns;
     uint64_t watched_since_ns, next_probe_ns;
@@ -40,8 +40,30 @@ struct base_wait_hooks {
 };
 extern BASE_HIDDEN struct base_wait_hooks base_wait_hooks;
 
-/* One turn of the loop. Hold no lock that progress needs. */
-void base_wait_step(struct base_wait *wait);
+static inline void base_relax(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb"); /* most cores ignore yield */
+#elif defined(__powerpc64__)
+    __asm__ volatile("or 1,1,1; or 2,2,2"); /* lowers this thread's priority, and raises it again */
+#endif
+}
+
+void base_wait_turn(struct base_wait *wait);
+
+/* One step of the loop. Hold no lock that progress needs. A neighbour's answer is seen sooner by a
+ * loop that makes no call, so a turn that has nothing to drive asks for some bare spins. */
+BASE_INLINE void base_wait_step(struct base_wait *wait)
+{
+    if (wait->spins_left) {
+        wait->spins_left--;
+        base_relax();
+    } else {
+        base_wait_turn(wait);
+    }
+}
 
 /* Drives the SPML once, for a routine that tests instead of waiting. */
 static inline bool base_progress(void)

@@ -20,7 +20,7 @@ struct queue {
     uint32_t me;
 };
 
-static struct queue queue_of(long *lock)
+BASE_INLINE struct queue queue_of(long *lock)
 {
     _Static_assert(sizeof(long) == 2 * sizeof(uint32_t), "a lock has two halves");
     const struct memheap_segment *segment =
@@ -32,10 +32,21 @@ static struct queue queue_of(long *lock)
                           (uint32_t)rte_job.pe + 1};
 }
 
-static void apply(uint32_t *half, int pe, struct spml_atomic atomic, uint32_t *old)
+static __attribute__((noinline)) void apply_slow(uint32_t *half, int pe, struct spml_atomic atomic,
+                                                 uint32_t *old)
 {
-    atomic.width = sizeof *half;
     core_atomic(&core_contexts[CORE_DEFAULT_CONTEXT], "lock", half, &atomic, old, pe, false);
+}
+
+BASE_INLINE void apply(uint32_t *half, int pe, struct spml_atomic atomic, uint32_t *old)
+{
+    char *view;
+    atomic.width = sizeof *half;
+    if (core_direct(ISOMER_GATE_ATOMIC, (void *)CORE_DEFAULT_CONTEXT, half, sizeof *half, true, pe,
+                    &view))
+        core_atomic_direct(view, &atomic, old);
+    else
+        apply_slow(half, pe, atomic, old);
 }
 
 static int as_pe(uint32_t stored)
@@ -104,7 +115,8 @@ void core_lock_describe(const void *lock, char *text, size_t room)
 void core_lock_set(long *lock)
 {
     struct queue queue = queue_of(lock);
-    core_forall_take_turn(lock, true);
+    if (core_in_forall())
+        core_forall_take_turn(lock, true);
     if (read_place(&queue))
         base_fatal(
             "this PE already holds lock %p, or it did not start as 0; a lock cannot be taken "
