@@ -11,11 +11,14 @@ BASE_INLINE void run(struct team *team, enum scoll_operation operation,
 {
     if (completes)
         core_complete_default();
-    team_collective(team, operation, arguments);
+    if (arguments)
+        team_collective(team, operation, arguments);
+    else
+        scoll_run(team, SCOLL_SYNC, NULL);
 }
 
-static int on_team(struct api_call call, shmem_team_t handle, enum scoll_operation operation,
-                   struct scoll_call *arguments, bool completes)
+BASE_INLINE int on_team(struct api_call call, shmem_team_t handle, enum scoll_operation operation,
+                        struct scoll_call *arguments, bool completes)
 {
     if (operation == SCOLL_SYNC && api_too_late(call))
         return 0;
@@ -26,8 +29,9 @@ static int on_team(struct api_call call, shmem_team_t handle, enum scoll_operati
     return 0;
 }
 
-static void on_set(struct api_call call, const struct team_active_set *set,
-                   enum scoll_operation operation, struct scoll_call *arguments, bool completes)
+BASE_INLINE void on_set(struct api_call call, const struct team_active_set *set,
+                        enum scoll_operation operation, struct scoll_call *arguments,
+                        bool completes)
 {
     if (operation == SCOLL_SYNC && api_too_late(call))
         return;
@@ -40,11 +44,28 @@ static void on_set(struct api_call call, const struct team_active_set *set,
               .set = *set, .operation = operation, .call = arguments, .completes = completes);
 }
 
+/* The many routines with data share these. The few syncs have copies of their own, which are
+ * shorter. */
+static __attribute__((noinline, nonnull(4))) int data_on_team(struct api_call call,
+                                                              shmem_team_t handle,
+                                                              enum scoll_operation operation,
+                                                              struct scoll_call *arguments)
+{
+    return on_team(call, handle, operation, arguments, false);
+}
+
+static __attribute__((noinline, nonnull(4))) void data_on_set(struct api_call call,
+                                                              const struct team_active_set *set,
+                                                              enum scoll_operation operation,
+                                                              struct scoll_call *arguments)
+{
+    on_set(call, set, operation, arguments, false);
+}
+
 #define SET (&(struct team_active_set){PE_start, logPE_stride, PE_size, pSync})
-/* These give `arguments` and `completes` to on_team and on_set. */
-#define CALL(bytes, ...) API_ARGUMENTS(bytes, __VA_ARGS__), false
-#define PLAIN(bytes) CALL(bytes, API_CONTIGUOUS)
-#define STRIDED(bytes) CALL(bytes, .dest_stride = (size_t)dst, .source_stride = (size_t)sst)
+#define PLAIN(bytes) API_ARGUMENTS(bytes, API_CONTIGUOUS)
+#define STRIDED(bytes) \
+    API_ARGUMENTS(bytes, .dest_stride = (size_t)dst, .source_stride = (size_t)sst)
 
 /* ---- Barriers and syncs ---- */
 
@@ -83,22 +104,23 @@ API(void, shmem_sync, ISOMER_ACTIVE_SET, long *pSync)
 #define TEAM_PLAIN(name, T, bytes, operation)                                  \
     API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems) \
     {                                                                          \
-        return on_team(API_CALL, team, operation, PLAIN(bytes));               \
+        return data_on_team(API_CALL, team, operation, PLAIN(bytes));          \
     }
 
-#define TEAM_DATA(prefix, suffix, T, bytes)                                            \
-    TEAM_PLAIN(prefix##_collect##suffix, T, bytes, SCOLL_COLLECT)                      \
-    TEAM_PLAIN(prefix##_fcollect##suffix, T, bytes, SCOLL_FCOLLECT)                    \
-    TEAM_PLAIN(prefix##_alltoall##suffix, T, bytes, SCOLL_ALLTOALL)                    \
-    API(int, prefix##_alltoalls##suffix, shmem_team_t team, T *dest, const T *source,  \
-        ptrdiff_t dst, ptrdiff_t sst, size_t nelems)                                   \
-    {                                                                                  \
-        return on_team(API_CALL, team, SCOLL_ALLTOALL, STRIDED(bytes));                \
-    }                                                                                  \
-    API(int, prefix##_broadcast##suffix, shmem_team_t team, T *dest, const T *source,  \
-        size_t nelems, int PE_root)                                                    \
-    {                                                                                  \
-        return on_team(API_CALL, team, SCOLL_BROADCAST, CALL(bytes, .root = PE_root)); \
+#define TEAM_DATA(prefix, suffix, T, bytes)                                           \
+    TEAM_PLAIN(prefix##_collect##suffix, T, bytes, SCOLL_COLLECT)                     \
+    TEAM_PLAIN(prefix##_fcollect##suffix, T, bytes, SCOLL_FCOLLECT)                   \
+    TEAM_PLAIN(prefix##_alltoall##suffix, T, bytes, SCOLL_ALLTOALL)                   \
+    API(int, prefix##_alltoalls##suffix, shmem_team_t team, T *dest, const T *source, \
+        ptrdiff_t dst, ptrdiff_t sst, size_t nelems)                                  \
+    {                                                                                 \
+        return data_on_team(API_CALL, team, SCOLL_ALLTOALL, STRIDED(bytes));          \
+    }                                                                                 \
+    API(int, prefix##_broadcast##suffix, shmem_team_t team, T *dest, const T *source, \
+        size_t nelems, int PE_root)                                                   \
+    {                                                                                 \
+        return data_on_team(API_CALL, team, SCOLL_BROADCAST,                          \
+                            API_ARGUMENTS(bytes, .root = PE_root));                   \
     }
 #define TYPED_DATA(name, T, unused) TEAM_DATA(shmem_##name, , T, sizeof(T))
 ISOMER_RMA_TYPES(TYPED_DATA, ~)
@@ -107,7 +129,7 @@ TEAM_DATA(shmem, mem, void, 1)
 #define SET_PLAIN(name, bytes, operation)                                                          \
     API(void, name, void *dest, const void *source, size_t nelems, ISOMER_ACTIVE_SET, long *pSync) \
     {                                                                                              \
-        on_set(API_CALL, SET, operation, PLAIN(bytes));                                            \
+        data_on_set(API_CALL, SET, operation, PLAIN(bytes));                                       \
     }
 
 #define SET_DATA(bits)                                                                             \
@@ -117,43 +139,44 @@ TEAM_DATA(shmem, mem, void, 1)
     API(void, shmem_alltoalls##bits, void *dest, const void *source, ptrdiff_t dst, ptrdiff_t sst, \
         size_t nelems, ISOMER_ACTIVE_SET, long *pSync)                                             \
     {                                                                                              \
-        on_set(API_CALL, SET, SCOLL_ALLTOALL, STRIDED(bits / 8));                                  \
+        data_on_set(API_CALL, SET, SCOLL_ALLTOALL, STRIDED(bits / 8));                             \
     }                                                                                              \
     API(void, shmem_broadcast##bits, void *dest, const void *source, size_t nelems, int PE_root,   \
         ISOMER_ACTIVE_SET, long *pSync)                                                            \
     {                                                                                              \
-        on_set(API_CALL, SET, SCOLL_BROADCAST,                                                     \
-               CALL(bits / 8, .root = PE_root, .root_keeps_dest = true));                          \
+        data_on_set(API_CALL, SET, SCOLL_BROADCAST,                                                \
+                    API_ARGUMENTS(bits / 8, .root = PE_root, .root_keeps_dest = true));            \
     }
 ISOMER_OLD_SIZES(SET_DATA)
 
-#define PAIRS                                                                                    \
-    &(struct scoll_call){                                                                        \
-        .dest = dest,                                                                            \
-        .source = source,                                                                        \
-        .width = 1,                                                                              \
-        .pairs = &(struct scoll_pairs){dest_offsets, dest_sizes, source_offsets, source_sizes}}, \
-        false
+#define PAIRS                                                                      \
+    &(struct scoll_call)                                                           \
+    {                                                                              \
+        .dest = dest, .source = source, .width = 1, .pairs = &(struct scoll_pairs) \
+        {                                                                          \
+            dest_offsets, dest_sizes, source_offsets, source_sizes                 \
+        }                                                                          \
+    }
 
 int shmemx_alltoallvmem(shmem_team_t team, void *dest, size_t *dest_offsets, size_t *dest_sizes,
                         const void *source, size_t *source_offsets, size_t *source_sizes)
 {
-    return on_team(API_CALL, team, SCOLL_ALLTOALLV, PAIRS);
+    return data_on_team(API_CALL, team, SCOLL_ALLTOALLV, PAIRS);
 }
 
 void shmemx_alltoallv(void *dest, size_t *dest_offsets, size_t *dest_sizes, const void *source,
                       size_t *source_offsets, size_t *source_sizes, ISOMER_ACTIVE_SET, long *pSync)
 {
-    on_set(API_CALL, SET, SCOLL_ALLTOALLV, PAIRS);
+    data_on_set(API_CALL, SET, SCOLL_ALLTOALLV, PAIRS);
 }
 
 /* ---- Reductions and scans ---- */
 
-#define ON_TEAM(name, T, operation, reduce_op)                                    \
-    API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems)    \
-    {                                                                             \
-        return on_team(API_CALL, team, operation,                                 \
-                       CALL(sizeof(T), .op = reduce_op, .type = API_TYPE_OF(T))); \
+#define ON_TEAM(name, T, operation, reduce_op)                                                  \
+    API(int, name, shmem_team_t team, T *dest, const T *source, size_t nelems)                  \
+    {                                                                                           \
+        return data_on_team(API_CALL, team, operation,                                          \
+                            API_ARGUMENTS(sizeof(T), .op = reduce_op, .type = API_TYPE_OF(T))); \
     }
 
 static size_t count_of(struct api_call call, int nreduce)
@@ -165,14 +188,14 @@ static size_t count_of(struct api_call call, int nreduce)
     return (size_t)nreduce;
 }
 
-#define ON_SET(name, T, operation, reduce_op)                                          \
-    API(void, name, T *dest, const T *source, int nreduce, ISOMER_ACTIVE_SET, T *pWrk, \
-        long *pSync)                                                                   \
-    {                                                                                  \
-        (void)pWrk;                                                                    \
-        size_t nelems = count_of(API_CALL, nreduce);                                   \
-        on_set(API_CALL, SET, operation,                                               \
-               CALL(sizeof(T), .op = reduce_op, .type = API_TYPE_OF(T)));              \
+#define ON_SET(name, T, operation, reduce_op)                                           \
+    API(void, name, T *dest, const T *source, int nreduce, ISOMER_ACTIVE_SET, T *pWrk,  \
+        long *pSync)                                                                    \
+    {                                                                                   \
+        (void)pWrk;                                                                     \
+        size_t nelems = count_of(API_CALL, nreduce);                                    \
+        data_on_set(API_CALL, SET, operation,                                           \
+                    API_ARGUMENTS(sizeof(T), .op = reduce_op, .type = API_TYPE_OF(T))); \
     }
 
 #define TEAM_REDUCE(name, T, reduce_op) ON_TEAM(shmem_##name##_reduce, T, SCOLL_REDUCE, reduce_op)

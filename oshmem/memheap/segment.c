@@ -4,17 +4,12 @@
 
 struct memheap_index memheap_index;
 
-static struct memheap_segment segments[SPML_MAX_SEGMENTS];
+struct memheap_segment memheap_segments[SPML_MAX_SEGMENTS];
 static atomic_int count; /* each store publishes an entry to the loads in memheap_find */
 
 int memheap_segment_count(void)
 {
     return count;
-}
-
-struct memheap_segment *memheap_segment(int number)
-{
-    return &segments[number];
 }
 
 const struct memheap_segment *memheap_find(const void *address)
@@ -23,8 +18,8 @@ const struct memheap_segment *memheap_find(const void *address)
     if (writable)
         return writable;
     for (int i = 0, end = count; i < end; i++)
-        if ((uintptr_t)address - (uintptr_t)segments[i].base < segments[i].bytes)
-            return &segments[i];
+        if ((uintptr_t)address - (uintptr_t)memheap_segments[i].base < memheap_segments[i].bytes)
+            return &memheap_segments[i];
     return NULL;
 }
 
@@ -34,7 +29,7 @@ struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind,
 {
     if (count == SPML_MAX_SEGMENTS)
         return NULL;
-    segments[count] = (struct memheap_segment){
+    memheap_segments[count] = (struct memheap_segment){
         .base = base,
         .bytes = bytes,
         .number = count,
@@ -43,7 +38,7 @@ struct memheap_segment *memheap_segment_prepare(enum memheap_kind kind,
         .handles = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_handle)),
         .views = base_calloc((size_t)rte_job.n_local, sizeof(struct sshmem_view)),
     };
-    return &segments[count];
+    return &memheap_segments[count];
 }
 
 static void index_granules(const struct memheap_segment *segment)
@@ -68,8 +63,8 @@ void memheap_segment_commit(struct memheap_segment *segment)
         if (!memheap_index.globals)
             memheap_index.globals = segment;
         for (int i = 0; i < count; i++)
-            if (segments[i].kind == MEMHEAP_GLOBALS && !segments[i].next)
-                segments[i].next = segment;
+            if (memheap_segments[i].kind == MEMHEAP_GLOBALS && !memheap_segments[i].next)
+                memheap_segments[i].next = segment;
     }
     count++;
 }
@@ -86,5 +81,5 @@ void memheap_segments_clear(void)
     memheap_index.heap_granules = 0;
     memheap_index.globals = NULL;
     while (count)
-        memheap_segment_abandon(&segments[--count]);
+        memheap_segment_abandon(&memheap_segments[--count]);
 }

@@ -37,8 +37,13 @@ struct memheap_segment {
 /* The segment that holds `address`, or NULL. Safe while another thread adds a segment. */
 const struct memheap_segment *memheap_find(const void *address);
 
+extern BASE_HIDDEN struct memheap_segment memheap_segments[];
 int memheap_segment_count(void);
-struct memheap_segment *memheap_segment(int number);
+
+static inline struct memheap_segment *memheap_segment(int number)
+{
+    return &memheap_segments[number];
+}
 
 /* Fills in the next free entry, with no views yet, or returns NULL when the table is full. Others
  * see it only after memheap_segment_commit. */

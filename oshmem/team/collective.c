@@ -11,8 +11,8 @@ static size_t room_after(const void *dest, size_t width)
     return segment->bytes - memheap_offset(segment, dest);
 }
 
-struct team_extent team_check_call(const struct team *team, enum scoll_operation operation,
-                                   const struct scoll_call *call)
+BASE_INLINE struct team_extent check_call(const struct team *team, enum scoll_operation operation,
+                                          const struct scoll_call *call)
 {
     size_t size = (size_t)team->size;
     if (BASE_UNLIKELY(call->root < 0 || call->root >= team->size))
@@ -24,10 +24,10 @@ struct team_extent team_check_call(const struct team *team, enum scoll_operation
         return (struct team_extent){0};
 
     size_t source_bytes = core_bytes(call->nelems, call->width), dest_bytes = source_bytes;
-    if (operation == SCOLL_FCOLLECT) {
+    if (operation == SCOLL_FCOLLECT || operation == SCOLL_ALLTOALL)
         dest_bytes = core_bytes(size, source_bytes);
-    } else if (operation == SCOLL_ALLTOALL) {
-        size_t count = core_bytes(size, source_bytes) / call->width;
+    if (operation == SCOLL_ALLTOALL) {
+        size_t count = size * call->nelems;
         dest_bytes = core_strided_span("dest", (ptrdiff_t)call->dest_stride, 1, count, call->width);
         source_bytes =
             core_strided_span("source", (ptrdiff_t)call->source_stride, 1, count, call->width);
@@ -35,6 +35,12 @@ struct team_extent team_check_call(const struct team *team, enum scoll_operation
     core_symmetric("dest", call->dest, dest_bytes, call->width, CORE_WRITE);
     core_symmetric("source", call->source, source_bytes, call->width, CORE_READ);
     return (struct team_extent){dest_bytes, source_bytes};
+}
+
+struct team_extent team_check_call(const struct team *team, enum scoll_operation operation,
+                                   const struct scoll_call *call)
+{
+    return check_call(team, operation, call);
 }
 
 static void check_memory(const struct team *team, enum scoll_operation operation, const char *what,
@@ -47,10 +53,12 @@ static void check_memory(const struct team *team, enum scoll_operation operation
                    what, address, memory->name, scoll_serving(team, operation));
 }
 
-static void check_buffers(const struct team *team, enum scoll_operation operation,
-                          const struct scoll_call *call)
+BASE_INLINE void check_buffers(const struct team *team, enum scoll_operation operation,
+                               const struct scoll_call *call)
 {
-    team_check_call(team, operation, call);
+    check_call(team, operation, call);
+    if (BASE_LIKELY(!memheap_foreign_spaces()))
+        return;
     if (call->nelems || operation == SCOLL_COLLECT)
         check_memory(team, operation, "dest", call->dest);
     if (call->nelems)
@@ -110,11 +118,11 @@ void team_exchange_sizes(struct team *team, const struct scoll_call *call)
 
 void team_collective(struct team *team, enum scoll_operation operation, struct scoll_call *call)
 {
-    if (call && call->pairs)
+    if (call->pairs)
         team_exchange_sizes(team, call);
-    else if (call)
+    else
         check_buffers(team, operation, call);
-    if (call && operation == SCOLL_COLLECT && call->dest)
+    if (operation == SCOLL_COLLECT && call->dest)
         call->dest_room = room_after(call->dest, call->width);
     scoll_run(team, operation, call);
 }

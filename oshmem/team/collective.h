@@ -4,10 +4,10 @@
 
 #include "team/active_set.h"
 
-/* `call` is NULL for SCOLL_SYNC. A mistake in it ends the job. */
+/* For all but SCOLL_SYNC, which has nothing to check. A mistake in `call` ends the job. */
 void team_collective(struct team *team, enum scoll_operation operation, struct scoll_call *call);
 
-/* The same without blocking. It returns a request's handle. */
+/* The same without blocking, and with a NULL `call` for SCOLL_SYNC. Returns a request's handle. */
 uintptr_t team_collective_start(struct team *team, enum scoll_operation operation,
                                 const struct scoll_call *call);
 

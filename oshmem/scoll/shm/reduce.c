@@ -6,7 +6,8 @@
 /* Small enough for the partial result to stay in the first-level cache. */
 enum { BLOCK_BYTES = 4096 };
 
-static const void *operand(struct scoll_shm_team *shm, const struct scoll_call *call, int index)
+BASE_INLINE const void *operand(struct scoll_shm_team *shm, const struct scoll_call *call,
+                                int index)
 {
     scoll_shm_expect(shm, index, scoll_bytes(call));
     bool overwritten = call->dest == call->source && index > 1;
