@@ -153,7 +153,7 @@ static void fresh_syncs_keep_little(void)
 {
     enum { SETS = 6000, LONG_CALLS = 20, FULL = 2500 };
     static long sync_words[SETS + SHMEM_SYNC_SIZE];
-    long at_start = status_number("RssAnon:"), when_full = 0;
+    long at_start __attribute__((unused)) = status_number("RssAnon:"), when_full = 0;
     for (int i = 0; me == 0 && i < 100; i++)
         shmem_barrier(0, 0, 1, sync_words + i);
     for (int i = 0; i < SETS; i++) {

@@ -319,7 +319,7 @@ static void flood_is_bounded(void)
     shmem_long_g(heap, peer);
     shmem_long_g(&word, peer);
     pid_t target = process_of(1);
-    long before = peak_kib();
+    long before __attribute__((unused)) = peak_kib();
     if (me == 0) {
         CHECK(kill(target, SIGSTOP) == 0);
         CHECK(pthread_create(&resumer, NULL, resume_soon, &target) == 0);
