@@ -14,21 +14,41 @@ enum { MAPPED_AT_ONCE = 8 };
 
 /* The windows share the second quarter of the addresses below the heap, which nothing else is
  * likely to use. They are not reserved, so they cost nothing under ulimit -v. */
-size_t memheap_window_bytes(void)
+static size_t slot_bytes(void)
 {
     size_t share = memheap_index.heap_base / 4 / (size_t)rte_job.n_local;
     return share - share % (share < BASE_GIB ? MEMHEAP_GRANULE_BYTES : BASE_GIB);
 }
 
+static size_t spare_bytes(void)
+{
+    return BASE_MIN(slot_bytes() / 4, 256 * BASE_MIB);
+}
+
+size_t memheap_window_bytes(void)
+{
+    return slot_bytes() - spare_bytes();
+}
+
+/* Each window begins at another place in its slot. Copies of an object whose addresses have the
+ * same low 28 bits make a large reduction an eighth slower on an AMD EPYC. */
+static size_t stagger(int neighbour)
+{
+    static size_t huge_page; /* set by the first segment, before a second thread can be here */
+    if (!huge_page)
+        huge_page = BASE_MAX(sshmem_huge_page_bytes(), 2 * BASE_MIB);
+    size_t bytes = ((size_t)neighbour + 1) * 74 * BASE_MIB % spare_bytes();
+    return bytes - bytes % huge_page;
+}
+
 static void *place_in_window(const struct memheap_segment *segment, int neighbour)
 {
     size_t offset = (uintptr_t)segment->base - memheap_index.heap_base;
-    size_t window = memheap_window_bytes();
     if (segment->kind != MEMHEAP_HEAP || !segment->memory->is_host ||
-        offset + segment->bytes > window)
+        offset + segment->bytes > memheap_window_bytes())
         return NULL;
     size_t first = base_round_up(memheap_index.heap_base / 4, BASE_GIB);
-    return (void *)(first + (size_t)neighbour * window + offset);
+    return (void *)(first + (size_t)neighbour * slot_bytes() + stagger(neighbour) + offset);
 }
 
 /* A core dump would allocate and write out the neighbour's every page. And whichever PE touches a

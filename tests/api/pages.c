@@ -1,4 +1,5 @@
 /* What the heap costs in memory. */
+#include <stdlib.h>
 #include <unistd.h>
 
 #include "tests/support/job.h"
@@ -65,4 +66,11 @@ Test(pages, may_be_huge_in_a_block_and_its_views)
         cr_skip_test("this kernel has no transparent huge pages");
     run("huge", LIST("SHMEM_SSHMEM=ucx"));
     run("huge", LIST("SHMEM_SSHMEM=mmap"));
+}
+
+Test(views, differ_from_the_heap_in_their_low_address_bits)
+{
+    if (atol(job_ok(JOB(.shell = "awk '/^Hugepagesize/ { print $2 }' /proc/meminfo"))->out) > 2048)
+        cr_skip_test("this host's huge pages need views that are aligned further");
+    run("low_bits", NULL);
 }

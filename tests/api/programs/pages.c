@@ -174,6 +174,12 @@ static void huge_pages_are_asked_for(void)
     }
 }
 
+static void copies_differ_in_their_low_bits(void)
+{
+    char *block = shmem_malloc(MIB), *view = shmem_ptr(block, right);
+    CHECK(view && ((uintptr_t)view - (uintptr_t)block) % (256 * MIB) != 0);
+}
+
 int main(int argc, char **argv)
 {
     shmem_init();
@@ -182,7 +188,8 @@ int main(int argc, char **argv)
     RUN_CASES(argc, argv, CASE(free_returns_pages), CASE(realloc_returns_pages),
               CASE(small_blocks_return_pages), CASE(returned_pages_serve_again),
               CASE(locked_pages_stay_and_calloc_clears_them), CASE(a_loop_keeps_its_pages),
-              CASE(a_growing_block_needs_few_segments), CASE(huge_pages_are_asked_for));
+              CASE(a_growing_block_needs_few_segments), CASE(huge_pages_are_asked_for),
+              CASE(copies_differ_in_their_low_bits));
     shmem_finalize();
     return 0;
 }
