@@ -151,9 +151,16 @@ static bool is_known(int pe, const char *key, bool here)
     return true;
 }
 
-/* Counts this PE's predecessors, each of which has left the key "began". It then waits until the
- * neighbours have started too, which shows that their predecessors have gone: a server lets a fence
- * end without a client that disconnects during it. */
+/* Shows that the neighbours' earlier connections have gone. A server ends a fence without a client
+ * that disconnects during it. */
+static void await_neighbours(void)
+{
+    char *all = base_calloc((size_t)rte_job.n_local, 1);
+    rte_gather_host(all, "", 1);
+    free(all);
+}
+
+/* Counts this PE's predecessors, each of which has left the key "began". */
 static void succeed_predecessors(void)
 {
     /* Another host's key arrives only with a fence. With one host this PE's own must do. */
@@ -162,11 +169,8 @@ static void succeed_predecessors(void)
         other++;
     while (is_known(other < rte_job.n_pes ? other : rte_job.pe, "began", true))
         predecessors++;
-    if (predecessors) {
-        char *all = base_calloc((size_t)rte_job.n_local, 1);
-        rte_gather_host(all, "", 1);
-        free(all);
-    }
+    if (predecessors)
+        await_neighbours();
 }
 
 void rte_start(void)
@@ -178,8 +182,10 @@ void rte_start(void)
     }
     if (!connected && *self.nspace)
         connect_to_launcher();
-    if (rte_job.n_pes)
+    if (rte_job.n_pes) {
+        await_neighbours(); /* any of them may have disconnected, even if this PE has not */
         return;
+    }
     if (rte_launched()) {
         connect_to_launcher();
         find_local_pes();

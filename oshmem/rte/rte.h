@@ -30,8 +30,8 @@ extern BASE_HIDDEN struct rte_job rte_job;
 bool rte_launched(void);
 int rte_expected_pe(void);
 
-/* Connects and fills the first part of rte_job; with no launcher, as a job of one. Later calls do
- * nothing unless rte_stop came between. */
+/* Connects and fills the first part of rte_job; with no launcher, as a job of one. Later calls
+ * reconnect if rte_stop came between, and are collective over the host. */
 void rte_start(void);
 
 /* Collective, with one fence: fills the rest. Each start of the library begins with it. */

@@ -107,9 +107,9 @@ Test(main_thread, may_leave_the_library_to_another)
 {
     /* PMIx leaks through libc when it starts again, and only a full stack shows that it is PMIx. */
     expect_job(
-        job_ok(JOB(.program = PROGRAM, .npes = 2, .args = LIST("main_thread_ends_first", "a"),
+        job_ok(JOB(.program = PROGRAM, .npes = 4, .args = LIST("main_thread_ends_first", "a"),
                    .env = LIST("LSAN_OPTIONS=fast_unwind_on_malloc=0"))),
-        "a", 2, 3);
+        "a", 4, 5);
 }
 
 /* ---- Descriptors ---- */

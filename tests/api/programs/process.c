@@ -64,11 +64,11 @@ static void wrap(void)
     CHECK_EQ(system(*arguments), 0);
 }
 
-static void *start_twice(void *main_thread)
+static void *start_often(void *main_thread)
 {
     CHECK_EQ(pthread_join(*(pthread_t *)main_thread, NULL), 0);
-    hello();
-    hello();
+    for (int i = 0; i < 4; i++) /* each start races with a neighbour's disconnection */
+        hello();
     return NULL;
 }
 
@@ -83,7 +83,7 @@ static void main_thread_ends_first(void)
     static pthread_t main_thread, other;
     hello();
     main_thread = pthread_self();
-    CHECK_EQ(pthread_create(&other, NULL, start_twice, &main_thread), 0);
+    CHECK_EQ(pthread_create(&other, NULL, start_often, &main_thread), 0);
     pthread_exit(NULL);
 }
 
