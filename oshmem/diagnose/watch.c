@@ -137,13 +137,13 @@ static void watch(struct base_wait *wait)
     look_for_departures(wait, awaited);
     snprintf(doing, sizeof doing, "in %s%s%s", base_routine ? base_routine : "the library",
              *awaited ? ", " : "", awaited);
-    if (slot)
+    if (slot && !diagnose_probe_has_judged())
         diagnose_status_write(slot, doing, base_routine ? diagnose_caller() : NULL, 0);
 }
 
 static void unwatch(void)
 {
-    if (slot)
+    if (slot && !diagnose_probe_has_judged())
         diagnose_status_write(slot, "", NULL, 0);
 }
 

@@ -218,6 +218,12 @@ Test(timeout, tells_polling_from_work)
         LIST("PE 0: polling with shmem_test_lock, waiting for the lock, which PE 1 holds"));
 }
 
+Test(timeout, tells_polling_when_each_read_is_slow)
+{
+    expect_report((struct job){ENDING("stutter", "get"), .hosts = "1+1"},
+                  LIST("PE 0: polling with shmem_long_g (at endings.c:*)"));
+}
+
 Test(timeout, shows_who_has_not_called_shmem_init)
 {
     expect_report((struct job){.program = "/bin/sh",

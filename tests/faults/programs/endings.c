@@ -15,6 +15,19 @@ static void compute(void)
         usleep(1000);
 }
 
+/* Serves only between stops of 10 ms, so that each read from this PE is a long wait. */
+static void stutter(void)
+{
+    pid_t pe = getpid();
+    if (fork())
+        compute();
+    for (; kill(pe, SIGSTOP) == 0; usleep(100)) {
+        usleep(10000);
+        kill(pe, SIGCONT);
+    }
+    _exit(0);
+}
+
 /* sshmem/mmap calls this as the heap grows, when the other PEs are in the launcher's fence. */
 static int signal_in_fence;
 int memfd_create(const char *name, unsigned flags)
@@ -43,6 +56,7 @@ static void act(const char *action, int number)
     ON("wait") shmem_long_wait_until(&word, SHMEM_CMP_EQ, 1);
     ON("lock") shmem_set_lock(&lock);
     ON("compute") compute();
+    ON("stutter") stutter();
     ON("fetch") while (!shmem_long_atomic_fetch(&word, 0));
     ON("test") while (!shmem_long_test(&word, SHMEM_CMP_EQ, 1));
     ON("test_lock") while (shmem_test_lock(&lock));
