@@ -31,7 +31,8 @@ size_t memheap_window_bytes(void)
 }
 
 /* Each window begins at another place in its slot. Copies of an object whose addresses have the
- * same low 28 bits make a large reduction an eighth slower on an AMD EPYC. */
+ * same low 28 bits make a large reduction an eighth slower on an AMD EPYC. The step is an odd
+ * multiple of 2 MiB, so 128 neighbours get different places. */
 static size_t stagger(int neighbour)
 {
     static size_t huge_page; /* set by the first segment, before a second thread can be here */
