@@ -1,4 +1,5 @@
 /* Non-blocking collectives, alltoallv and teams by colour. api/algorithms checks their data. */
+#include "tests/faults/expect.h"
 #include "tests/support/profile.h"
 
 #define REQUESTS(...) JOB(.program = "api/requests", __VA_ARGS__)
@@ -53,8 +54,8 @@ Test(requests, are_compared_under_check)
 
 Test(requests, show_in_the_hang_report)
 {
-    job_fails(MISTAKE("late", .options = LIST("--timeout", "2")),
-              "waiting for shmemx_long_sum_reduce_nb");
+    expect_report(*REQUESTS(.npes = 2, .args = LIST("mistake", "late")),
+                  LIST("*waiting for shmemx_long_sum_reduce_nb*"));
 }
 
 Test(requests, show_in_the_profile_as_does_alltoallv)

@@ -11,13 +11,16 @@
 #define ON_HOSTS(...) job_run(JOB(ENDING(__VA_ARGS__), .hosts = "1+2"))
 
 /* Each mpirun makes and removes one folder in $TMPDIR, and so can fail another that is starting. */
-static const struct job_result *under_mpirun(const char *options, const char *args)
+static const char *mpirun_line(const char *options, const char *args)
 {
     job_need_command("mpirun");
-    return job_run(JOB(.shell = job_format("mpirun --allow-run-as-root --oversubscribe -np 3 %s "
-                                           "'%s' %s",
-                                           options, job_program("faults/endings"), args),
-                       .env = LIST(job_format("TMPDIR=%s", job_scratch()))));
+    return job_format("TMPDIR='%s' mpirun --allow-run-as-root --oversubscribe -np 3 %s '%s' %s",
+                      job_scratch(), options, job_program("faults/endings"), args);
+}
+
+static const struct job_result *under_mpirun(const char *args)
+{
+    return job_run(JOB(.shell = mpirun_line("", args)));
 }
 
 /* ---- Crashes ---- */
@@ -89,7 +92,7 @@ Test(leaver, is_named_across_hosts)
 
 Test(leaver, is_named_under_mpirun)
 {
-    expect_line(under_mpirun("", "exit barrier"), 1, LEFT("shmem_barrier_all"));
+    expect_line(under_mpirun("exit barrier"), 1, LEFT("shmem_barrier_all"));
 }
 
 Test(leavers, end_a_wait_that_no_one_can_satisfy)
@@ -149,11 +152,11 @@ static void expect_farewell(const struct job_result *result, int status)
     }                                                                                      \
     Test(global_exit_##status, under_mpirun_while_others_finalize)                         \
     {                                                                                      \
-        expect_farewell(under_mpirun("", "global_exit finalize " #status), status);        \
+        expect_farewell(under_mpirun("global_exit finalize " #status), status);            \
     }                                                                                      \
     Test(global_exit_##status, under_mpirun_while_others_compute)                          \
     {                                                                                      \
-        expect_farewell(under_mpirun("", "global_exit compute " #status), status);         \
+        expect_farewell(under_mpirun("global_exit compute " #status), status);             \
     }                                                                                      \
     Test(global_exit_##status, across_hosts)                                               \
     {                                                                                      \
@@ -165,22 +168,6 @@ GLOBAL_EXIT(7)
 /* ---- Hangs ---- */
 
 #define WAITING "PE 1: in shmem_long_wait_until, waiting for == 1, value is 0 (at endings.c:*)"
-
-/* A busy machine may not get the PEs as far as their hang in the time, so it gets longer. */
-static void expect_report(struct job job, const char *const *lines)
-{
-    const struct job_result *result = NULL;
-    const char *const *missing = lines;
-    for (double seconds = job.hosts ? 1 : .4; *missing && seconds < 20; seconds *= 3) {
-        job.options = LIST("--timeout", job_format("%g", seconds));
-        result = job_run(&job);
-        job_expect_status(result, 110);
-        for (missing = lines; *missing && count_lines(result->err, *missing);)
-            missing++;
-    }
-    if (*missing && result)
-        expect_line(result, 110, *missing);
-}
 
 Test(timeout, groups_the_pes_by_what_they_do)
 {
@@ -241,7 +228,8 @@ Test(timeout, gives_one_report_for_all_hosts)
 
 Test(timeout, works_under_mpirun)
 {
-    expect_line(under_mpirun("-x SHMEM_TIMEOUT=1.5", "compute compute"), 110, "PEs 0-2: *");
+    expect_report((struct job){.shell = mpirun_line("-x SHMEM_TIMEOUT=$LIMIT", "compute compute")},
+                  LIST("PEs 0-2: *"));
 }
 
 Test(timeout, leaves_a_job_that_ends_in_time_alone)

@@ -39,6 +39,24 @@ static inline void expect_only_line(const struct job_result *result, int status,
               job_describe(result));
 }
 
+/* Runs a job that hangs, and wants these lines in its report. A busy machine may not get the PEs as
+ * far as their hang in the time, so it gets longer. A script has the time in $LIMIT. */
+static inline void expect_report(struct job job, const char *const *lines)
+{
+    const struct job_result *result = NULL;
+    const char *const *missing = lines, *script = job.shell;
+    for (double seconds = job.hosts || script ? 1 : .4; *missing && seconds < 20; seconds *= 3) {
+        job.options = LIST("--timeout", job_format("%g", seconds));
+        job.shell = script ? job_format("LIMIT=%g; %s", seconds, script) : NULL;
+        result = job_run(&job);
+        job_expect_status(result, 110);
+        for (missing = lines; *missing && count_lines(result->err, *missing);)
+            missing++;
+    }
+    if (*missing && result)
+        expect_line(result, 110, *missing);
+}
+
 /* Runs a script under tests/faults/isolated, with the PE programs' paths in $ENDINGS and $RING. */
 static inline const struct job_result *run_isolated(const char *script)
 {

@@ -103,7 +103,7 @@ Test(oshrun, ends_quietly_when_its_reader_leaves)
 Test(oshrun, times_out_while_its_reader_is_stuck)
 {
     const struct job_result *result = job_ok(SHELL(job_format(
-        "cd '%s'; oshrun -n 2 --timeout .2 sh -c 'trap \"touch ended; exit\" TERM; yes & wait' | "
+        "cd '%s'; oshrun -n 2 --timeout 2 sh -c 'trap \"touch ended; exit\" TERM; yes & wait' | "
         "until test -e ended; do sleep .05; done",
         job_scratch())));
     cr_expect_str_eq(result->out, "");

@@ -2,7 +2,7 @@
 #include <signal.h>
 #include <string.h>
 
-#include "tests/support/job.h"
+#include "tests/faults/expect.h"
 
 #define WITH_EACH_LAUNCHER(name)     \
     static void name(const char *);  \
@@ -185,10 +185,10 @@ WITH_EACH_LAUNCHER(gives_the_jobs_status)
 
 WITH_EACH_LAUNCHER(reports_a_timeout)
 {
-    const struct job_result *result =
-        on_hosts(launcher, "run --host host1,host2 --timeout 4 \"$FATE\" hang");
-    job_expect_status(result, 110);
-    job_expect_err(result, "PE 1: in shmem_long_wait_until");
+    const char *script = job_format("oshrun --launcher %s --host $HOSTS --timeout $LIMIT '%s' hang",
+                                    launcher, job_program("tools/fate"));
+    expect_report((struct job){.hosts = "1+1", .shell = script},
+                  LIST("PE 1: in shmem_long_wait_until*"));
 }
 
 WITH_EACH_LAUNCHER(leaves_nothing_when_killed)

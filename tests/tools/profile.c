@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "tests/faults/expect.h"
+
 #define TRAFFIC "tools/traffic"
 
 static const char *setting(const char *path)
@@ -81,17 +83,13 @@ Test(profile, summary_names_the_line_that_waits_and_the_hot_pe)
               " 'PE 0 receives 100% of the traffic' in p['summary'], p['summary']\n");
 }
 
-static void expect_profile_after_timeout(struct job job)
+static void expect_profile_after_timeout(const char *hosts)
 {
     const char *path = profile_path("p.json");
-    /* A busy machine may not get the PEs through their gets in the time, so it gets longer. */
-    for (int tenths = job.hosts ? 15 : 5; tenths < 200; tenths *= 3) {
-        job.options = LIST("--profile", path, "--timeout", job_format("%g", tenths / 10.));
-        const struct job_result *result = job_run(&job);
-        job_expect_status(result, 110);
-        if (strstr(result->err, "PE 1: outside the library (at") && strstr(result->err, "PE 0: in"))
-            break;
-    }
+    const char *script = job_format("oshrun -n 2 %s --profile '%s' --timeout $LIMIT '%s' hang",
+                                    hosts ? "--host $HOSTS" : "", path, job_program(TRAFFIC));
+    expect_report((struct job){.hosts = hosts, .shell = script},
+                  LIST("PE 0: in shmem_barrier_all", "PE 1: outside the library (at *)"));
     profile_expect(path, "calls = {s['name']: s for s in p['sites']}\n"
                          "assert calls['shmem_long_g']['calls'] == 3000, calls\n"
                          "assert calls['shmem_barrier_all']['ns'] > 1e8, calls\n");
@@ -100,13 +98,12 @@ static void expect_profile_after_timeout(struct job job)
 
 Test(profile, a_job_that_times_out_leaves_one)
 {
-    expect_profile_after_timeout((struct job){.program = TRAFFIC, .npes = 2, .args = LIST("hang")});
+    expect_profile_after_timeout(NULL);
 }
 
 Test(profile, a_job_that_times_out_on_several_hosts_leaves_one)
 {
-    expect_profile_after_timeout(
-        (struct job){.program = TRAFFIC, .hosts = "1+1", .args = LIST("hang")});
+    expect_profile_after_timeout("1+1");
 }
 
 Test(profile, names_and_arguments_stay_text)
