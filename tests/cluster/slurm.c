@@ -64,7 +64,7 @@ Test(step, oshrun_runs_inside_an_interactive_one)
 {
     job_file("inner", "[ $SLURM_PROCID = 0 ] || exit 0; oshrun " WHERE "; oshrun -N 1 " WHERE "\n");
     expect_out(in_cluster("", "python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "
-                              "srun -N2 --nodelist=host2,host3 -n4 --pty bash inner | tr -d '\\r'"),
+                              "srun --quiet -N2 -w host2,host3 -n4 --pty bash inner | tr -d '\\r'"),
                "0 host2 1 host2 2 host3 3 host3\n0 host2 1 host3\n");
 }
 
