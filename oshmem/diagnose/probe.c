@@ -21,7 +21,6 @@ static struct diagnose_status_slot *slot;
 static struct {
     _Atomic uint64_t until_ns;
     atomic_uint calls, repeats;
-    _Atomic(const void *) judged; /* the call that the verdict names */
     atomic_bool looked_at[1 << 12];
 } probe;
 
@@ -52,7 +51,7 @@ static _Unwind_Reason_Code find_program(struct _Unwind_Context *frame, void *fou
 /* It takes no lock and allocates nothing. */
 static void answer(void)
 {
-    /* A long wait has said more. It may yet end and prove to be one read of a slow poll. */
+    /* A long wait has said more. It may yet end, and prove to be one read of a slow poll. */
     if (!slot->doing[0] || slot->expires_ns) {
         uintptr_t place = 0;
         _Unwind_Backtrace(find_program, &place);
@@ -61,7 +60,6 @@ static void answer(void)
     }
 
     probe.calls = probe.repeats = 0;
-    probe.judged = NULL;
     /* Relaxed, and pairs with nothing: a stale entry only counts one repeat too many. */
     for (size_t i = 0; i < BASE_COUNT(probe.looked_at); i++)
         atomic_store_explicit(&probe.looked_at[i], false, memory_order_relaxed);
@@ -131,17 +129,12 @@ void diagnose_probe_see(const struct diagnose_event *event)
         probe.calls++;
         probe.repeats += subject[0] && atomic_exchange(&probe.looked_at[place], true);
     }
-    bool polls = 2 * probe.repeats >= probe.calls;
-    if (polls && !subject[0])
-        return;
-    char lock[80] = "";
-    if (polls && event->kind == DIAGNOSE_LOCK)
-        core_lock_describe(event->word, lock, sizeof lock);
-    say(polls ? "polling with " : "busy, and calling ", base_routine, lock, base_caller);
-    probe.judged = base_caller;
-}
-
-bool diagnose_probe_has_judged(void)
-{
-    return base_caller && base_caller == probe.judged && base_now_ns() <= probe.until_ns;
+    if (2 * probe.repeats < probe.calls) {
+        say("busy, and calling ", base_routine, "", base_caller);
+    } else if (subject[0]) {
+        char lock[80] = "";
+        if (event->kind == DIAGNOSE_LOCK)
+            core_lock_describe(event->word, lock, sizeof lock);
+        say("polling with ", base_routine, lock, base_caller);
+    }
 }

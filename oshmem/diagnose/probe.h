@@ -13,8 +13,4 @@ void diagnose_probe_start(struct diagnose_status_slot *slot);
 /* After each call, while diagnose_mode.probing. */
 void diagnose_probe_see(const struct diagnose_event *event);
 
-/* Whether the running call has returned before, during this probe. Its wait is then no hang, and
- * must leave the verdict in place. */
-bool diagnose_probe_has_judged(void);
-
 #endif

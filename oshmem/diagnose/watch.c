@@ -10,6 +10,7 @@
 #include "diagnose/event.h"
 #include "diagnose/probe.h"
 #include "diagnose/reach.h"
+#include "diagnose/request.h"
 #include "diagnose/source.h"
 #include "rte/rte.h"
 
@@ -137,13 +138,16 @@ static void watch(struct base_wait *wait)
     look_for_departures(wait, awaited);
     snprintf(doing, sizeof doing, "in %s%s%s", base_routine ? base_routine : "the library",
              *awaited ? ", " : "", awaited);
-    if (slot && !diagnose_probe_has_judged())
+    /* On a slow link a PE that is at work waits in every call. The probe's answer, which is the
+     * text that expires, says more than such a wait. */
+    uint64_t now = base_now_ns();
+    if (slot && (now > slot->expires_ns || now > wait->watched_since_ns + DIAGNOSE_PROBE_NS / 2))
         diagnose_status_write(slot, doing, base_routine ? diagnose_caller() : NULL, 0);
 }
 
 static void unwatch(void)
 {
-    if (slot && !diagnose_probe_has_judged())
+    if (slot && !slot->expires_ns)
         diagnose_status_write(slot, "", NULL, 0);
 }
 

@@ -211,6 +211,12 @@ Test(timeout, tells_polling_when_each_read_is_slow)
                   LIST("PE 0: polling with shmem_long_g (at endings.c:*)"));
 }
 
+Test(timeout, sees_calls_between_slow_quiets)
+{
+    expect_report((struct job){ENDING("stutter", "put"), .hosts = "1+1"},
+                  LIST("PE 0: busy, and calling shmem_long_p (at endings.c:*)"));
+}
+
 Test(timeout, shows_who_has_not_called_shmem_init)
 {
     expect_report((struct job){.program = "/bin/sh",

@@ -62,6 +62,7 @@ static void act(const char *action, int number)
     ON("test_lock") while (shmem_test_lock(&lock));
     ON("add") for (;;) shmem_long_atomic_fetch_inc(&sum, 0);
     ON("spin") for (volatile long turns = 0;;) turns++;
+    ON("put") for (;; shmem_quiet()) shmem_long_p(&word, 1, 1);
     ON("get") for (;;) shmem_long_g(&word, 1);
 
     ON("exit") exit(number);
