@@ -50,6 +50,7 @@ struct spml_segment {
     size_t bytes;
     void *registration; /* the ucp_mem_h of memory that UCX allocated, which stays the caller's */
     const struct spml_access *access; /* NULL for host memory */
+    bool internal;                    /* the library's own, which the program may not address */
 };
 
 /* What the PEs know before they choose an SPML. rte_job has the rest. */
@@ -107,12 +108,6 @@ struct spml_ops {
     /* Without `nbi`, a put returns when `source` is reusable, and a get or a fetching atomic when
      * the result is there. `result` has `width` bytes, or is NULL. Sizes are never 0. */
     void (*transfer)(struct spml_context *context, const struct spml_transfer *transfer);
-    /* The same for 1 to 8 bytes of host memory, with all in registers. A put takes the first
-     * `width` bytes of `word`. */
-    void (*put_word)(struct spml_context *context, struct spml_target dest, uint64_t word,
-                     unsigned width);
-    void (*get_word)(struct spml_context *context, struct spml_target source, void *dest,
-                     unsigned width, bool nbi);
     void (*atomic)(struct spml_context *context, struct spml_target target,
                    const struct spml_atomic *atomic, void *result, bool nbi);
     /* An atomic that takes effect after the context's earlier puts to that PE. Unlike a fence, it

@@ -13,17 +13,6 @@ BASE_INLINE void transfer(shmem_ctx_t ctx, struct spml_blocks blocks, int pe, st
 
 #define OUT_OF_LINE static __attribute__((noinline))
 
-/* The routines below first try core_remote, which keeps a word in registers. If that succeeds, the
- * library is running and nothing watches, so they need no API_ENTER. If not, an any_ function takes
- * the general path. */
-BASE_INLINE struct spml_context *remote(shmem_ctx_t ctx, const void *address, size_t bytes, int pe,
-                                        struct spml_target *target)
-{
-    return BASE_UNLIKELY(diagnose_mode.watching)
-               ? NULL
-               : core_remote((uintptr_t)ctx, address, bytes, pe, target);
-}
-
 /* A profile shuts the gates, but times only a sample of the calls that could be direct. This counts
  * one of the others, and returns true with *view set so that it can take the direct path. */
 BASE_INLINE bool counted(struct api_call call, enum isomer_gate gate, shmem_ctx_t ctx,
@@ -38,6 +27,56 @@ BASE_INLINE bool counted(struct api_call call, enum isomer_gate gate, shmem_ctx_
                                      ? pe
                                      : core_member(&core_context((uintptr_t)ctx)->members, pe),
                                  bytes);
+}
+
+/* These three return false, with nothing done, unless the word has a short way to the SPML. Then
+ * the library is running and nothing watches, so they need no API_ENTER. If not, an any_ function
+ * takes the general path. An iteration of shmemx_forall posts its read, and then stands aside. */
+BASE_INLINE bool put_by_path(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                             size_t readable, unsigned width, int pe)
+{
+    struct spml_context *own = api_quick_context(ctx, &pe);
+    if (BASE_UNLIKELY(!own))
+        return false;
+    uint64_t word = 0;
+    spml_copy_block(&word, source, readable);
+    api_name_call(call);
+    bool done = spml_path_put(own, pe, dest, word, width);
+    api_forget_call();
+    return done;
+}
+
+BASE_INLINE bool get_by_path(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
+                             unsigned width, int pe, bool nbi)
+{
+    struct spml_context *own = api_quick_context(ctx, &pe);
+    if (BASE_UNLIKELY(!own))
+        return false;
+    api_name_call(call);
+    bool takes_turns = !nbi && core_in_forall();
+    bool done = (takes_turns && spml_quick_get(own, pe, dest, source, width)) ||
+                spml_path_get(own, pe, dest, source, width, nbi || takes_turns);
+    if (done && takes_turns)
+        core_forall_await(core_context_find((uintptr_t)ctx));
+    core_end_get();
+    api_forget_call();
+    return done;
+}
+
+BASE_INLINE bool atomic_by_path(struct api_call call, shmem_ctx_t ctx, const void *word,
+                                const struct spml_atomic *atomic, void *result, int pe, bool nbi)
+{
+    struct spml_context *own = api_quick_context(ctx, &pe);
+    if (BASE_UNLIKELY(!own || (uintptr_t)word & (atomic->width - 1)))
+        return false;
+    api_name_call(call);
+    bool takes_turns = result && !nbi && core_in_forall();
+    bool done = (takes_turns && spml_quick_atomic(own, pe, word, *atomic, result)) ||
+                spml_path_atomic(own, pe, word, atomic, result, nbi || takes_turns);
+    if (done && takes_turns)
+        core_forall_await(core_context_find((uintptr_t)ctx));
+    api_forget_call();
+    return done;
 }
 
 OUT_OF_LINE void any_contiguous(struct api_call call, shmem_ctx_t ctx, void *dest,
@@ -58,29 +97,14 @@ void api_contiguous_slow(struct api_call call, shmem_ctx_t ctx, void *dest, cons
         core_end_get();
         return;
     }
-    struct spml_target target;
-    unsigned bytes = (unsigned)nelems * form.width;
-    bool is_word = nelems - 1 < sizeof(uint64_t) && bytes <= sizeof(uint64_t) && dest && source &&
-                   !memheap_foreign_spaces();
-    struct spml_context *own =
-        is_word ? remote(ctx, form.is_put ? dest : source, bytes, pe, &target) : NULL;
-    if (!own) {
+    size_t bytes = api_bytes(nelems, form.width);
+    bool is_word = bytes - 1 < sizeof(uint64_t) && dest && source && !memheap_foreign_spaces();
+    unsigned width = (unsigned)bytes;
+    bool done =
+        is_word && (form.is_put ? put_by_path(call, ctx, dest, source, bytes, width, pe)
+                                : get_by_path(call, ctx, dest, source, width, pe, form.nbi));
+    if (!done)
         any_contiguous(call, ctx, dest, source, nelems, pe, form);
-        return;
-    }
-    api_name_call(call);
-    if (form.is_put) {
-        uint64_t word = 0;
-        spml_copy_block(&word, source, bytes);
-        spml()->put_word(own, target, word, bytes);
-    } else {
-        bool takes_turns = !form.nbi && core_in_forall();
-        spml()->get_word(own, target, dest, bytes, form.nbi || takes_turns);
-        if (takes_turns)
-            core_forall_await(core_context_find((uintptr_t)ctx));
-        core_end_get();
-    }
-    api_forget_call();
 }
 
 OUT_OF_LINE void any_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t word,
@@ -100,15 +124,8 @@ void api_put_word(struct api_call call, shmem_ctx_t ctx, void *dest, uint64_t wo
             spml_copy_block(view, &word, width);
         return;
     }
-    struct spml_target target;
-    struct spml_context *own = remote(ctx, dest, width, pe, &target);
-    if (!own) {
+    if (BASE_UNLIKELY(!put_by_path(call, ctx, dest, &word, sizeof word, width, pe)))
         any_put_word(call, ctx, dest, word, width, pe);
-        return;
-    }
-    api_name_call(call);
-    spml()->put_word(own, target, word, width);
-    api_forget_call();
 }
 
 void api_strided(struct api_call call, shmem_ctx_t ctx, void *dest, const void *source,
@@ -180,17 +197,6 @@ void api_atomic_slow(struct api_call call, shmem_ctx_t ctx, const void *word,
         core_atomic_direct(view, atomic, result);
         return;
     }
-    struct spml_target target;
-    bool is_plain = result_is_safe && !((uintptr_t)word & (atomic->width - 1));
-    struct spml_context *own = is_plain ? remote(ctx, word, atomic->width, pe, &target) : NULL;
-    if (!own) {
+    if (BASE_UNLIKELY(!result_is_safe || !atomic_by_path(call, ctx, word, atomic, result, pe, nbi)))
         any_atomic(call, ctx, word, atomic, result, pe, nbi);
-        return;
-    }
-    api_name_call(call);
-    bool takes_turns = result && !nbi && core_in_forall();
-    spml()->atomic(own, target, atomic, result, nbi || takes_turns);
-    if (takes_turns)
-        core_forall_await(core_context_find((uintptr_t)ctx));
-    api_forget_call();
 }

@@ -39,7 +39,7 @@ BASE_INLINE struct spml_context *api_quick_context(shmem_ctx_t ctx, int *pe)
 {
     if (BASE_UNLIKELY(diagnose_mode.watching))
         return NULL;
-    if ((uintptr_t)ctx == CORE_DEFAULT_CONTEXT)
+    if (BASE_LIKELY((uintptr_t)ctx == CORE_DEFAULT_CONTEXT))
         return core_spml_if_any(&core_contexts[CORE_DEFAULT_CONTEXT]);
     const struct core_context *context = core_context_find((uintptr_t)ctx);
     if (!context || (unsigned)*pe >= (unsigned)context->members.size)
@@ -63,12 +63,13 @@ BASE_INLINE bool api_quick_transfer(shmem_ctx_t ctx, void *dest, const void *sou
                       : dest && form.nbi && bytes - 1 < sizeof word) ||
         memheap_foreign_spaces())
         return false;
-    if (form.is_put) {
-        memcpy(&word, source, sizeof word);
-        return api_quick_put(ctx, dest, word, sizeof word, pe);
-    }
     struct spml_context *own = api_quick_context(ctx, &pe);
-    return own && spml_quick_get(own, pe, dest, source, (unsigned)bytes);
+    if (!own) /* as after shmem_finalize, when `source` may be gone */
+        return false;
+    if (!form.is_put)
+        return spml_quick_get(own, pe, dest, source, (unsigned)bytes);
+    memcpy(&word, source, sizeof word);
+    return spml_quick_put(own, pe, dest, word, sizeof word);
 }
 
 BASE_INLINE bool api_quick_atomic(shmem_ctx_t ctx, const void *word, struct spml_atomic atomic,

@@ -17,25 +17,6 @@ BASE_INLINE size_t core_span(const struct spml_blocks *blocks, ptrdiff_t stride)
     return (blocks->count - 1) * (size_t)stride + blocks->block_bytes;
 }
 
-/* For the usual small operation over a network: its arguments are valid, its memory is the host's,
- * and only the SPML reaches it. Then this sets *target and returns the SPML's context. It explains
- * nothing, and so makes no call. */
-BASE_INLINE struct spml_context *core_remote(uintptr_t ctx, const void *address, size_t bytes,
-                                             int pe, struct spml_target *target)
-{
-    const struct core_context *context = core_context_find(ctx);
-    struct spml_context *own = context ? core_spml_if_any(context) : NULL;
-    if (BASE_UNLIKELY(!own || (unsigned)pe >= (unsigned)context->members.size))
-        return NULL;
-    pe = core_member(&context->members, pe);
-    const struct memheap_segment *segment = memheap_find_writable(address);
-    if (BASE_UNLIKELY(!segment || bytes > segment->bytes - memheap_offset(segment, address) ||
-                      core_stores_may_reach(pe)))
-        return NULL;
-    *target = core_target(segment, address, pe);
-    return own;
-}
-
 BASE_INLINE void core_atomic_direct(void *word, const struct spml_atomic *atomic, void *result)
 {
     bool narrow = atomic->width == sizeof(uint32_t);

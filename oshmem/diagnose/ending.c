@@ -96,7 +96,9 @@ static void set_flags(void)
             continue;
         }
         context = context ? context : spml()->context_create(true);
-        spml()->put_word(context, core_target(bare.segment, bare.flag, pe), 1, 1);
+        spml()->transfer(context, &(struct spml_transfer){spml_one_block(NULL, &(char){1}, 1),
+                                                          core_target(bare.segment, bare.flag, pe),
+                                                          true, false});
     }
     if (context)
         spml()->quiet(context, SPML_ALL_PES);

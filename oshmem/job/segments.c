@@ -60,6 +60,7 @@ static const char *create_here(const struct sshmem_component *component, struct 
     if (attempt->request.address)
         memheap_mark(attempt->request.address);
     why = component->ops->create(&attempt->request, &region);
+    region.memory.internal = attempt->kind == MEMHEAP_INTERNAL;
     if (!why && (why = spml_life()->expose(memheap_segment_count(), &region.memory)))
         component->ops->destroy(&region);
     if (why) {

@@ -187,7 +187,7 @@ static void aim(struct spml_link *link, uint16_t number)
     struct spml_cursor *cursor = &link->cursor;
     cursor->segment = number;
     cursor->base = (uintptr_t)segment->base;
-    cursor->span = segment->bytes - BASE_MIN(segment->bytes, sizeof(uint64_t) - 1);
+    cursor->span = spml_word_span(segment);
     /* Relaxed: spml_quick_add takes the lock before it looks into the cursor. */
     atomic_store_explicit(&link->context->quick.recent[cursor->pe % SPML_RECENT_CURSORS], cursor,
                           memory_order_relaxed);

@@ -11,7 +11,6 @@ struct spml_context *spml_context_create(bool private_use)
     context->quick.lock = &context->worker->lock;
     context->quick.needs_fences = spml_setup.nic_atomics;
     context->links = spml_table_new(4);
-    context->fences = 1; /* so that no path holds yet */
     return context;
 }
 
@@ -45,7 +44,7 @@ struct spml_link *spml_link_create(struct spml_context *context, int pe)
     STAILQ_INIT(&link->held);
     STAILQ_INIT(&link->signals);
     if (link->native)
-        context->quick.needs_fences = context->has_native_links = true;
+        context->quick.needs_fences = true;
     spml_table_add(&context->links, (uint32_t)pe, link);
     return link;
 }

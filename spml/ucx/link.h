@@ -58,7 +58,9 @@ struct spml_link {
  * other, which take as long as UCX's put. */
 enum { SPML_PATH_PEERS = 32 };
 struct spml_path {
-    int pe, segment;
+    int pe;
+    uintptr_t base;
+    size_t span;     /* as a cursor's */
     uint64_t fences; /* it holds until the context's count moves on */
     struct spml_link *link;
     struct spml_key key;
@@ -70,7 +72,6 @@ struct spml_context {
     struct spml_table links; /* by PE */
     uint64_t fences;         /* a link notices one at its next operation */
     bool in_session;
-    atomic_bool has_native_links;
     LIST_HEAD(, spml_link) busy;
     size_t busy_count;
     struct spml_path paths[SPML_PATH_PEERS][2]; /* two for each, as for data and a flag */
@@ -78,10 +79,6 @@ struct spml_context {
 
 /* route.c: operations of spml.h. */
 void spml_transfer(struct spml_context *context, const struct spml_transfer *transfer);
-void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
-                   unsigned width);
-void spml_get_word(struct spml_context *context, struct spml_target source, void *dest,
-                   unsigned width, bool nbi);
 void spml_atomic(struct spml_context *context, struct spml_target target,
                  const struct spml_atomic *atomic, void *result, bool nbi);
 void spml_signal(struct spml_context *context, struct spml_target target,

@@ -3,6 +3,7 @@
 #ifndef SPML_UCX_NATIVE_H
 #define SPML_UCX_NATIVE_H
 
+#include "rte/rte.h"
 #include "spml/ucx/link.h"
 #include "spml/ucx/progress.h"
 
@@ -44,6 +45,26 @@ void spml_request_done(void *request, ucs_status_t status, void *pending);
 
 /* Starts a link's check: a flush, or a read of the peer's probe. */
 void spml_native_check(struct spml_link *link);
+
+/* Batches gain nothing over shared memory. */
+BASE_INLINE bool spml_session_batches(const struct spml_link *link)
+{
+    return BASE_UNLIKELY(link->context->in_session) &&
+           !(link->peer->pe == rte_job.pe || (rte_is_local(link->peer->pe) && !link->peer->on_nic));
+}
+
+/* A NIC's atomics and a CPU's do not exclude each other, so with the first there is no choice.
+ *
+ * In Debian 12's build of UCX 1.13, the shared-memory transports' fetching and, or and xor ignore
+ * their operand. Those transports use the CPU's atomics, and so does the receiver of a batch. */
+BASE_INLINE bool spml_atomic_is_native(const struct spml_link *link, enum spml_atomic_op op,
+                                       bool fetches)
+{
+    bool fetches_bitwise = fetches && (op == SPML_AND || op == SPML_OR || op == SPML_XOR);
+    return BASE_LIKELY(link->cpu_atomics && !spml_session_batches(link) &&
+                       !(BASE_UNLIKELY(fetches_bitwise) && rte_is_local(link->peer->pe))) ||
+           spml_setup.nic_atomics;
+}
 
 /* A call that stays in the pool unless it is taken. */
 BASE_INLINE struct spml_call *spml_call_peek(struct spml_worker *worker)

@@ -1,6 +1,6 @@
 /* The usual operation over TCP: a word, for a PE whose batch is open and has room, in the segment
  * that was last used there, from the thread that owns the lock. It only adds a record. In any other
- * case the functions here do nothing and return false.
+ * case the inline functions do nothing and return false.
  *
  * A call through the SPML's table would cost as much as the rest, so the public routines include
  * this file. It knows nothing of UCX. A match with a cursor also shows the PE and the address to be
@@ -100,5 +100,13 @@ BASE_INLINE bool spml_quick_atomic(struct spml_context *context, int pe, const v
     return spml_quick_add(context, pe, word, record, (uint64_t[]){atomic.operand, atomic.compare},
                           spml_operand_bytes(atomic.op), result);
 }
+
+/* path.c: the usual operation with an RDMA NIC, of 1 to 8 bytes, as UCX's own. Each returns false,
+ * with nothing done, unless an earlier operation has shown the PE and the segment to be valid. */
+bool spml_path_put(struct spml_context *context, int pe, void *dest, uint64_t word, unsigned width);
+bool spml_path_get(struct spml_context *context, int pe, void *dest, const void *source,
+                   unsigned width, bool nbi);
+bool spml_path_atomic(struct spml_context *context, int pe, const void *word,
+                      const struct spml_atomic *atomic, void *result, bool nbi);
 
 #endif

@@ -1,5 +1,4 @@
 /* Sends each operation by UCX's own or as a record, at once or after a fence. */
-#include "rte/rte.h"
 #include "spml/ucx/order.h"
 #include "spml/ucx/pinning.h"
 #include "spml/ucx/segments.h"
@@ -25,13 +24,6 @@ BASE_INLINE void unlock_link(struct spml_link *link)
         spml_unlock(&link->worker->lock);
 }
 
-/* Batches gain nothing over shared memory. */
-BASE_INLINE bool session_batches(const struct spml_link *link)
-{
-    return BASE_UNLIKELY(link->context->in_session) &&
-           !(link->peer->pe == rte_job.pe || (rte_is_local(link->peer->pe) && !link->peer->on_nic));
-}
-
 static bool ucx_can_use_buffer(const struct spml_transfer *transfer)
 {
     const struct spml_blocks *blocks = &transfer->blocks;
@@ -43,7 +35,8 @@ BASE_INLINE struct spml_key key_for(struct spml_link *link, const struct spml_tr
 {
     size_t bytes = transfer->blocks.block_bytes;
     if (!link->native ||
-        (session_batches(link) && bytes <= SESSION_BYTES && (transfer->is_put || transfer->nbi)) ||
+        (spml_session_batches(link) && bytes <= SESSION_BYTES &&
+         (transfer->is_put || transfer->nbi)) ||
         (bytes > SPML_SHORT_BYTES && !ucx_can_use_buffer(transfer)))
         return no_key;
     return spml_key(link, transfer->target.segment);
@@ -104,131 +97,6 @@ void spml_transfer(struct spml_context *context, const struct spml_transfer *tra
     unlock_link(link);
 }
 
-BASE_INLINE bool leads_to(const struct spml_path *path, const struct spml_context *context, int pe,
-                          int segment)
-{
-    return path->pe == pe && path->segment == segment && path->fences == context->fences;
-}
-
-/* Makes the path the first of the two ways. Returns false if the segment has no native path now. */
-static __attribute__((noinline)) bool renew(struct spml_path ways[2], struct spml_context *context,
-                                            int pe, int segment)
-{
-    struct spml_link *link = spml_table_find(&context->links, (uint32_t)pe);
-    if (!link || !link->native || context->in_session || segment >= link->peer->key_count ||
-        !link->peer->keys[segment].rkey || spml_link_is_fenced(link, true))
-        return false;
-    ways[1] = ways[0];
-    ways[0] = (struct spml_path){pe, segment, context->fences, link, link->peer->keys[segment]};
-    return true;
-}
-
-/* The usual native operation comes from the lock's owner, finds its link and key made, and has
- * nothing to follow or to wait for. Then this fills in its path, and returns with the lock held. */
-BASE_INLINE bool lock_path(struct spml_context *context, struct spml_target target,
-                           struct spml_locker *self, struct spml_path *path)
-{
-    struct spml_path *ways = context->paths[(unsigned)target.pe % SPML_PATH_PEERS];
-    if (!spml_lock_as_owner(&context->worker->lock, self))
-        return false;
-    const struct spml_path *way = ways;
-    if (BASE_UNLIKELY(!leads_to(way, context, target.pe, target.segment)) &&
-        !leads_to(++way, context, target.pe, target.segment))
-        way = renew(ways, context, target.pe, target.segment) ? ways : NULL;
-    if (BASE_LIKELY(way && !spml_link_needs_throttle(way->link))) {
-        *path = *way;
-        return true;
-    }
-    spml_unlock_as_owner(self);
-    return false;
-}
-
-static __attribute__((noinline)) void
-route_put_word(struct spml_context *context, struct spml_target dest, uint64_t word, unsigned width)
-{
-    spml_transfer(context,
-                  &(struct spml_transfer){spml_one_block(NULL, &word, width), dest, true, false});
-}
-
-static __attribute__((noinline)) void native_put_word(struct spml_context *context,
-                                                      struct spml_target dest, uint64_t word,
-                                                      unsigned width)
-{
-    struct spml_locker *self = spml_self;
-    struct spml_path path;
-    if (!lock_path(context, dest, self, &path)) {
-        route_put_word(context, dest, word, width);
-        return;
-    }
-    struct spml_call *call = spml_call_peek(context->worker);
-    spml_count_posted(path.link, true);
-    memcpy(call->data, &word, sizeof word);
-    spml_native_copy(path.link, path.key.rkey, path.key.base + dest.offset, call, width);
-    spml_unlock_as_owner(self);
-}
-
-void spml_put_word(struct spml_context *context, struct spml_target dest, uint64_t word,
-                   unsigned width)
-{
-    if (context->has_native_links)
-        native_put_word(context, dest, word, width);
-    else
-        route_put_word(context, dest, word, width);
-}
-
-static __attribute__((noinline)) void route_get_word(struct spml_context *context,
-                                                     struct spml_target source, void *dest,
-                                                     unsigned width, bool nbi)
-{
-    spml_transfer(context,
-                  &(struct spml_transfer){spml_one_block(dest, NULL, width), source, false, nbi});
-}
-
-static __attribute__((noinline)) void native_get_word(struct spml_context *context,
-                                                      struct spml_target source, void *dest,
-                                                      unsigned width, bool nbi)
-{
-    struct spml_locker *self = spml_self;
-    struct spml_path path;
-    if (!lock_path(context, source, self, &path)) {
-        route_get_word(context, source, dest, width, nbi);
-        return;
-    }
-    atomic_uint pending = 0;
-    spml_native_block(path.link, path.key.rkey, path.key.base + source.offset, dest, width, false,
-                      nbi ? NULL : &pending);
-    spml_unlock_as_owner(self);
-    SPML_WAIT_UNLOCKED(context->worker, pending == 0);
-}
-
-/* quick.h takes addresses. The public routines try it themselves, so the calls below serve the
- * reads that shmemx_forall has made non-blocking. */
-BASE_INLINE const char *address_of(struct spml_target target)
-{
-    return (const char *)spml_segments[target.segment].base + target.offset;
-}
-
-void spml_get_word(struct spml_context *context, struct spml_target source, void *dest,
-                   unsigned width, bool nbi)
-{
-    if (context->has_native_links)
-        native_get_word(context, source, dest, width, nbi);
-    else if (!nbi || !spml_quick_get(context, source.pe, dest, address_of(source), width))
-        route_get_word(context, source, dest, width, nbi);
-}
-
-/* A NIC's atomics and a CPU's do not exclude each other, so with the first there is no choice.
- *
- * In Debian 12's build of UCX 1.13, the shared-memory transports' fetching and, or and xor ignore
- * their operand. Those transports use the CPU's atomics, and so does the receiver of a batch. */
-BASE_INLINE bool is_for_ucx(const struct spml_link *link, const struct spml_atomic *atomic,
-                            bool fetches)
-{
-    bool bitwise = atomic->op == SPML_AND || atomic->op == SPML_OR || atomic->op == SPML_XOR;
-    return spml_setup.nic_atomics || (link->cpu_atomics && !session_batches(link) &&
-                                      !(fetches && bitwise && rte_is_local(link->peer->pe)));
-}
-
 static void hold_atomic(struct spml_link *link, enum spml_call_kind kind, struct spml_key key,
                         struct spml_target target, const struct spml_atomic *atomic, void *result)
 {
@@ -241,14 +109,12 @@ static void hold_atomic(struct spml_link *link, enum spml_call_kind kind, struct
     spml_link_hold(link, call);
 }
 
-static __attribute__((noinline)) void route_atomic(struct spml_context *context,
-                                                   struct spml_target target,
-                                                   const struct spml_atomic *atomic, void *result,
-                                                   bool nbi)
+void spml_atomic(struct spml_context *context, struct spml_target target,
+                 const struct spml_atomic *atomic, void *result, bool nbi)
 {
     struct spml_link *link = lock_link(context, target.pe);
     struct spml_key key =
-        is_for_ucx(link, atomic, result) ? spml_key(link, target.segment) : no_key;
+        spml_atomic_is_native(link, atomic->op, result) ? spml_key(link, target.segment) : no_key;
     bool fenced = spml_link_is_fenced(link, key.rkey);
     if (fenced && (nbi || !result)) {
         hold_atomic(link, SPML_ATOMIC, key, target, atomic, result);
@@ -265,41 +131,12 @@ static __attribute__((noinline)) void route_atomic(struct spml_context *context,
     unlock_link(link);
 }
 
-static __attribute__((noinline)) void native_atomic(struct spml_context *context,
-                                                    struct spml_target target,
-                                                    const struct spml_atomic *atomic, void *result,
-                                                    bool nbi)
-{
-    struct spml_locker *self = spml_self;
-    struct spml_path path;
-    if (!lock_path(context, target, self, &path)) {
-        route_atomic(context, target, atomic, result, nbi);
-    } else if (is_for_ucx(path.link, atomic, result)) {
-        spml_native_atomic(path.link, path.key, target.offset, atomic, result, nbi);
-        if (result) /* a wait may have changed how the lock is held */
-            spml_unlock(&context->worker->lock);
-        else
-            spml_unlock_as_owner(self);
-    } else {
-        spml_unlock_as_owner(self);
-        route_atomic(context, target, atomic, result, nbi);
-    }
-}
-
-void spml_atomic(struct spml_context *context, struct spml_target target,
-                 const struct spml_atomic *atomic, void *result, bool nbi)
-{
-    if (context->has_native_links)
-        native_atomic(context, target, atomic, result, nbi);
-    else if (!nbi || !spml_quick_atomic(context, target.pe, address_of(target), *atomic, result))
-        route_atomic(context, target, atomic, result, nbi);
-}
-
 void spml_signal(struct spml_context *context, struct spml_target target,
                  const struct spml_atomic *atomic)
 {
     struct spml_link *link = lock_link(context, target.pe);
-    struct spml_key key = is_for_ucx(link, atomic, false) ? spml_key(link, target.segment) : no_key;
+    struct spml_key key =
+        spml_atomic_is_native(link, atomic->op, false) ? spml_key(link, target.segment) : no_key;
     if (spml_link_is_fenced(link, key.rkey) || !spml_link_signal_may_go(link, key.rkey))
         hold_atomic(link, SPML_SIGNAL, key, target, atomic, NULL);
     else if (key.rkey)

@@ -12,6 +12,14 @@ void spml_segment_withdraw(int number);
 /* Answers a peer, under the main worker's lock. The first to ask has the segment registered. */
 void spml_segment_pack_key(int number, struct spml_packed_key *key);
 
+/* A word that starts within this of the segment's base is in host memory of the program's. */
+static inline size_t spml_word_span(const struct spml_segment *segment)
+{
+    if (segment->internal || segment->access)
+        return 0;
+    return segment->bytes - BASE_MIN(segment->bytes, sizeof(uint64_t) - 1);
+}
+
 struct spml_key spml_key_fetch(struct spml_link *link, int segment);
 
 /* The key to a segment of the link's peer. It needs the lock, and the first use waits for it. */

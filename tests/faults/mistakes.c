@@ -26,6 +26,8 @@ ALWAYS(query_before_init, "PE ?: shmem_my_pe: called before shmem_init; *")
 ALWAYS(barrier_before_init, "PE ?: shmem_barrier_all: called before shmem_init; *")
 ALWAYS(quiet_before_init, "PE ?: shmem_quiet: called before shmem_init; *")
 ALWAYS(after_finalize, "PE ?: shmem_long_p: called after shmem_finalize; *")
+ALWAYS(word_from_heap_after_finalize, "PE ?: shmem_long_put: called after shmem_finalize; *")
+ALWAYS(byte_from_heap_after_finalize, "PE ?: shmem_putmem: called after shmem_finalize; *")
 ALWAYS(after_last_finalize, "PE ?: shmem_malloc: called after shmem_finalize; *")
 
 ALWAYS(pe_too_high, "PE 1: shmem_long_p: target PE 77 does not exist; this job has PEs 0 to 1")

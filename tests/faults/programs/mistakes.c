@@ -95,6 +95,8 @@ static void put_in_another_thread(shmem_ctx_t ctx)
 
 #define MISTAKES_OF_ALL(X)                                                                   \
     X(after_finalize, shmem_finalize(); shmem_long_p(&word, 1, 0))                           \
+    X(word_from_heap_after_finalize, shmem_finalize(); shmem_long_put(block, block, 1, 0)) \
+    X(byte_from_heap_after_finalize, shmem_finalize(); shmem_putmem(block, block, 1, 0)) \
     X(after_last_finalize, shmem_init(); shmem_finalize(); shmem_long_p(&word, 1, 0);        \
                            shmem_finalize(); shmem_malloc(8))                                \
     X(malloc_sizes, shmem_malloc(me == 1 ? 2000 : 1000))                                     \
