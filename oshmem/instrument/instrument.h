@@ -20,6 +20,8 @@ extern INSTRUMENT_PUBLIC struct races_link RACES_LINK;
 extern BASE_HIDDEN BASE_THREAD_LOCAL bool instrument_in_program;
 void instrument_enter_program(void);
 
+bool instrument_in_malloc(void);
+
 BASE_INLINE const struct races_hooks *instrument_hooks(void)
 {
     /* Acquire pairs with the store in races_program_start. */

@@ -17,7 +17,8 @@ static bool saw_thread_start(void)
     return own_start && instrument_in_program;
 }
 
-struct races_link RACES_LINK = {.saw_thread_start = saw_thread_start};
+struct races_link RACES_LINK = {.saw_thread_start = saw_thread_start,
+                                .in_malloc = instrument_in_malloc};
 
 void instrument_enter_program(void)
 {

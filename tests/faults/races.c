@@ -181,6 +181,18 @@ Test(races, a_report_does_not_wait_for_the_loader)
               "race on");
 }
 
+/* Without its cache, malloc takes its lock for the finder's small blocks too. */
+Test(races, the_finder_keeps_out_of_malloc)
+{
+    const char *program = job_format("%s/allocating", job_scratch());
+    job_ok(JOB(.argv = LIST("oshcc", "--check", (FOLDER "allocating.c"), "-o", program)));
+    job_expect_silent(job_ok(JOB(.program = program, .npes = 1, .options = CHECK,
+                                 .env = LIST("GLIBC_TUNABLES=glibc.malloc.tcache_count=0"))));
+    expect_only_line(job_run(JOB(.program = program, .npes = 1, .options = CHECK,
+                                 .env = LIST("LD_PRELOAD=libc.so.6"))),
+                     0, "PE 0: shmem_init: --check sees only the library's calls, since *");
+}
+
 Test(races, examples_are_valid)
 {
     const char *const *examples[] = {

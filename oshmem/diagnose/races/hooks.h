@@ -27,7 +27,9 @@ struct races_hooks {
 struct races_link {
     _Atomic(const struct races_hooks *) hooks; /* set by the race finder while it runs */
     atomic_bool has_threads;                   /* more than one has run the program's code */
-    bool (*saw_thread_start)(void);            /* of the calling thread */
+    atomic_bool sees_malloc;                   /* no other allocator stands in front */
+    bool (*saw_thread_start)(void);            /* these two speak of the calling thread */
+    bool (*in_malloc)(void);
 };
 
 /* A change to these structs needs a new number here. */

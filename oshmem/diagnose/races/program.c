@@ -177,6 +177,13 @@ void races_program_start(void)
     static const struct races_hooks hooks = {load,   store,   poll,    set_flag,
                                              forget, release, acquire, spawn};
     races_link = dlsym(RTLD_DEFAULT, NAME_OF(RACES_LINK));
+    if (races_link && !races_link->sees_malloc) {
+        races_link = NULL;
+        if (rte_job.pe == 0)
+            base_warn(
+                "--check sees only the library's calls, since the program has another malloc; "
+                "leave that out to have its loads and stores seen");
+    }
     if (!races_link)
         return;
     races_threaded = races_link->has_threads;

@@ -33,7 +33,7 @@ static void enter_first_time(struct races_running *self)
 struct races_thread *races_enter(void)
 {
     struct races_running *self = &races_running;
-    if (self->inside)
+    if (self->inside || (races_link && races_link->in_malloc()))
         return NULL;
     self->inside = true;
     pthread_mutex_lock(&lock);

@@ -28,7 +28,8 @@ struct races_running {
 };
 extern BASE_HIDDEN BASE_THREAD_LOCAL struct races_running races_running;
 
-/* NULL if the thread is inside already: in a signal handler, or in the finder's own use of libc. */
+/* NULL if the thread is in malloc, or inside already: in a signal handler, or in the finder's own
+ * use of libc. */
 struct races_thread *races_enter(void);
 void races_leave(void);
 
