@@ -26,7 +26,12 @@ struct spml_ucx_nic {
 void spml_ucx_choose_nics(hwloc_topology_t machine, const hwloc_cpuset_t *bindings, int n_local,
                           int me, struct spml_ucx_nic *nics, int count);
 
-/* A value for UCX's NET_DEVICES, or NULL to leave that as it is. On one host it does nothing. */
-const char *spml_ucx_preferred_devices(void);
+struct spml_ucx_choice {
+    const char *names;   /* for UCX's NET_DEVICES, or NULL to leave that as it is */
+    unsigned rdma_gbits; /* of this PE's RDMA NIC, or 0 */
+};
+
+/* It is empty on one host, and where the user names the devices. */
+struct spml_ucx_choice spml_ucx_preferred_devices(void);
 
 #endif

@@ -175,13 +175,15 @@ static int keep_usable(struct spml_ucx_nic *nics, int count)
     return kept;
 }
 
-/* NULL if UCX may use them all. */
-static char *choose(struct spml_ucx_nic *nics, int found)
+static struct spml_ucx_choice choose(struct spml_ucx_nic *nics, int found)
 {
+    struct spml_ucx_choice choice = {0};
     struct host_machine machine;
     int count = keep_usable(nics, found);
+    for (int i = 0; i < count; i++) /* the rule keeps the fastest */
+        choice.rdma_gbits = BASE_MAX(choice.rdma_gbits, nics[i].rdma_gbits);
     if ((count == found && !any_choice(nics, count)) || !host_machine_load(&machine, true))
-        return NULL;
+        return choice;
     hwloc_cpuset_t *bindings = base_calloc((size_t)rte_job.n_local, sizeof(hwloc_cpuset_t));
     for (int i = 0; i < rte_job.n_local; i++)
         bindings[i] = binding_of(machine.topology, &rte_job.local_cpus[i]);
@@ -191,7 +193,8 @@ static char *choose(struct spml_ucx_nic *nics, int found)
         hwloc_bitmap_free(bindings[i]);
     free(bindings);
     host_machine_free(&machine);
-    return names_of_chosen(nics, count);
+    choice.names = names_of_chosen(nics, count);
+    return choice;
 }
 
 /* In the environment, or in one of UCX's own files, which only its printed settings reveal. */
@@ -209,27 +212,27 @@ static bool user_names_devices(void)
 }
 
 /* Any failure leaves the choice to UCX. */
-static char *preferred_devices(void)
+static struct spml_ucx_choice preferred_devices(void)
 {
     struct spml_devices devices;
     if (CPU_COUNT(&rte_job.local_cpus[rte_job.local_index]) == 0 || user_names_devices() ||
         spml_ucx_list_devices(&devices))
-        return NULL;
+        return (struct spml_ucx_choice){0};
     struct spml_ucx_nic *nics = base_calloc((size_t)devices.count, sizeof *nics);
-    char *names = choose(nics, find_nics(&devices, nics));
+    struct spml_ucx_choice choice = choose(nics, find_nics(&devices, nics));
     free(nics);
     free(devices.list);
-    if (names)
-        base_debug("NICs: %s", names);
-    return names;
+    if (choice.names)
+        base_debug("NICs: %s", choice.names);
+    return choice;
 }
 
-const char *spml_ucx_preferred_devices(void)
+struct spml_ucx_choice spml_ucx_preferred_devices(void)
 {
-    static char *names;
+    static struct spml_ucx_choice choice;
     static bool known;
     if (!known && rte_job.n_hosts > 1)
-        names = preferred_devices();
+        choice = preferred_devices();
     known = true;
-    return names;
+    return choice;
 }

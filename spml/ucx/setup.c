@@ -84,7 +84,7 @@ static bool user_set(const char *name)
     return false;
 }
 
-static void tune(ucp_config_t *config)
+static void tune(ucp_config_t *config, unsigned rdma_gbits)
 {
     /* UCX's posix allocator writes every page, and can leave a file behind. */
     if (!user_set("ALLOC_PRIO"))
@@ -108,6 +108,13 @@ static void tune(ucp_config_t *config)
         ucp_config_modify(config, "TCP_KEEPCNT", "60");
         ucp_config_modify(config, "KEEPCNT", "60");
     }
+    /* UCX would take TCP for long transfers if that seemed faster, and then emulate every get.
+     * This rates it at 40% of the NIC at most. UCX's own limit is 2,200 MB/s. */
+    if (rdma_gbits && !user_set("MAX_BW")) {
+        const char *most = base_reason("%uMBs", BASE_MIN(50 * rdma_gbits, 2200));
+        ucp_config_modify(config, "TCP_MAX_BW", most);
+        ucp_config_modify(config, "MAX_BW", most);
+    }
     /* SPML_LONG_CHUNK_BYTES and the headers, in one system call. UCX 1.17 added the prefix. */
     if (!user_set("TX_SEG_SIZE") && !user_set("RX_SEG_SIZE")) {
         ucp_config_modify(config, "TCP_TX_SEG_SIZE", "129k");
@@ -117,16 +124,16 @@ static void tune(ucp_config_t *config)
     }
 }
 
-static ucs_status_t start_context(size_t attempt, const char *nics, bool *chosen)
+static ucs_status_t start_context(size_t attempt, struct spml_ucx_choice nics, bool *chosen)
 {
     ucp_config_t *config;
     ucs_status_t status = ucp_config_read(NULL, NULL, &config);
     if (status != UCS_OK)
         return status;
     *chosen = choose_transports(config, attempt);
-    if (nics)
-        ucp_config_modify(config, "NET_DEVICES", nics);
-    tune(config);
+    if (nics.names)
+        ucp_config_modify(config, "NET_DEVICES", nics.names);
+    tune(config, nics.rdma_gbits);
     ucp_params_t params = {
         .field_mask = UCP_PARAM_FIELD_FEATURES | UCP_PARAM_FIELD_ESTIMATED_NUM_EPS |
                       UCP_PARAM_FIELD_ESTIMATED_NUM_PPN | UCP_PARAM_FIELD_MT_WORKERS_SHARED,
@@ -193,7 +200,7 @@ const char *spml_setup_start(ucp_worker_h *worker)
     const char *failure = lack_of_room();
     if (failure)
         return base_reason("UCX cannot start: %s", failure);
-    const char *nics = spml_ucx_preferred_devices();
+    struct spml_ucx_choice nics = spml_ucx_preferred_devices();
     bool chosen = false;
     for (size_t i = first_attempt(); i < BASE_COUNT(transports) && !chosen; i++) {
         spml_log_catch(false);
