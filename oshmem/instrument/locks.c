@@ -1,5 +1,6 @@
-/* Locks, condition variables, semaphores and barriers of POSIX threads. */
+/* Locks, condition variables, semaphores and barriers of POSIX and C11 threads. */
 #include <semaphore.h>
+#include <threads.h>
 
 #include "instrument/instrument.h"
 
@@ -38,6 +39,9 @@ UNTIMED(pthread_spin_, lock, pthread_spinlock_t)
 GIVES(pthread_spin_unlock, pthread_spinlock_t)
 EVERY_FORM(sem_, wait, sem_t)
 GIVES(sem_post, sem_t)
+UNTIMED(mtx_, lock, mtx_t)
+TAKES(mtx_timedlock, (mtx_t * lock, const struct timespec *end), lock, end)
+GIVES(mtx_unlock, mtx_t)
 
 #define WAITS(name, parameters, ...)                          \
     INSTRUMENT_PUBLIC int name parameters                     \
@@ -53,6 +57,8 @@ WAITS(pthread_cond_timedwait,
 WAITS(pthread_cond_clockwait,
       (pthread_cond_t * cond, pthread_mutex_t *lock, clockid_t clock, const struct timespec *end),
       lock, clock, end)
+WAITS(cnd_wait, (cnd_t * cond, mtx_t *lock), lock)
+WAITS(cnd_timedwait, (cnd_t * cond, mtx_t *lock, const struct timespec *end), lock, end)
 
 /* The second round keeps a fast thread's next release from a slow thread's acquire. */
 INSTRUMENT_PUBLIC int pthread_barrier_wait(pthread_barrier_t *barrier)

@@ -1,11 +1,13 @@
 /* The start and end of threads, and initialisation that one thread does for all. */
 #include <errno.h>
 #include <stdlib.h>
+#include <threads.h>
 
 #include "instrument/instrument.h"
 
 struct start {
     void *(*body)(void *);
+    thrd_start_t c11_body;
     void *argument;
 };
 
@@ -59,26 +61,49 @@ static void make_end_key(void)
     pthread_key_create(&end_key, end_thread);
 }
 
-static void *run_thread(void *start)
-{
-    own_start = start;
-    pthread_setspecific(end_key, start);
-    return own_start->body(own_start->argument);
-}
-
-INSTRUMENT_PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
-                                     void *(*body)(void *), void *argument)
+/* NULL if there is no memory. */
+static struct start *spawn(struct start wanted)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     INSTRUMENT_NEXT(pthread_once)(&once, make_end_key);
     struct start *start = malloc(sizeof *start);
     if (!start)
-        return EAGAIN;
-    *start = (struct start){body, argument};
+        return NULL;
+    *start = wanted;
     const struct races_hooks *hooks = instrument_hooks();
     if (hooks && instrument_in_program)
         hooks->spawn(start);
-    int error = INSTRUMENT_NEXT(pthread_create)(thread, attributes, run_thread, start);
+    return start;
+}
+
+static void *run_thread(void *start)
+{
+    pthread_setspecific(end_key, own_start = start);
+    return own_start->body(own_start->argument);
+}
+
+static int run_c11_thread(void *start)
+{
+    pthread_setspecific(end_key, own_start = start);
+    return own_start->c11_body(own_start->argument);
+}
+
+INSTRUMENT_PUBLIC int pthread_create(pthread_t *thread, const pthread_attr_t *attributes,
+                                     void *(*body)(void *), void *argument)
+{
+    struct start *start = spawn((struct start){.body = body, .argument = argument});
+    int error =
+        start ? INSTRUMENT_NEXT(pthread_create)(thread, attributes, run_thread, start) : EAGAIN;
+    if (error)
+        free(start);
+    return error;
+}
+
+/* libc's C11 routines reach its POSIX ones by inner names, and so pass ours. */
+INSTRUMENT_PUBLIC int thrd_create(thrd_t *thread, thrd_start_t body, void *argument)
+{
+    struct start *start = spawn((struct start){.c11_body = body, .argument = argument});
+    int error = start ? INSTRUMENT_NEXT(thrd_create)(thread, run_c11_thread, start) : thrd_nomem;
     if (error)
         free(start);
     return error;
@@ -107,8 +132,19 @@ INSTRUMENT_PUBLIC int pthread_timedjoin_np(pthread_t thread, void **result,
     return joined(thread, INSTRUMENT_NEXT(pthread_timedjoin_np)(thread, result, deadline));
 }
 
+INSTRUMENT_PUBLIC int pthread_clockjoin_np(pthread_t thread, void **result, clockid_t clock,
+                                           const struct timespec *deadline)
+{
+    return joined(thread, INSTRUMENT_NEXT(pthread_clockjoin_np)(thread, result, clock, deadline));
+}
+
+INSTRUMENT_PUBLIC int thrd_join(thrd_t thread, int *result)
+{
+    return joined(thread, INSTRUMENT_NEXT(thrd_join)(thread, result));
+}
+
 static BASE_THREAD_LOCAL struct once {
-    pthread_once_t *control;
+    const void *control;
     void (*body)(void);
 } pending_once;
 
@@ -125,6 +161,13 @@ INSTRUMENT_PUBLIC int pthread_once(pthread_once_t *control, void (*body)(void))
     int error = INSTRUMENT_NEXT(pthread_once)(control, run_once);
     instrument_acquire(control);
     return error;
+}
+
+INSTRUMENT_PUBLIC void call_once(once_flag *control, void (*body)(void))
+{
+    pending_once = (struct once){control, body};
+    INSTRUMENT_NEXT(call_once)(control, run_once);
+    instrument_acquire(control);
 }
 
 /* C++'s local statics. The compiler's own code polls the guard's first byte. */

@@ -7,7 +7,7 @@
 #define FOLDER "tests/faults/races/"
 #define CHECK LIST("--check")
 #define ONE_THREAD LIST("accesses.c", "ordering.c", "collectives.c", "forall.c", "pointers.c")
-#define THREADS LIST("threads.c", "openmp.c")
+#define THREADS LIST("threads.c", "c11_threads.c", "openmp.c")
 
 static void need_plain_build(void)
 {
@@ -21,8 +21,9 @@ TestSuite(races, .init = need_plain_build);
 static const char *build(const char *compiler, const char *const *files)
 {
     const char *program = job_format("%s/program", job_scratch());
-    const char *command = job_format("%s -Wall -Werror -o '%s' -x %s " FOLDER "main.c", compiler,
-                                     program, strstr(compiler, "++") ? "c++" : "c");
+    const char *command =
+        job_format("%s -Wall -Werror -D_GNU_SOURCE -o '%s' -x %s " FOLDER "main.c", compiler,
+                   program, strstr(compiler, "++") ? "c++" : "c");
     for (; *files; files++)
         command = job_format("%s " FOLDER "%s", command, *files);
     job_expect_silent(job_ok(JOB(.shell = command)));

@@ -1,4 +1,5 @@
 /* POSIX threads. */
+#include <limits.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
@@ -142,4 +143,21 @@ CASE(semaphore_and_atomic, "nothing orders the two threads")
 {
     sem_init(&turn, 0, 0);
     run_beside(get_in_turn, write_around_the_turn);
+}
+
+static void *get_before_the_end(void *buffer)
+{
+    shmem_long_get(buffer, &remote, 1, 1); /* RACE */
+    return NULL;
+}
+
+CASE(join_with_a_deadline, "nothing orders the two threads")
+{
+    long buffer = 0;
+    pthread_t thread;
+    pthread_create(&thread, NULL, get_before_the_end, &buffer);
+    if (!repaired)
+        keep(buffer); /* RACE */
+    pthread_clockjoin_np(thread, NULL, CLOCK_MONOTONIC, &(struct timespec){.tv_sec = INT_MAX});
+    keep(buffer);
 }
