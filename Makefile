@@ -274,7 +274,8 @@ test-tsan:
 FUZZERS ?= $(notdir $(basename $(wildcard tests/fuzz/*.c)))
 FUZZ_SECONDS ?= 600
 FUZZED_batch    := spml/ucx/batch.c spml/transfer.c
-FUZZED_hostfile := $(addprefix oshmem/tools/oshrun/,allocation.c foreign.c hostfile.c hosts.c options.c)
+FUZZED_hostfile := $(addprefix oshmem/tools/oshrun/,allocation.c foreign.c hostfile.c hosts.c \
+    meanings.c options.c)
 FUZZED_settings := oshmem/base/select.c
 
 $(BUILD)/fuzz/%: tests/fuzz/%.c $$(FUZZED_$$*) \
