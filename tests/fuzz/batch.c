@@ -52,9 +52,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     static uint64_t small[5], large[20000], device[64];
     static const struct spml_access access = {scatter, gather, settle};
     static const struct spml_segment segments[SPML_MAX_SEGMENTS] = {
-        {small, sizeof small, NULL, NULL},
-        {large, sizeof large, NULL, NULL},
-        {device, sizeof device, NULL, &access},
+        {.base = small, .bytes = sizeof small},
+        {.base = large, .bytes = sizeof large},
+        {.base = device, .bytes = sizeof device, .access = &access},
     };
     struct spml_batch_sink sink = {segments, receive, reserve, lend, pack_key, NULL};
     spml_batch_apply(&sink, data, size);
