@@ -53,9 +53,6 @@ struct spml_record_blocks {
 enum {
     /* With the envelope and UCX's headers, this fits one TCP segment of 64 KiB. */
     SPML_BATCH_BYTES = 63 * 1024,
-    /* Over TCP the last chunk of a put may be this long, so that no small remainder takes a system
-     * call of its own. Were all so long, the peer's copying would overlap less. */
-    SPML_LONG_CHUNK_BYTES = 128 * 1024,
     /* The longest record of a put, a get or an atomic on one word. */
     SPML_WORD_RECORD_BYTES = SPML_HEAD_BYTES + 2 * sizeof(uint64_t),
     /* From this size on, data is sent from where it lies instead of being copied first. */

@@ -230,10 +230,8 @@ static void put_bulk(struct spml_link *link, struct spml_target dest, const char
 {
     atomic_uint pending = 0;
     bool for_gpu = spml_segments[dest.segment].access != NULL;
-    /* On a NIC, a chunk may have to be copied into its message. */
-    size_t longest = for_gpu || spml_ucx_has_nic() ? SPML_BATCH_BYTES : SPML_LONG_CHUNK_BYTES;
     for (size_t done = 0, chunk; done < bytes; done += chunk) {
-        chunk = bytes - done <= longest ? bytes - done : SPML_BATCH_BYTES;
+        chunk = BASE_MIN(bytes - done, SPML_BATCH_BYTES);
         await_room(link);
         spml_batch_ship(link);
         struct spml_message *message = spml_message_new(link->worker, SPML_MESSAGE_PUT);

@@ -115,12 +115,10 @@ static void tune(ucp_config_t *config, unsigned rdma_gbits)
         ucp_config_modify(config, "TCP_MAX_BW", most);
         ucp_config_modify(config, "MAX_BW", most);
     }
-    /* SPML_LONG_CHUNK_BYTES and the headers, in one system call. UCX 1.17 added the prefix. */
+    /* SPML_BATCH_BYTES and the headers, in one system call. UCX 1.17 added the prefix. */
     if (!user_set("TX_SEG_SIZE") && !user_set("RX_SEG_SIZE")) {
-        ucp_config_modify(config, "TCP_TX_SEG_SIZE", "129k");
-        ucp_config_modify(config, "TCP_RX_SEG_SIZE", "129k");
-        ucp_config_modify(config, "TX_SEG_SIZE", "129k");
-        ucp_config_modify(config, "RX_SEG_SIZE", "129k");
+        ucp_config_modify(config, "TCP_TX_SEG_SIZE", "64k");
+        ucp_config_modify(config, "TX_SEG_SIZE", "64k");
     }
 }
 
