@@ -46,7 +46,10 @@ Test(silence, ends_a_job_only_if_a_host_stays_away)
         expect_line(job_wait(lost[i]), 1, "*PE [23]*has not answered for 60 s*");
     for (size_t i = 0; spared[i]; i++) {
         job_expect_status(job_wait(spared[i]), 0);
-        job_expect_silent(spared[i]);
+        /* A bare mpirun warns whenever the agent that it forks has set its own group first. */
+        cr_expect_eq(count_lines(spared[i]->err, "*"),
+                     count_lines(spared[i]->err, "*: Warning: setpgid(*"), "%s",
+                     job_describe(spared[i]));
     }
 }
 

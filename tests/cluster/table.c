@@ -57,7 +57,12 @@ static const struct row endings[] = {
     {OSHRUN, "$RUN sh -c '[ $PMIX_RANK = 1 ] || exec $WITH_MPI 10'", 1, "",
      "oshrun: PE 1 exited without calling shmem_init or MPI_Init*\n"},
     {OSHRUN, "$RUN yes | head -n 1", 141, "y\n", ""},
-    {OSHRUN, "$RUN --timeout 4 $FATE hang >/dev/null", 110, "", "oshrun: timeout: *\n" HANG},
+    /* A busy machine may not get the PEs as far as their hang in the time, so it gets longer. */
+    {OSHRUN,
+     "for limit in 3 9 27; do $RUN --timeout $limit $FATE hang >/dev/null 2>report; status=$?; "
+     "[ $(grep -cE '^(PEs 0, 2-3|PE 1): in shmem_[bl]' report) = 2 ] && break; done; "
+     "cat report >&2; exit $status",
+     110, "", "oshrun: timeout: *\n" HANG},
     {OSHRUN,
      ": >out; $RUN $FATE hang >out 2>report & await '[ $(wc -l <out) = 4 ]'; await 'grep -qs \"PEs "
      "0, 2-3: in shmem_b\" report || "
@@ -100,13 +105,6 @@ static const struct row placements[] = {
     {HANDED_OVER, "binds && binds --bind-to none && binds --bind-to hwthread", 0, "", ""},
 };
 
-/* prterun warns whenever the agent that it forks reaches exec before it has set its group. */
-static const char *without_noise(const char *err)
-{
-    const char *line = strstr(err, "plm:ssh: Warning: setpgid");
-    return line ? without_noise(strchr(line, '\n') + 1) : err;
-}
-
 static void check_rows(const struct row *rows, size_t count, int kind, const char *within,
                        const char *variables)
 {
@@ -115,7 +113,7 @@ static void check_rows(const struct row *rows, size_t count, int kind, const cha
             continue;
         const struct job_result *result =
             in_cluster(within, job_format("%s%s\n%s", functions, variables, row->script));
-        const char *err = without_noise(result->err);
+        const char *err = result->err;
         bool err_matches = kind == BARE ? !fnmatch(job_format("*%s*", row->err), err, 0) &&
                                               count_lines(err, "PE *") == job_count(row->err, "\n")
                                         : !fnmatch(row->err, err, 0) &&

@@ -383,12 +383,7 @@ void job_expect_err(const struct job_result *result, const char *text)
 
 void job_expect_silent(const struct job_result *result)
 {
-    /* prterun warns whenever the agent that it forks reaches exec before it has set its group. */
-    int noise = job_count(result->err, "plm:ssh: Warning: setpgid");
-    const char *rest = result->err;
-    while (noise-- && strchr(rest, '\n'))
-        rest = strchr(rest, '\n') + 1;
-    cr_expect(!*rest, "stderr should be empty:%s", job_describe(result));
+    cr_expect(!*result->err, "stderr should be empty:%s", job_describe(result));
 }
 
 void job_need_command(const char *name)

@@ -121,6 +121,26 @@ Test(mpirun, proxies_learn_all_of_many_addresses)
     cr_expect(!strncmp(result->err, "10.77.0.199", 11), "%s", job_describe(result));
 }
 
+/* On a busy host, the launcher's agent may be running before the launcher has set its group. */
+WITH_EACH_LAUNCHER(hides_a_harmless_warning)
+{
+    job_file("late.c", "#include <errno.h>\n#include <sys/syscall.h>\n#include <unistd.h>\n"
+                       "int setpgid(pid_t pid, pid_t group) {\n"
+                       "    if (!pid) return syscall(SYS_setpgid, pid, group);\n"
+                       "    write(2, \"late\\n\", 5); errno = EACCES; return -1; }\n");
+    job_file(launcher, job_format("#!/bin/sh\nPATH=${PATH#*:} LD_PRELOAD=$SCRATCH/late.so "
+                                  "exec %s \"$@\"\n",
+                                  launcher));
+    const struct job_result *result = on_hosts(
+        launcher, job_format("cd \"$SCRATCH\"; cc -shared -fPIC late.c -o late.so; chmod +x %s; "
+                             "PATH=$SCRATCH:$PATH; run --host host2 true",
+                             launcher));
+    job_expect_status(result, 0);
+    cr_expect(count_lines(result->err, "late") > 0 &&
+                  count_lines(result->err, "late") == count_lines(result->err, "*"),
+              "%s", job_describe(result));
+}
+
 WITH_EACH_LAUNCHER(names_a_firewall)
 {
     const struct job_result *result =

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio_ext.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -21,19 +22,32 @@ struct launcher {
     const char *advice; /* in case it refuses the job */
     pid_t pid;          /* 0 once reaped */
     int how;
-    int output;
+    FILE *output;
     pthread_t echo;
     atomic_bool interrupted;
 };
 
-/* Once oshrun has ended the job, the launcher would only explain that again in its own words. */
+static bool is_worth_showing(const struct launcher *launcher, const char *line)
+{
+    /* Once oshrun has ended the job, the launcher would only explain that again. */
+    if (launcher->interrupted || oshrun_remote_ended_by_us())
+        return false;
+    /* mpirun and prterun say this when the agent that they fork has set its group before them. */
+    return !strstr(line, ": Warning: setpgid(");
+}
+
 static void *echo(void *argument)
 {
     const struct launcher *launcher = argument;
-    char text[PIPE_BUF];
-    for (ssize_t got; (got = read(launcher->output, text, sizeof text)) > 0;)
-        if (!launcher->interrupted && !oshrun_remote_ended_by_us())
-            oshrun_link_send(STDERR_FILENO, text, (size_t)got);
+    /* Since glibc 2.38, exit would wait for the lock that a blocked read holds. */
+    __fsetlocking(launcher->output, FSETLOCKING_BYCALLER);
+    char *line = NULL;
+    size_t capacity = 0;
+    for (ssize_t length; (length = getline(&line, &capacity, launcher->output)) > 0;)
+        if (is_worth_showing(launcher, line))
+            oshrun_link_send(STDERR_FILENO, line, (size_t)length);
+    free(line);
+    fclose(launcher->output);
     return NULL;
 }
 
@@ -41,7 +55,8 @@ static void *echo(void *argument)
 static void start(struct launcher *launcher, const struct command *command)
 {
     int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC), ends[2];
-    if (nothing < 0 || !oshrun_output_channel(false, ends))
+    if (nothing < 0 || !oshrun_output_channel(false, ends) ||
+        !(launcher->output = fdopen(ends[0], "r")))
         base_fatal("cannot make a pipe: %s", base_explain_errno(errno));
     launcher->pid = oshrun_spawn(&(struct oshrun_child){
         .path = launcher->path,
@@ -54,7 +69,6 @@ static void start(struct launcher *launcher, const struct command *command)
         base_fatal("cannot start %s: %s; check ulimit -u", launcher->path, strerror(errno));
     close(nothing);
     close(ends[1]);
-    launcher->output = ends[0];
     base_thread_start(&launcher->echo, "isomer-echo", echo, launcher);
 }
 
