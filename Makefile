@@ -155,7 +155,7 @@ define build_pe_program
 @$(PE_COMPILER) -pthread $(CFLAGS) $(LDFLAGS) $(PE_FLAGS) $@.o -ldl -lm -o $@
 endef
 
-$(BUILD)/examples/%: examples/%.c | $(SDK)
+$(BUILD)/examples/%: examples/%.c $(HEADERS) | $(SDK)
 	$(build_pe_program)
 
 $(BUILD)/examples/%: examples/%.f90 $(filter %.fh,$(HEADERS)) | $(SDK)
@@ -202,13 +202,13 @@ $(BUILD)/obj/oshrun.a: $(filter-out %/main.o,$(call objects,oshmem/tools/oshrun)
 
 # Unoptimised, since compiling them takes longer than running them.
 $(BUILD)/tests/%: private PE_FLAGS = -O0 -D_GNU_SOURCE -I.
-$(BUILD)/tests/%: tests/%.c | $(SDK)
+$(BUILD)/tests/%: tests/%.c $(HEADERS) | $(SDK)
 	$(build_pe_program)
-$(BUILD)/tests/%: tests/%.cpp | $(SDK)
+$(BUILD)/tests/%: tests/%.cpp $(HEADERS) | $(SDK)
 	$(build_pe_program)
 
 parts = $(patsubst %,$(BUILD)/obj/parts/%.o,$(wildcard $1/*.c $1/*.cpp))
-$(BUILD)/obj/parts/%.o: % | $(SDK)
+$(BUILD)/obj/parts/%.o: % $(HEADERS) | $(SDK)
 	@mkdir -p $(@D)
 	@echo "  OSHCC $<"
 	@OSHMEM_CC='$(CC)' OSHMEM_CXX='$(CXX)' $(if $(filter %.cpp,$<),$(BUILD)/bin/oshc++,$(OSHCC)) \

@@ -125,6 +125,22 @@ Test(globals, work_under_address_sanitizer)
     globals_work(built_with("-fsanitize=address"));
 }
 
+/* The block lands 16 bytes into a page, where the leak check would take it for glibc 2.19's. */
+Test(leak_check, survives_a_plugin_with_tls)
+{
+    job_file("plugin.c", "_Thread_local char block[16];\nchar *touch(void) { return block; }\n");
+    job_file("main.c", "#include <dlfcn.h>\n#include <shmem.h>\n#include <stdlib.h>\n"
+                       "int main(void) {\n"
+                       "    char *(*touch)(void) = dlsym(dlopen(\"./plugin.so\", RTLD_NOW), "
+                       "\"touch\");\n"
+                       "    for (size_t at = 0; at % 4096 != 4080; free((void *)at))\n"
+                       "        at = (size_t)malloc(16);\n"
+                       "    return (size_t)touch() % 4096 != 16;\n}\n");
+    job_expect_silent(job_ok(JOB(.shell = "cd \"$0\" && cc -shared -fPIC plugin.c -o plugin.so && "
+                                          "oshcc -fsanitize=address main.c -ldl && ./a.out",
+                                 .args = LIST(job_scratch()))));
+}
+
 Test(globals, work_across_hosts)
 {
     job_ok(JOB(.program = "api/globals", .hosts = "1+1"));

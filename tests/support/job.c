@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "isomer/sanitizers.h" /* unit tests load UCX's plugins too */
+
 enum { DEFAULT_SECONDS = 60, GRACE_SECONDS = 3, POLL_MS = 2, MAX_WORDS = 256, SHOWN_BYTES = 3000 };
 
 struct running {

@@ -27,10 +27,11 @@
 extern "C" {
 #endif
 
-/* PMIx 4.2 loses a few hundred bytes, on a thread of its own. */
+/* PMIx 4.2 loses a few hundred bytes, on a thread of its own. Up to gcc 13 and clang 16, the leak
+ * check guesses the size of a loaded plugin's thread-local block, and at some addresses crashes. */
 #if defined(__SANITIZE_ADDRESS__) || ISOMER_HAS_FEATURE(address_sanitizer)
 ISOMER_SANITIZER_DEFAULT(__lsan_default_suppressions, "leak:libpmix\n")
-ISOMER_SANITIZER_DEFAULT(__lsan_default_options, "print_suppressions=0")
+ISOMER_SANITIZER_DEFAULT(__lsan_default_options, "print_suppressions=0:intercept_tls_get_addr=0")
 #endif
 
 /* These copy data for another PE, as a NIC would. What orders them against the program
