@@ -60,8 +60,8 @@ static const struct row endings[] = {
     /* A busy machine may not get the PEs as far as their hang in the time, so it gets longer. */
     {OSHRUN,
      "for limit in 3 9 27; do $RUN --timeout $limit $FATE hang >/dev/null 2>report; status=$?; "
-     "[ $(grep -cE '^(PEs 0, 2-3|PE 1): in shmem_[bl]' report) = 2 ] && break; done; "
-     "cat report >&2; exit $status",
+     "[ $status = 110 ] && [ $(grep -cE '^(PEs 0, 2-3|PE 1): in shmem_[bl]' report) != 2 ] || "
+     "break; done; cat report >&2; exit $status",
      110, "", "oshrun: timeout: *\n" HANG},
     {OSHRUN,
      ": >out; $RUN $FATE hang >out 2>report & await '[ $(wc -l <out) = 4 ]'; await 'grep -qs \"PEs "
